@@ -1,0 +1,17 @@
+// Package pool describes groups of like nodes.
+package pool
+
+import corev1 "k8s.io/api/core/v1"
+
+// Pool is a group of like nodes, named Name-1, Name-2 and so on.
+type Pool struct {
+	Name  string
+	Count int
+	// Zones are dealt out in turn, as topology.kubernetes.io/zone.
+	Zones []string
+	// Labels add to, or override, hostname, os=linux and arch=amd64.
+	Labels map[string]string
+	Taints []corev1.Taint
+	// Capacity limits each node. CPU, memory, disk and pods stay ample unless listed.
+	Capacity corev1.ResourceList
+}

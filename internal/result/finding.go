@@ -1,0 +1,75 @@
+// Package result holds what a run found. One Report feeds every output format and the exit status.
+package result
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// Severity says how sure podfit is that a finding is a fault.
+type Severity string
+
+// The severities, from the gravest.
+const (
+	Error   Severity = "error"   // Kubernetes will reject, ignore or never satisfy it
+	Warning Severity = "warning" // very likely a mistake
+	Info    Severity = "info"    // worth knowing
+)
+
+var severityRank = map[Severity]int{Info: 1, Warning: 2, Error: 3}
+
+// ParseSeverity reads a level as users write it.
+func ParseSeverity(text string) (Severity, error) {
+	if severityRank[Severity(text)] == 0 {
+		return "", fmt.Errorf("unknown level %q: use error, warning or info", text)
+	}
+	return Severity(text), nil
+}
+
+// AtLeast reports whether s is as grave as floor.
+func (s Severity) AtLeast(floor Severity) bool { return severityRank[s] >= severityRank[floor] }
+
+// Finding is one rule firing on one field.
+type Finding struct {
+	Rule      string   `json:"rule"`
+	Severity  Severity `json:"severity"`
+	Object    string   `json:"object"` // Kind/name
+	Namespace string   `json:"namespace,omitempty"`
+	Path      string   `json:"path,omitempty"`
+	File      string   `json:"file,omitempty"`
+	// Line is a line of File, or 0. It is never a line of rendered output.
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+	// ValuesFile and Values reproduce a finding that a chart's defaults do not show.
+	ValuesFile string         `json:"valuesFile,omitempty"`
+	Values     map[string]any `json:"values,omitempty"`
+	Suite      string         `json:"suite,omitempty"`
+	Case       string         `json:"case,omitempty"`
+	// Expected marks a finding that its case lists under `findings`. It fails nothing.
+	Expected bool `json:"expected,omitempty"`
+	// Excerpt is the offending YAML, for reports that show it.
+	Excerpt []SourceLine `json:"-"`
+}
+
+// SourceLine is one line of an excerpt. Number is 0 where the text is rendered output.
+type SourceLine struct {
+	Number int
+	Text   string
+}
+
+// CompareFindings is the order of every report.
+func CompareFindings(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Case, b.Case),
+		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Object, b.Object),
+		cmp.Compare(a.Path, b.Path), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message),
+	)
+}
+
+// Skip is something that was not checked, and so did not pass.
+type Skip struct {
+	What   string `json:"what"`
+	Reason string `json:"reason"`
+}

@@ -1,0 +1,34 @@
+package result
+
+import (
+	"errors"
+	"fmt"
+)
+
+// InputError is a fault in what the user gave. Every other error is the environment's.
+type InputError struct {
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+}
+
+// BadInput makes an InputError. File may be empty, and line 0.
+func BadInput(file string, line int, format string, args ...any) error {
+	return &InputError{File: file, Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *InputError) Error() string {
+	switch {
+	case e.File == "":
+		return e.Message
+	case e.Line == 0:
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+}
+
+// IsBadInput reports whether err is, wraps or joins an InputError.
+func IsBadInput(err error) bool {
+	_, found := errors.AsType[*InputError](err)
+	return found
+}
