@@ -58,6 +58,14 @@ func Title(name string, matrix map[string]any) string {
 	return fmt.Sprintf("%s [%s]", name, strings.Join(settings, ", "))
 }
 
+// Title is the case's name with its matrix combination, as Finding.Case holds it.
+func (c Case) Title() string { return Title(c.Name, c.Matrix) }
+
+// Owns reports whether the finding came from this case.
+func (c Case) Owns(f Finding) bool {
+	return f.Suite == c.Suite && strings.HasPrefix(f.Case, c.Name) && f.Case == c.Title()
+}
+
 // Failure is one check that did not hold.
 type Failure struct {
 	// Check is scheduled, pods, findings, an expectation's name or a scenario's.

@@ -48,8 +48,20 @@ type Finding struct {
 	Case       string         `json:"case,omitempty"`
 	// Expected marks a finding that its case lists under `findings`. It fails nothing.
 	Expected bool `json:"expected,omitempty"`
+	// Waiver is the reason of the waiver that accepts the finding. It then fails nothing.
+	Waiver string `json:"waiver,omitempty"`
+	// Baselined marks a finding that the baseline lists. It fails nothing.
+	Baselined bool `json:"baselined,omitempty"`
 	// Excerpt is the offending YAML, for reports that show it.
 	Excerpt []SourceLine `json:"-"`
+}
+
+// Suppressed reports whether a waiver or the baseline accepts the finding.
+func (f Finding) Suppressed() bool { return f.Waiver != "" || f.Baselined }
+
+// Fails reports whether the finding fails a run whose threshold is failOn.
+func (f Finding) Fails(failOn Severity) bool {
+	return !f.Expected && !f.Suppressed() && f.Severity.AtLeast(failOn)
 }
 
 // SourceLine is one line of an excerpt. Number is 0 where the text is rendered output.
@@ -65,6 +77,7 @@ func CompareFindings(a, b Finding) int {
 		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
 		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Object, b.Object),
 		cmp.Compare(a.Path, b.Path), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message),
+		cmp.Compare(a.ValuesFile, b.ValuesFile),
 	)
 }
 

@@ -32,3 +32,20 @@ func IsBadInput(err error) bool {
 	_, found := errors.AsType[*InputError](err)
 	return found
 }
+
+// InputErrors lists every InputError that err is, wraps or joins.
+func InputErrors(err error) []InputError {
+	switch wrapper := err.(type) { //nolint:errorlint // This walks the tree itself, to find every leaf.
+	case *InputError:
+		return []InputError{*wrapper}
+	case interface{ Unwrap() error }:
+		return InputErrors(wrapper.Unwrap())
+	case interface{ Unwrap() []error }:
+		var all []InputError
+		for _, inner := range wrapper.Unwrap() {
+			all = append(all, InputErrors(inner)...)
+		}
+		return all
+	}
+	return nil
+}

@@ -19,6 +19,8 @@ type Report struct {
 	Skipped       []Skip    `json:"skipped"`
 	Cases         []Case    `json:"cases"`
 	Probes        []Probe   `json:"probes,omitempty"`
+	// Suppressed holds the findings that a waiver or the baseline accepts. Finish moves them here from Findings.
+	Suppressed []Finding `json:"suppressed,omitempty"`
 	// Errors are the inputs that could not be read. The others were still checked.
 	Errors []InputError `json:"errors,omitempty"`
 	// Checked lists the workloads that `check` examined, for formats that show passes.
@@ -32,11 +34,15 @@ type Checked struct {
 	File      string
 }
 
-// Summary counts cases in `test`, and workloads in `check`.
+// Summary counts cases in `test`. In `check` it counts the workloads that passed, the objects that failed, the
+// entries of Skipped, and the inputs that could not be read.
 type Summary struct {
 	Workloads int `json:"workloads"`
 	Passed    int `json:"passed"`
 	Failed    int `json:"failed"`
 	Skipped   int `json:"skipped"`
 	Errored   int `json:"errored"`
+	// Waived and Baselined count the findings that the config and the baseline took out of Findings.
+	Waived    int `json:"waived,omitempty"`
+	Baselined int `json:"baselined,omitempty"`
 }

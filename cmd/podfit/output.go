@@ -1,0 +1,184 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podfit/podfit/internal/atomicfile"
+	"github.com/podfit/podfit/internal/progress"
+	"github.com/podfit/podfit/internal/report"
+	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/rule"
+)
+
+// output is the flags that say where a report goes and what fails the run.
+type output struct {
+	// rules describe the findings in formats that carry such metadata. A command sets them before finish.
+	rules []rule.Rule
+
+	specs   []string
+	level   string
+	verbose bool
+
+	destinations []destination
+	failOn       result.Severity
+}
+
+// destination is one -o. An empty file is standard output.
+type destination struct {
+	format report.Format
+	file   string
+}
+
+func addOutputFlags(cmd *cobra.Command) *output {
+	out := &output{}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&out.specs, "output", "o", nil,
+		"report as `FORMAT` or FORMAT=FILE; repeatable ("+strings.Join(formatNames(), ", ")+")")
+	flags.StringVar(&out.level, "fail-on", string(result.Error), "lowest `LEVEL` of finding that fails the run (error, warning, info)")
+	flags.BoolVarP(&out.verbose, "verbose", "v", false, "also show the detail of passed cases, and accepted findings")
+	completeWith(cmd, "output", formatNames()...)
+	completeWith(cmd, "fail-on", string(result.Error), string(result.Warning), string(result.Info))
+	return out
+}
+
+// completeWith has the shell offer choices for a flag of cmd.
+func completeWith(cmd *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func formatNames() []string {
+	var names []string
+	for _, format := range report.Formats() {
+		names = append(names, format.Name)
+	}
+	return names
+}
+
+// validate refuses bad flags before any work is done.
+func (o *output) validate() error {
+	var err error
+	if o.failOn, err = result.ParseSeverity(o.level); err != nil {
+		return result.BadInput("", 0, "--fail-on: %v", err)
+	}
+	o.destinations = nil
+	for _, spec := range o.specs {
+		if err := o.addDestination(spec); err != nil {
+			return result.BadInput("", 0, "-o %s: %v", spec, err)
+		}
+	}
+	if !slices.ContainsFunc(o.destinations, func(d destination) bool { return d.file == "" }) {
+		o.destinations = append(o.destinations, destination{format: report.Formats()[0]})
+	}
+	return nil
+}
+
+func (o *output) addDestination(spec string) error {
+	name, file, hasFile := strings.Cut(spec, "=")
+	i := slices.Index(formatNames(), name)
+	switch {
+	case i < 0:
+		return fmt.Errorf("unknown format %q: use %s", name, strings.Join(formatNames(), ", "))
+	case hasFile && file == "":
+		return errors.New("no file follows the =")
+	case file == "-":
+		file = ""
+	case hasFile:
+		file = filepath.Clean(file)
+		if info, err := os.Stat(file); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder", file)
+		}
+		if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
+			return fmt.Errorf("there is no folder %s", filepath.Dir(file))
+		}
+	}
+	added := destination{report.Formats()[i], file}
+	for _, earlier := range o.destinations {
+		if err := earlier.clash(added); err != nil {
+			return err
+		}
+	}
+	o.destinations = append(o.destinations, added)
+	return nil
+}
+
+// clash says why two reports cannot both be written. Text and annotations are both lines of a log, so they can share one.
+func (d destination) clash(other destination) error {
+	isLog := func(d destination) bool { return d.format.Name == "text" || d.format.Name == "github" }
+	switch {
+	case d.file != other.file:
+		return nil
+	case d.file != "":
+		return fmt.Errorf("the %s report already goes to %s", d.format.Name, d.file)
+	case isLog(d) && isLog(other) && d.format.Name != other.format.Name:
+		return nil
+	}
+	return fmt.Errorf("the %s report already goes to standard output: use %s=FILE", d.format.Name, other.format.Name)
+}
+
+// finish writes the report everywhere it was asked for, and ends the command with the report's status.
+func (o *output) finish(cmd *cobra.Command, r *result.Report) error {
+	// The report of an interrupted run would pass off a part as the whole.
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	if o.destinations == nil {
+		if err := o.validate(); err != nil {
+			return err
+		}
+	}
+	r.Finish(o.failOn)
+	var failures []error
+	for _, d := range o.destinations {
+		if err := o.write(cmd.OutOrStdout(), d, r); err != nil {
+			failures = append(failures, fmt.Errorf("the %s report: %w", d.format.Name, err))
+		}
+	}
+	explainStatus(cmd.ErrOrStderr(), r)
+	if len(failures) > 0 {
+		return errors.Join(failures...)
+	}
+	if status := r.ExitStatus(o.failOn); status != result.ExitClean {
+		return exitStatus(status)
+	}
+	return nil
+}
+
+func (o *output) write(stdout io.Writer, d destination, r *result.Report) error {
+	opts := report.Options{FailOn: o.failOn, Rules: o.rules, Version: ownVersion(), Text: report.TextOptions{Verbose: o.verbose}}
+	if d.file == "" {
+		opts.Text.Color = wantsColor(stdout)
+		return d.format.Write(stdout, r, opts)
+	}
+	var whole bytes.Buffer
+	if err := d.format.Write(&whole, r, opts); err != nil {
+		return err
+	}
+	return atomicfile.Write(d.file, whole.Bytes())
+}
+
+// explainStatus gives the cause of a status above 1 on the error stream, where it is seen whatever the format.
+func explainStatus(stderr io.Writer, r *result.Report) {
+	for _, unreadable := range r.Errors {
+		complain(stderr, unreadable.Error())
+	}
+	for _, c := range r.Cases {
+		if c.Status == result.Errored {
+			cause, _, _ := strings.Cut(c.Reason, "\n")
+			complain(stderr, fmt.Sprintf("%s: %s: errored: %s", c.Suite, c.Title(), cause))
+		}
+	}
+	if r.NothingChecked() && len(r.Errors) == 0 {
+		complain(stderr, r.WhyNothingChecked())
+	}
+}
+
+func wantsColor(w io.Writer) bool { return os.Getenv("NO_COLOR") == "" && progress.Terminal(w) }

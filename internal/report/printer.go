@@ -1,0 +1,74 @@
+package report
+
+import (
+	"io"
+	"strings"
+
+	"github.com/podfit/podfit/internal/result"
+)
+
+// style is the parameter of an ANSI colour sequence.
+type style string
+
+const (
+	normal style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "1;31"
+	green  style = "1;32"
+	yellow style = "1;33"
+	cyan   style = "1;36"
+)
+
+var (
+	severityStyle = map[result.Severity]style{result.Error: red, result.Warning: yellow, result.Info: cyan}
+	statusStyle   = map[result.Status]style{result.Passed: green, result.Failed: red, result.Skipped: yellow, result.Errored: red}
+)
+
+// span is a piece of a line.
+type span struct {
+	style style
+	text  string
+}
+
+// printer builds the text report. All text passes through line, which makes it plain.
+type printer struct {
+	out   strings.Builder
+	color bool
+	// gap is set when a blank line should precede the next one.
+	gap bool
+}
+
+// line writes the spans that have text, two spaces apart.
+func (p *printer) line(indent int, spans ...span) {
+	var parts []string
+	for _, s := range spans {
+		text := PlainLine(s.text)
+		if p.color && s.style != normal && text != "" {
+			text = "\x1b[" + string(s.style) + "m" + text + "\x1b[0m"
+		}
+		parts = append(parts, text)
+	}
+	text := strings.TrimRight(join("  ", parts...), " ")
+	if text == "" {
+		return
+	}
+	if p.gap && p.out.Len() > 0 {
+		p.out.WriteByte('\n')
+	}
+	p.gap = false
+	p.out.WriteString(strings.Repeat(" ", indent) + text + "\n")
+}
+
+// paragraph writes text of any number of lines, the later ones aligned under the first. Without text it writes nothing.
+func (p *printer) paragraph(indent int, s style, label, text string) {
+	for line := range strings.Lines(text) {
+		p.line(indent, span{s, label + strings.TrimRight(line, "\r\n")})
+		label = strings.Repeat(" ", len(label))
+	}
+}
+
+func (p *printer) flush(w io.Writer) error {
+	_, err := io.WriteString(w, p.out.String())
+	return err
+}

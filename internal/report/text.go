@@ -1,0 +1,201 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/podfit/podfit/internal/result"
+)
+
+// maxExcerptWidth keeps a manifest that is one long line of JSON from flooding the report.
+const maxExcerptWidth = 160
+
+// TextOptions shape the text report.
+type TextOptions struct {
+	Color bool
+	// Verbose also shows the detail of passed cases, and the findings that are expected, waived or baselined.
+	Verbose bool
+}
+
+// Text writes the report for a person: what is wrong, and then one line of totals.
+func Text(w io.Writer, r *result.Report, opts TextOptions) error {
+	p := &printer{color: opts.Color}
+	rest := p.cases(r, opts.Verbose)
+	if opts.Verbose {
+		rest = append(rest, r.Suppressed...)
+	}
+	for _, f := range distinct(rest) {
+		if !f.Expected || opts.Verbose {
+			p.gap = true
+			p.finding(0, f)
+		}
+	}
+	p.gap = true
+	for _, skip := range r.Skipped {
+		p.line(0, span{yellow, "skipped"}, span{bold, skip.What})
+		p.paragraph(2, normal, "", skip.Reason)
+	}
+	p.gap = true
+	p.line(0, span{verdictStyle(r), summaryLine(r)})
+	return p.flush(w)
+}
+
+func (p *printer) finding(indent int, f result.Finding) {
+	p.line(indent, span{severityStyle[f.Severity], string(f.Severity)}, span{bold, objectName(f.Object, f.Namespace)},
+		span{normal, location(f.File, f.Line)}, span{dim, "[" + f.Rule + "]"})
+	indent += 2
+	p.paragraph(indent, normal, "", f.Message)
+	p.paragraph(indent, dim, "at: ", f.Path)
+	p.excerpt(indent+2, f.Excerpt)
+	p.paragraph(indent, normal, "with: ", reproduction(f))
+	p.paragraph(indent, normal, "fix: ", f.Fix)
+	p.paragraph(indent, dim, "", acceptance(f))
+}
+
+func (p *printer) excerpt(indent int, lines []result.SourceLine) {
+	width := 0
+	for _, line := range lines {
+		width = max(width, len(lineNumber(line)))
+	}
+	for _, line := range lines {
+		text := []rune(strings.TrimRight(line.Text, "\r\n"))
+		if len(text) > maxExcerptWidth {
+			text = append(text[:maxExcerptWidth], '…')
+		}
+		p.line(indent, span{dim, fmt.Sprintf("%*s |", width, lineNumber(line))}, span{normal, string(text)})
+	}
+}
+
+func lineNumber(line result.SourceLine) string {
+	if line.Number == 0 {
+		return ""
+	}
+	return strconv.Itoa(line.Number)
+}
+
+func objectName(object, namespace string) string {
+	if namespace == "" || namespace == "default" {
+		return object
+	}
+	return object + " in " + namespace
+}
+
+// reproduction gives the Helm flags that bring a finding about, if the chart's defaults do not.
+func reproduction(f result.Finding) string {
+	return join(" ", labelled("-f ", shellWord(f.ValuesFile)), valuesFlag(f.Values))
+}
+
+func valuesFlag(values map[string]any) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return "--set-json " + shellWord(compactJSON(values))
+}
+
+// shellWord quotes text so that it can be pasted into a shell.
+func shellWord(text string) string {
+	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+	if strings.Trim(text, harmless) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// acceptance says why a finding fails nothing, if that is so.
+func acceptance(f result.Finding) string {
+	switch {
+	case f.Waiver != "":
+		return "waived: " + f.Waiver
+	case f.Baselined:
+		return "in the baseline"
+	case f.Expected:
+		return "expected by its case"
+	}
+	return ""
+}
+
+// distinct drops the findings that only repeat an earlier one in another case.
+func distinct(findings []result.Finding) []result.Finding {
+	type identity struct {
+		rule, object, namespace, path, file, message, acceptance, reproduction string
+		line                                                                   int
+	}
+	seen := map[identity]bool{}
+	var kept []result.Finding
+	for _, f := range findings {
+		id := identity{f.Rule, f.Object, f.Namespace, f.Path, f.File, f.Message, acceptance(f), reproduction(f), f.Line}
+		if f.Case == "" || !seen[id] {
+			kept = append(kept, f)
+		}
+		seen[id] = true
+	}
+	return kept
+}
+
+// summaryLine is the last line of a report, such as "3 workloads checked: 1 error, 2 warnings".
+func summaryLine(r *result.Report) string {
+	s := r.Summary
+	findings := findingTotals(r.Findings)
+	aside := join(", ", some(s.Waived, "waived"), some(s.Baselined, "in the baseline"))
+	if aside != "" {
+		aside = " (" + aside + ")"
+	}
+	gaps := ""
+	if len(r.Skipped) > 0 {
+		gaps = count(len(r.Skipped), "check") + " skipped"
+	}
+	if len(r.Errors) > 0 {
+		gaps = join(", ", gaps, count(len(r.Errors), "input")+" could not be read")
+	}
+	switch {
+	case len(r.Cases) > 0:
+		verdicts := join(", ", some(s.Passed, "passed"), some(s.Failed, "failed"), some(s.Skipped, "skipped"), some(s.Errored, "errored"))
+		return join("; ", count(len(r.Cases), "case")+": "+join("; ", verdicts, findings)+aside, gaps)
+	case s.Workloads == 0:
+		return join("; ", "nothing was checked", findings, gaps)
+	case findings == "":
+		findings = "no findings"
+	}
+	return join("; ", count(s.Workloads, "workload")+" checked: "+findings+aside, gaps)
+}
+
+func findingTotals(findings []result.Finding) string {
+	n := severityCounts(findings)
+	var totals []string
+	for _, level := range []result.Severity{result.Error, result.Warning} {
+		if n[level] > 0 {
+			totals = append(totals, count(n[level], string(level)))
+		}
+	}
+	return join(", ", append(totals, some(n[result.Info], "info"))...)
+}
+
+func severityCounts(findings []result.Finding) map[result.Severity]int {
+	n := map[result.Severity]int{}
+	for _, f := range distinct(findings) {
+		if !f.Expected {
+			n[f.Severity]++
+		}
+	}
+	return n
+}
+
+func verdictStyle(r *result.Report) style {
+	switch {
+	case r.Summary.Failed > 0 || r.ExitStatus(result.Error) != result.ExitClean:
+		return red
+	case r.Summary.Skipped > 0 || len(r.Skipped) > 0 || severityCounts(r.Findings)[result.Warning] > 0:
+		return yellow
+	}
+	return green
+}
+
+// some is "n word", or nothing for zero.
+func some(n int, word string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d %s", n, word)
+}

@@ -1,0 +1,104 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/podfit/podfit/internal/result"
+)
+
+const caseIndent = 6
+
+var statusWord = map[result.Status]string{result.Passed: "PASS", result.Failed: "FAIL", result.Skipped: "SKIP", result.Errored: "ERROR"}
+
+// CaseText is one case and its findings, as the text report shows them, without colour.
+func CaseText(c result.Case, findings []result.Finding) string {
+	p := &printer{}
+	p.caseHeading(c)
+	p.caseDetail(c, slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool { return f.Expected || f.Suppressed() }))
+	return p.out.String()
+}
+
+// cases writes every case, and returns the findings that it did not show under one.
+func (p *printer) cases(r *result.Report, verbose bool) []result.Finding {
+	rest := slices.Clone(r.Findings)
+	for _, c := range r.Cases {
+		if c.Status == result.Passed && !verbose && len(r.Cases) > 1 {
+			p.caseHeading(c)
+			p.scenarios(c, result.Skipped)
+			continue
+		}
+		// A finding that failed the case belongs under it. The others would repeat, case after case.
+		var own []result.Finding
+		rest = slices.DeleteFunc(rest, func(f result.Finding) bool {
+			failedIt := c.Status != result.Passed && c.Owns(f) &&
+				(f.Fails(result.Error) || slices.ContainsFunc(c.Failures, func(failure result.Failure) bool { return restates(failure, f) }))
+			if failedIt {
+				own = append(own, f)
+			}
+			return failedIt
+		})
+		p.gap = true
+		p.caseHeading(c)
+		p.caseDetail(c, own)
+		p.gap = true
+	}
+	return rest
+}
+
+// restates reports whether a failure only says that the finding fired.
+func restates(failure result.Failure, f result.Finding) bool {
+	return failure.Check == result.CheckFindings && failure.Workload == f.Object && strings.Contains(failure.Message, f.Message)
+}
+
+func (p *printer) caseHeading(c result.Case) {
+	place := ""
+	if c.Status != result.Passed {
+		place = location(c.File, c.Line)
+	}
+	p.line(0, span{statusStyle[c.Status], statusWord[c.Status]}, span{normal, caseName(c)}, span{dim, place})
+}
+
+func caseName(c result.Case) string { return join(": ", c.Suite, c.Title()) }
+
+func (p *printer) caseDetail(c result.Case, findings []result.Finding) {
+	p.paragraph(caseIndent, normal, "", c.Reason)
+	for _, f := range findings {
+		p.finding(caseIndent, f)
+	}
+	for _, failure := range c.Failures {
+		if !slices.ContainsFunc(findings, func(f result.Finding) bool { return restates(failure, f) }) {
+			p.failure(failure)
+		}
+	}
+	p.scenarios(c, result.Passed, result.Skipped, result.Errored)
+	for _, note := range c.Notes {
+		p.paragraph(caseIndent, dim, "note: ", note)
+	}
+}
+
+func (p *printer) failure(f result.Failure) {
+	p.line(caseIndent, span{red, f.Check}, span{bold, f.Workload}, span{normal, labelled("during ", f.Scenario)})
+	p.paragraph(caseIndent+2, normal, "", f.Message)
+	p.paragraph(caseIndent+2, normal, "fix: ", f.Fix)
+}
+
+// scenarios shows the scenarios with the given verdicts. A failed one speaks through its failures.
+func (p *printer) scenarios(c result.Case, verdicts ...result.Status) {
+	for _, s := range c.Scenarios {
+		if slices.Contains(verdicts, s.Status) {
+			p.line(caseIndent, span{statusStyle[s.Status], scenarioVerdict(s)}, span{normal, s.Name})
+			p.paragraph(caseIndent+2, normal, "", s.Message)
+		}
+	}
+}
+
+func scenarioVerdict(s result.Scenario) string {
+	switch {
+	case s.Blocked && s.Status == result.Passed:
+		return "blocked, as expected"
+	case s.Blocked && s.Status == result.Failed:
+		return "blocked"
+	}
+	return string(s.Status)
+}
