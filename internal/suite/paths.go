@@ -1,0 +1,88 @@
+package suite
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/podfit/podfit/internal/strictyaml"
+)
+
+const ociScheme = "oci://"
+
+// path resolves a path against the suite's folder, and checks that it exists.
+func (d decoder) path(v strictyaml.Value) (string, bool) {
+	text, ok := word(v)
+	if !ok {
+		return "", false
+	}
+	if text == "-" {
+		v.Errorf("%s cannot be standard input, since every case reads it afresh; name a file", v.Name)
+		return "", false
+	}
+	path := d.resolve(text)
+	if isOCI(path) {
+		return path, true
+	}
+	if _, err := os.Stat(path); err != nil {
+		v.Errorf("%s names %s: %v (paths are relative to the suite file)", v.Name, path, strictyaml.Cause(err))
+		return "", false
+	}
+	return path, true
+}
+
+func (d decoder) resolve(path string) string {
+	if isOCI(path) || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(d.dir, path)
+}
+
+func (d decoder) paths(v strictyaml.Value) []string {
+	var paths []string
+	for _, item := range v.Items() {
+		if path, ok := d.path(item); ok {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (d decoder) sources(v strictyaml.Value) []string {
+	if v.IsMapping() {
+		v.Want("a path or a list of paths")
+		return nil
+	}
+	if len(v.Items()) == 0 {
+		v.Errorf("%s names no path", v.Name)
+	}
+	return d.paths(v)
+}
+
+func isOCI(path string) bool { return strings.HasPrefix(path, ociScheme) }
+
+func isChart(path string) bool {
+	lower := strings.ToLower(path)
+	if isOCI(path) || strings.HasSuffix(lower, ".tgz") || strings.HasSuffix(lower, ".tar.gz") || filepath.Base(path) == "Chart.yaml" {
+		return true
+	}
+	return exists(filepath.Join(path, "Chart.yaml"))
+}
+
+// holdsChart reports whether path is a chart, or a folder with one somewhere in it.
+func holdsChart(path string) bool {
+	found := isChart(path)
+	// What cannot be read here is reported when the source is rendered.
+	_ = filepath.WalkDir(path, func(entry string, _ os.DirEntry, _ error) error {
+		if found = found || isChart(entry); found {
+			return filepath.SkipAll
+		}
+		return nil
+	})
+	return found
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
