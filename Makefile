@@ -1,0 +1,48 @@
+# Build, test, vet and lint all compile with the same flags, so that they share one build cache: compiling
+# Kubernetes afresh takes many minutes. Tests skip vet because lint runs it.
+export CGO_ENABLED := 0
+
+LDFLAGS := -s -w
+GO_BUILD = go build -ldflags='$(LDFLAGS)'
+GO_TEST = go test -vet=off -ldflags='-s -w' -timeout=30m
+TOOLS := bin/tools
+
+# The cluster that `make conformance` runs on: embedded or kind.
+CLUSTER ?= embedded
+
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+.PHONY: build test conformance lint lint-go lint-rego lint-workflows clean
+
+build:
+	$(GO_BUILD) -o bin/podfit ./cmd/podfit
+
+test:
+	$(GO_TEST) ./...
+
+conformance:
+	$(GO_TEST) ./policies
+	PODFIT_CLUSTER=$(CLUSTER) $(GO_TEST) -count=1 -v ./suites
+
+lint: lint-go lint-rego lint-workflows
+
+lint-go: $(TOOLS)/golangci-lint
+	$(TOOLS)/golangci-lint run ./...
+	go vet ./...
+
+lint-rego: $(TOOLS)/regal
+	$(TOOLS)/regal lint policies
+	$(GO_TEST) ./policies -run TestStrictCompile
+
+lint-workflows: $(TOOLS)/actionlint
+	$(TOOLS)/actionlint .github/workflows/*.yaml
+
+# Each tool is pinned in a module of its own, so that none moves the dependencies of podfit or of another tool.
+$(TOOLS)/%: tools/%/go.mod tools/%/go.sum
+	go -C tools/$* build -ldflags='-s -w' -o ../../$(TOOLS)/ tool
+	@touch $@
+
+clean:
+	rm -rf bin dist
+
+-include make/*.mk
