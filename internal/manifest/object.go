@@ -1,0 +1,114 @@
+// Package manifest decodes documents as the API server would, and finds the pod template in any workload.
+package manifest
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Object is one Kubernetes object of the input. It is safe for concurrent reading.
+type Object struct {
+	// Unstructured is the object as written, with nulls dropped and the namespace filled in for namespaced kinds.
+	*unstructured.Unstructured
+	File string
+	// Typed is the object in its kind's stable version, defaulted. It is nil for a kind that has no bearing on
+	// placement, and for a custom resource. Fields of the wrong type are left out of it.
+	Typed runtime.Object
+	// Invalid is set if the API server would refuse the object, and Refusal then says why.
+	Invalid bool
+	Refusal string
+
+	source location
+}
+
+// Ref names the object as Kind/name.
+func (o *Object) Ref() string {
+	return o.GetKind() + "/" + cmp.Or(o.GetName(), o.GetGenerateName())
+}
+
+// Defaulted returns what an admission webhook would see: the object defaulted, free of nulls and namespaced.
+// Each call makes a new tree.
+func (o *Object) Defaulted() map[string]any {
+	if o.Typed != nil {
+		if tree, err := runtime.DefaultUnstructuredConverter.ToUnstructured(o.Typed); err == nil {
+			dropNulls(tree)
+			return tree
+		}
+	}
+	return runtime.DeepCopyJSON(o.Object)
+}
+
+// IsWorkload reports whether the object makes pods, even if it does not decode.
+func (o *Object) IsWorkload() bool { return kindOf(o.GroupVersionKind()).podSpec != "" }
+
+// Template returns the pod template of a workload, and the path of its pod spec. It must not be changed.
+func (o *Object) Template() (template *corev1.PodTemplateSpec, specPath string, ok bool) {
+	switch typed := o.Typed.(type) {
+	case *corev1.Pod:
+		template = &corev1.PodTemplateSpec{ObjectMeta: typed.ObjectMeta, Spec: typed.Spec}
+	case *corev1.ReplicationController:
+		template = typed.Spec.Template
+	case *appsv1.Deployment:
+		template = &typed.Spec.Template
+	case *appsv1.ReplicaSet:
+		template = &typed.Spec.Template
+	case *appsv1.StatefulSet:
+		template = &typed.Spec.Template
+	case *appsv1.DaemonSet:
+		template = &typed.Spec.Template
+	case *batchv1.Job:
+		template = &typed.Spec.Template
+	case *batchv1.CronJob:
+		template = &typed.Spec.JobTemplate.Spec.Template
+	}
+	return template, kindOf(o.GroupVersionKind()).podSpec, template != nil
+}
+
+// Hook is what an object's helm.sh/hook annotations say.
+type Hook struct {
+	Events         []string
+	Weight         int
+	DeletePolicies []string
+}
+
+// Hook reads the object's Helm hook annotations as Helm does.
+func (o *Object) Hook() (Hook, bool) {
+	annotation := func(key string) string {
+		value, _ := lookup(o.Object, "metadata", "annotations", key).(string)
+		return value
+	}
+	hook := Hook{Events: commaList(annotation("helm.sh/hook")), DeletePolicies: commaList(annotation("helm.sh/hook-delete-policy"))}
+	for i, event := range hook.Events {
+		if event == "test-success" { // Helm 2's name
+			hook.Events[i] = "test"
+		}
+	}
+	hook.Weight, _ = strconv.Atoi(annotation("helm.sh/hook-weight")) // Helm takes anything else for 0
+	return hook, len(hook.Events) > 0
+}
+
+func commaList(text string) []string {
+	var items []string
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.ToLower(strings.TrimSpace(item)); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// lookup returns the value under the keys, or nil.
+func lookup(tree any, keys ...string) any {
+	for _, key := range keys {
+		table, _ := tree.(map[string]any)
+		tree = table[key]
+	}
+	return tree
+}

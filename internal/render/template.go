@@ -1,0 +1,139 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+
+	"github.com/podfit/podfit/internal/result"
+)
+
+// template takes the steps of Helm's client-side install. It calls them itself because the install action insists on
+// its own list of API versions.
+func (c *Chart) template(ctx context.Context, values map[string]any, opts Options) ([]Document, error) {
+	release := common.ReleaseOptions{
+		Name:      cmp.Or(opts.ReleaseName, DefaultReleaseName),
+		Namespace: cmp.Or(opts.Namespace, DefaultNamespace),
+		Revision:  1,
+		IsInstall: true,
+	}
+	if err := chartutil.ValidateReleaseName(release.Name); err != nil {
+		return nil, result.BadInput("", 0, "release name %q: %v", release.Name, err)
+	}
+	caps, err := capabilities(opts)
+	if err != nil {
+		return nil, err
+	}
+	if wanted := c.loaded.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, caps.KubeVersion.String()) {
+		return nil, fmt.Errorf("the chart requires Kubernetes %s, not %s: set --kube-version", wanted, caps.KubeVersion.Version)
+	}
+	chart := cloneChart(c.loaded)
+	if err := chartutil.ProcessDependencies(chart, values); err != nil {
+		return nil, err
+	}
+	scope, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, release, caps, opts.SkipSchemaValidation)
+	if err != nil {
+		return nil, err
+	}
+	paths := map[string]string{}
+	c.nameTemplates(chart, paths)
+	files, err := engine.Engine{CustomTemplateFuncs: templateFuncs()}.RenderWithContext(ctx, chart, scope)
+	if err != nil {
+		return nil, templateError(err, paths)
+	}
+	return documents(files, paths)
+}
+
+// cloneChart copies what Helm changes while it renders, and shares the files.
+func cloneChart(chart *helmchart.Chart) *helmchart.Chart {
+	clone, metadata := *chart, *chart.Metadata
+	clone.Metadata, clone.Values = &metadata, copyTable(chart.Values)
+	if chart.Metadata.Dependencies != nil {
+		metadata.Dependencies = make([]*helmchart.Dependency, len(chart.Metadata.Dependencies))
+		for i, dependency := range chart.Metadata.Dependencies {
+			metadata.Dependencies[i] = new(*dependency)
+		}
+	}
+	clone.SetDependencies()
+	for _, sub := range chart.Dependencies() {
+		clone.AddDependency(cloneChart(sub))
+	}
+	return &clone
+}
+
+// nameTemplates maps the engine's name for each template to its real path.
+func (c *Chart) nameTemplates(chart *helmchart.Chart, paths map[string]string) {
+	for _, template := range chart.Templates {
+		paths[path.Join(chart.ChartFullPath(), template.Name)] = c.templatePaths[template]
+	}
+	for _, sub := range chart.Dependencies() {
+		c.nameTemplates(sub, paths)
+	}
+}
+
+// documents puts the engine's output in Helm's install order, with the hooks last.
+func documents(files, paths map[string]string) ([]Document, error) {
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	if err != nil {
+		return nil, outputError(err, files, paths)
+	}
+	docs := make([]Document, 0, len(manifests)+len(hooks))
+	for _, manifest := range manifests {
+		docs = append(docs, Document{File: paths[manifest.Name], YAML: []byte(manifest.Content)})
+	}
+	for _, hook := range hooks {
+		docs = append(docs, Document{File: paths[hook.Path], YAML: []byte(hook.Manifest)})
+	}
+	return docs, nil
+}
+
+var templateLocation = regexp.MustCompile(`([^\s("]+/templates/[^\s:)]+):(\d+)(:\d+)?`)
+
+// templateError points at the innermost template line that Helm's message names.
+func templateError(err error, paths map[string]string) error {
+	message := strings.Join(strings.Fields(err.Error()), " ")
+	var file string
+	var line int
+	for _, match := range templateLocation.FindAllStringSubmatch(message, -1) {
+		if known, ok := paths[match[1]]; ok {
+			file = known
+			line, _ = strconv.Atoi(match[2]) // the pattern admits only digits
+		}
+	}
+	if file == "" {
+		return err
+	}
+	const longest = 1000 // a runaway include repeats its location a thousand times
+	if len(message) > longest {
+		message = "… " + strings.ToValidUTF8(message[len(message)-longest:], "")
+	}
+	return result.BadInput(file, line, "the chart does not render: %s", message)
+}
+
+var outputLocation = regexp.MustCompile(`(?s)^YAML parse error on (.+?): (?:error converting YAML to JSON: yaml: )?(?:line (\d+): )?(.*)`)
+
+// outputError reports a template whose output is not YAML. The parser's line is one of that output, and is called so.
+func outputError(err error, files, paths map[string]string) error {
+	match := outputLocation.FindStringSubmatch(err.Error())
+	if match == nil || files[match[1]] == "" {
+		return err
+	}
+	where := ""
+	if match[2] != "" {
+		where = " at line " + match[2] + " of the rendered document"
+	}
+	return result.BadInput(paths[match[1]], 0, "renders to invalid YAML%s: %s", where, match[3])
+}

@@ -1,0 +1,101 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/podfit/podfit/internal/result"
+)
+
+// MergedValues returns what the options set, as one tree that shares nothing with them.
+func (o Options) MergedValues() (map[string]any, error) {
+	values := map[string]any{}
+	for _, path := range o.ValuesFiles {
+		name, text, err := readPath(path, o.Stdin)
+		if err != nil {
+			return nil, err
+		}
+		fileValues, err := parseValues(name, text)
+		if err != nil {
+			return nil, err
+		}
+		values = loader.MergeMaps(values, fileValues)
+	}
+	values = loader.MergeMaps(values, copyTable(o.Values))
+	for _, flag := range []struct {
+		name  string
+		texts []string
+		parse func(string, map[string]any) error
+	}{
+		{"--set-json", o.SetJSON, parseSetJSON},
+		{"--set", o.Set, strvals.ParseInto},
+		{"--set-string", o.SetString, strvals.ParseIntoString},
+	} {
+		for _, text := range flag.texts {
+			if err := flag.parse(text, values); err != nil {
+				return nil, result.BadInput("", 0, "%s %s: %v", flag.name, text, err)
+			}
+		}
+	}
+	return values, nil
+}
+
+// parseValues reads a values file document by document, so that an error has its line in the file.
+func parseValues(name string, text []byte) (map[string]any, error) {
+	values := map[string]any{}
+	for _, doc := range Split(name, text) {
+		if err := doc.CheckAliases(); err != nil {
+			return nil, err
+		}
+		docValues, err := loader.LoadValues(bytes.NewReader(doc.YAML))
+		switch {
+		case err != nil && strings.Contains(err.Error(), "into Go value of type map"):
+			return nil, result.BadInput(name, doc.Line, "values must be a mapping of keys to values")
+		case err != nil:
+			return nil, doc.SyntaxError(err)
+		}
+		values = loader.MergeMaps(values, docValues)
+	}
+	return values, nil
+}
+
+// parseSetJSON takes key=JSON, or a whole JSON object.
+func parseSetJSON(text string, values map[string]any) error {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return strvals.ParseJSON(text, values)
+	}
+	var object map[string]any
+	if err := json.Unmarshal([]byte(text), &object); err != nil {
+		return err
+	}
+	for key, value := range loader.MergeMaps(values, object) {
+		values[key] = value
+	}
+	return nil
+}
+
+func copyTable(table map[string]any) map[string]any {
+	copied := make(map[string]any, len(table))
+	for key, value := range table {
+		copied[key] = copyValue(value)
+	}
+	return copied
+}
+
+func copyValue(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return copyTable(value)
+	case []any:
+		copied := make([]any, len(value))
+		for i, item := range value {
+			copied[i] = copyValue(item)
+		}
+		return copied
+	}
+	return value
+}
