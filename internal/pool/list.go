@@ -19,11 +19,13 @@ import (
 // MaxListBytes bounds the output of `kubectl get nodes`, which runs to about 20 KiB a node.
 const MaxListBytes = 256 << 20
 
-var listKind = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(Node|NodeList|List)\b`)
+// topLevelKind finds a kind at the start of a line in YAML, or quoted in JSON.
+var topLevelKind = regexp.MustCompile(`(?m)(^kind|"kind")\s*:\s*["']?(Node|NodeList|List)\b`)
 
+// isNodeList looks at the text, since a node list may be far larger than a file of pools is allowed to be.
 func isNodeList(data []byte) bool {
 	text, err := toUTF8(data)
-	return err == nil && listKind.Match(text)
+	return err == nil && topLevelKind.Match(text)
 }
 
 func toUTF8(data []byte) ([]byte, error) {

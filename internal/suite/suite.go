@@ -69,7 +69,7 @@ const (
 	LoseZone Action = "loseZone"
 )
 
-// Each, as a scenario's target, is every node or every zone in turn.
+// Each is the target that stands for every node, or every zone, in turn.
 const Each = "each"
 
 // Scenario is one entry of `then`.
