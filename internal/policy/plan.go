@@ -1,0 +1,99 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// kindSet is a list of kinds from a rule's metadata, resolved.
+type kindSet struct {
+	has          map[schema.GroupKind]bool
+	hasWorkloads bool
+}
+
+func (l layouts) kindSet(names []string) kindSet {
+	set := kindSet{has: map[schema.GroupKind]bool{}}
+	for _, kind := range l.resolve(names) {
+		set.has[kind.GroupKind()] = true
+		set.hasWorkloads = set.hasWorkloads || l[kind.GroupKind()] != nil
+	}
+	return set
+}
+
+// plan is one rule, set up for one input: which objects it need not see, and what it sees of the inventory.
+type plan struct {
+	*definition
+	query, exception    ast.Body
+	kinds, reads, needs kindSet
+	fields              [][]string
+	inventory           *inventory
+	everything          *lazyStore
+	exhaustive          bool
+}
+
+func (e *Engine) newPlan(d *definition, inv *inventory) *plan {
+	p := &plan{
+		definition: d, query: d.program.queries[d], exception: d.exceptionQuery(), inventory: inv, exhaustive: e.exhaustive,
+		kinds: e.layouts.kindSet(d.Kinds), reads: e.layouts.kindSet(d.Inventory), needs: e.layouts.kindSet(d.Needs),
+	}
+	for _, field := range d.Fields {
+		p.fields = append(p.fields, strings.Split(field, "."))
+	}
+	p.everything = newLazyStore(func() (map[string]any, error) {
+		return inventoryData(slices.DeleteFunc(slices.Clone(inv.items), func(it *item) bool {
+			return !p.exhaustive && !p.reads.has[it.kind]
+		}))
+	})
+	return p
+}
+
+// applies reports whether the rule could have a finding on the subject.
+func (p *plan) applies(subject *item) bool {
+	switch {
+	case p.conftest:
+		return true
+	case subject.Invalid && subject.Typed == nil && p.program.shipped:
+		return false // its fields have the wrong types, and a decoding rule says so
+	case p.exhaustive:
+		return true
+	case len(p.Kinds) > 0 && !p.kinds.has[subject.kind]:
+		return false
+	}
+	return p.hasFields(subject) && p.hasNeeds(subject)
+}
+
+func (p *plan) hasFields(subject *item) bool {
+	return subject.layout == nil || len(p.fields) == 0 ||
+		slices.ContainsFunc(p.fields, func(path []string) bool { return subject.field(path...) != nil })
+}
+
+func (p *plan) hasNeeds(subject *item) bool {
+	present := len(p.Needs) == 0
+	for kind := range p.needs.has {
+		present = present || len(p.inventory.byKind[kind]) > 0
+	}
+	if !present || len(p.Needs) == 0 || p.Narrow == whole {
+		return present
+	}
+	return len(p.narrow(subject, p.needs)) > 0
+}
+
+func (p *plan) narrow(subject *item, kinds kindSet) []*item {
+	if p.Narrow == alike {
+		return p.inventory.likeness().alike(subject, kinds)
+	}
+	return p.inventory.selection().related(subject, kinds)
+}
+
+func (p *plan) store(subject *item) *lazyStore {
+	switch {
+	case p.conftest:
+		return newLazyStore(func() (map[string]any, error) { return conftestData(subject.File), nil })
+	case p.Narrow == whole || p.exhaustive:
+		return p.everything
+	}
+	return newLazyStore(func() (map[string]any, error) { return inventoryData(p.narrow(subject, p.reads)) })
+}

@@ -1,0 +1,80 @@
+# METADATA
+# description: What a pod asks of its node's labels.
+package lib.nodes
+
+import data.lib.selector
+
+# METADATA
+# description: The path of required node affinity's terms within a pod spec.
+required_path := ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"]
+
+# matchFields is treated as a label, under a key that no label can have.
+_name_key := "(node name)"
+
+# METADATA
+# description: |
+#   The ways in which a node can suit a pod, each a list of requirements: the nodeSelector with one term
+#   of required node affinity. An empty term matches no node, so it is no way.
+alternatives(spec) := [array.concat(selector.equalities(object.get(spec, "nodeSelector", {})), wanted) |
+	some term in spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms
+	wanted := _requirements(term)
+	count(wanted) > 0
+] if {
+	spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution
+} else := [selector.equalities(object.get(spec, "nodeSelector", {}))]
+
+_requirements(term) := array.concat(
+	object.get(term, "matchExpressions", []),
+	[object.union(field, {"key": _name_key}) | some field in term.matchFields],
+)
+
+# METADATA
+# description: Holds if a node meets one of the alternatives.
+suits(node, ways) if {
+	labels := object.union(object.get(node.metadata, "labels", {}), {_name_key: node.metadata.name})
+	some wanted in ways
+	selector.met(wanted, labels)
+}
+
+# METADATA
+# description: |
+#   The labels that name the pod's pool, as a set of [key, value]; the value is null where any will do.
+#   It is empty if the pod may run outside any pool. Operating system and architecture are no pool.
+pool(spec) := union(pools) if {
+	_confined(spec)
+	pools := {_pool(wanted) | some wanted in alternatives(spec)}
+	not set() in pools
+} else := set()
+
+_confined(spec) if spec.nodeSelector
+
+_confined(spec) if spec.affinity.nodeAffinity
+
+_pool(wanted) := {[requirement.key, value] |
+	some requirement in wanted
+	not requirement.operator in {"NotIn", "DoesNotExist"}
+	not requirement.key in {"kubernetes.io/os", "kubernetes.io/arch", "beta.kubernetes.io/os", "beta.kubernetes.io/arch"}
+	some value in object.get(requirement, "values", [null])
+}
+
+# METADATA
+# description: Every node label that the nodeSelector or node affinity names, as {requirement, path}.
+label_uses(spec) := array.concat(
+	[{"requirement": requirement, "path": ["nodeSelector", requirement.key]} |
+		some requirement in selector.equalities(spec.nodeSelector)
+	],
+	[{"requirement": requirement, "path": array.concat(term.path, ["matchExpressions", i, "key"])} |
+		some term in _affinity_terms(spec.affinity.nodeAffinity)
+		some i, requirement in term.term.matchExpressions
+	],
+)
+
+_affinity_terms(affinity) := array.concat(
+	[{"term": term, "path": array.concat(required_path, [i])} |
+		some i, term in affinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms
+	],
+	[{"term": term.preference, "path": steps} |
+		some i, term in affinity.preferredDuringSchedulingIgnoredDuringExecution
+		steps := ["affinity", "nodeAffinity", "preferredDuringSchedulingIgnoredDuringExecution", i, "preference"]
+	],
+)

@@ -1,0 +1,44 @@
+# METADATA
+# description: The object under review, and the findings made of it.
+package lib.review
+
+import data.lib.terms
+import data.lib.text
+import data.lib.workload
+
+# METADATA
+# description: The object. Undefined if a controller owns it, since its owner is reviewed, or if it is being deleted.
+subject := input.review.object if {
+	not input.review.object.metadata.deletionTimestamp
+	not _controlled
+	not input.review.operation == "DELETE"
+}
+
+_controlled if {
+	some owner in input.review.object.metadata.ownerReferences
+	owner.controller == true
+}
+
+# METADATA
+# description: The subject's namespace.
+namespace := workload.namespace(subject)
+
+# METADATA
+# description: The subject's pod, as lib.workload has it. Undefined if the subject is no workload.
+pod := workload.pod(subject)
+
+# METADATA
+# description: The pod's affinity terms, anti-affinity terms and spread constraints, as lib.terms has them.
+pod_terms := terms.of(pod.spec)
+
+# METADATA
+# description: The label selector of the subject, if it is a PodDisruptionBudget or a Service that has one.
+pod_selector := terms.pod_selector(subject)
+
+# METADATA
+# description: A violation at a path within the subject, such as ["spec", "selector"]. An empty fix means the rule's own.
+finding(steps, message, fix) := {"msg": message, "details": {"path": text.path(steps), "fix": fix}}
+
+# METADATA
+# description: A violation at a path within the pod spec, such as ["tolerations", 0].
+pod_finding(steps, message, fix) := finding(workload.path(pod, steps), message, fix)

@@ -1,0 +1,162 @@
+# METADATA
+# description: Finds the pod in any workload, a mapped custom resource too, and says which selectors match it.
+package lib.workload
+
+import data.lib.mappings
+import data.lib.selector
+
+_templates := {
+	"CronJob": ["spec", "jobTemplate", "spec", "template"],
+	"DaemonSet": ["spec", "template"],
+	"Deployment": ["spec", "template"],
+	"Job": ["spec", "template"],
+	"Pod": [],
+	"ReplicaSet": ["spec", "template"],
+	"ReplicationController": ["spec", "template"],
+	"StatefulSet": ["spec", "template"],
+}
+
+# METADATA
+# description: The pod of a workload, as {object, labels, spec}. Undefined for any other object.
+pod(obj) := {
+	"object": obj,
+	"labels": object.get(template, ["metadata", "labels"], {}),
+	"spec": template.spec,
+} if {
+	obj.apiVersion in {"v1", "apps/v1", "apps/v1beta1", "apps/v1beta2", "batch/v1", "batch/v1beta1", "extensions/v1beta1"}
+	template := object.get(obj, _templates[obj.kind], {})
+} else := {
+	"object": obj,
+	"labels": _mapped_labels(obj, mapping),
+	"spec": _mapped_spec(obj, mapping),
+	"mapping": mapping,
+} if {
+	mapping := mappings.custom[split(obj.apiVersion, "/")[0]][obj.kind]
+}
+
+_mapped_spec(obj, mapping) := object.union(object.remove(base, fields), fields) if {
+	base := object.union_n([_object_at(obj, mapping.podSpec) | mapping.podSpec])
+	fields := {field: value |
+		some field, steps in mapping.fields
+		value := object.get(obj, steps, null)
+		value != null
+	}
+}
+
+_mapped_labels(obj, mapping) := object.union_n(array.concat(
+	[_object_at(obj, steps) | some steps in mapping.labelsFrom],
+	[{key: strings.replace_n({"{name}": name(obj), "{namespace}": namespace(obj)}, value) |
+		some key, value in mapping.labels
+	}],
+))
+
+_object_at(obj, steps) := value if {
+	value := object.get(obj, steps, null)
+	is_object(value)
+}
+
+# METADATA
+# description: Turns a path within the pod spec into the path within the workload.
+path(subject, steps) := array.concat(subject.mapping.fields[steps[0]], array.slice(steps, 1, count(steps))) if {
+	object.get(subject.object, subject.mapping.fields[steps[0]], null) != null
+} else := array.concat(subject.mapping.podSpec, steps) if {
+	subject.mapping.podSpec
+} else := object.get(subject.mapping.fields, steps[0], ["spec"]) if {
+	subject.mapping
+} else := array.concat(_templates[subject.object.kind], array.concat(["spec"], steps))
+
+# METADATA
+# description: An object's name.
+name(obj) := object.get(obj, ["metadata", "name"], object.get(obj, ["metadata", "generateName"], ""))
+
+# METADATA
+# description: An object's namespace.
+namespace(obj) := object.get(obj, ["metadata", "namespace"], "default")
+
+# METADATA
+# description: An object as Kind/name.
+ref(obj) := sprintf("%s/%s", [obj.kind, name(obj)])
+
+# METADATA
+# description: The kind of the controller that owns an object. Undefined if none does.
+controller(obj) := [owner.kind | some owner in obj.metadata.ownerReferences; owner.controller == true][0]
+
+# METADATA
+# description: Holds for the pod of a Job, of a hook or of a test, which runs and then ends.
+transient(subject) if subject.object.kind in {"Job", "CronJob"}
+
+transient(subject) if {
+	subject.object.kind == "Pod"
+	subject.spec.restartPolicy in {"Never", "OnFailure"}
+}
+
+transient(subject) if {
+	subject.object.kind == "Pod"
+	subject.object.metadata.annotations["helm.sh/hook"]
+}
+
+# METADATA
+# description: How many pods the workload itself asks for. Undefined for a DaemonSet and where a mapping does not say.
+replicas(subject) := number if {
+	number := object.get(subject.object, subject.mapping.replicas, 1)
+	is_number(number)
+} else := object.get(subject.object, ["spec", "replicas"], 1) if {
+	not subject.mapping
+	subject.object.kind in {"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}
+} else := 1 if {
+	subject.object.kind == "Pod"
+}
+
+_job_keys := {
+	"batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-completion-index",
+	"batch.kubernetes.io/job-name", "controller-uid", "job-name",
+}
+
+_stateful_keys := {"apps.kubernetes.io/pod-index", "controller-revision-hash", "statefulset.kubernetes.io/pod-name"}
+
+# METADATA
+# description: The labels that each controller adds to its pods. An operator may make any long-running kind.
+generated_keys := {
+	"CronJob": _job_keys,
+	"DaemonSet": {"controller-revision-hash", "pod-template-generation"},
+	"Deployment": {"pod-template-hash"},
+	"Job": _job_keys,
+	"StatefulSet": _stateful_keys,
+	"mapped": (_stateful_keys | {"pod-template-hash", "rollouts-pod-template-hash"}),
+}
+
+# METADATA
+# description: The keys of the pod's labels whose values are not known until it is created.
+unknown_keys(subject) := generated_keys.mapped - object.keys(subject.labels) if {
+	subject.mapping
+} else := object.get(generated_keys, subject.object.kind, set()) - object.keys(subject.labels)
+
+# METADATA
+# description: The pod's labels with those that its controller adds. An unknown value is written <Kind/name>.
+labels(subject) := object.union(
+	{key: sprintf("<%s>", [ref(subject.object)]) | some key in unknown_keys(subject)},
+	subject.labels,
+)
+
+# METADATA
+# description: Holds if a label selector matches the pod for certain.
+selected(wanted, subject) if {
+	not wanted.matchExpressions
+	object.subset(subject.labels, wanted.matchLabels)
+} else if {
+	selector.matches(wanted, labels(subject))
+}
+
+# METADATA
+# description: Holds if a label selector matches the pod, or could once its controller has labelled it.
+maybe_selected(wanted, subject) if {
+	selected(wanted, subject)
+} else if {
+	open := [requirement | some requirement in selector.requirements(wanted); not _guessable(requirement, subject)]
+	selector.met(open, labels(subject))
+}
+
+_guessable(requirement, subject) if {
+	requirement.operator == "In"
+	requirement.key in unknown_keys(subject)
+}

@@ -1,0 +1,34 @@
+# The Job's pod counts as a fourth replica.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: db
+spec:
+  replicas: 3
+  selector:
+    matchLabels: {app: db}
+  template:
+    metadata:
+      labels: {app: db}
+    spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels: {app: db}
+      containers:
+        - {name: main, image: example.invalid/app:1.0}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate
+spec:
+  template:
+    metadata:
+      labels: {app: db}
+    spec:
+      restartPolicy: Never
+      containers:
+        - {name: main, image: example.invalid/app:1.0}

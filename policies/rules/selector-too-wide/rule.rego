@@ -1,0 +1,87 @@
+# METADATA
+# title: selector-too-wide
+# description: >-
+#   A Job or test pod that carries a long-running workload's labels is taken for one of its replicas. Anti-affinity
+#   keeps it off their nodes and them off its node, spread counts it, a budget miscounts, and a Service sends it
+#   traffic. A Service whose target ports are all names that the pod lacks does not reach it, and is not reported.
+# custom:
+#   level: warning
+#   summary: A long-running workload's anti-affinity, spread, budget or Service also selects Job or test pods.
+#   fix: Add a label that only the long-running pods have to the selector, or give the other pods labels of their own.
+#   kinds: [workloads, PodDisruptionBudget, Service]
+#   fields: [affinity.podAntiAffinity, topologySpreadConstraints]
+#   inventory: [workloads]
+#   narrow: related
+#   needs: [Job, CronJob, Pod]
+package rules["selector-too-wide"]
+
+import data.lib.inventory
+import data.lib.review
+import data.lib.selector
+import data.lib.terms
+import data.lib.text
+import data.lib.workload
+
+violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]), message, "") if {
+	not workload.transient(review.pod)
+	some entry in review.pod_terms
+	entry.type != "podAffinity"
+	not terms.idle_spread(entry, review.pod)
+
+	wanted := terms.label_selector(entry.term, review.pod)
+	pods := [pod |
+		some namespace in inventory.namespaces
+		terms.covers(entry.term, review.namespace, namespace)
+		some pod in _selected(wanted, namespace)
+	]
+	strays := {workload.ref(pod.object) | some pod in pods; workload.transient(pod)}
+	count(strays) > 0
+	_meant_for_replicas(entry.term, pods)
+
+	message := sprintf("%s selector %s also selects the pods of %s", [
+		terms.names[entry.type], selector.describe(selector.requirements(entry.term.labelSelector)),
+		text.list(strays),
+	])
+}
+
+violation contains review.finding(["spec", "selector"], message, "") if {
+	pods := _selected(review.pod_selector, review.namespace)
+	strays := {workload.ref(pod.object) | some pod in pods; workload.transient(pod); _reaches(pod)}
+	count(strays) > 0
+	meant := {workload.ref(pod.object) | some pod in pods; not workload.transient(pod)}
+	count(meant) > 0
+
+	message := sprintf("selector %s selects the pods of %s as well as those of %s", [
+		selector.describe(selector.requirements(review.pod_selector)),
+		text.list(strays), text.list(meant),
+	])
+}
+
+_selected(wanted, namespace) := [pod |
+	some pod in inventory.pods(namespace)
+	workload.selected(wanted, pod)
+	not workload.controller(pod.object)
+]
+
+# A term that selects Jobs alone keeps away from them on purpose.
+_meant_for_replicas(term, _) if terms.selects_own(term, review.pod)
+
+_meant_for_replicas(_, pods) if {
+	some pod in pods
+	not workload.transient(pod)
+}
+
+_reaches(_) if not review.subject.spec.ports[0]
+
+_reaches(_) if {
+	some port in review.subject.spec.ports
+	not is_string(object.get(port, "targetPort", 0))
+}
+
+_reaches(pod) if {
+	some port in review.subject.spec.ports
+	some field in ["containers", "initContainers"]
+	some container in pod.spec[field]
+	some exposed in container.ports
+	exposed.name == port.targetPort
+}

@@ -1,0 +1,123 @@
+# METADATA
+# title: sibling-lacks-toleration
+# description: >-
+#   A toleration on one workload shows that its nodes are tainted. A pod that is sent to the same pool without it
+#   stays Pending, and a hook then hangs the install. A pod that selects no pool is held to what all of its
+#   long-running siblings tolerate. Siblings are the workloads of one namespace, DaemonSets apart; operating
+#   system and architecture are no pool; the tolerations of node conditions and of PreferNoSchedule do not count.
+# custom:
+#   level: warning
+#   summary: A pod lacks a toleration that its siblings have.
+#   fix: Give the pod the same toleration, or send it to another pool.
+#   inventory: [workloads]
+#   narrow: alike
+package rules["sibling-lacks-toleration"]
+
+import data.lib.inventory
+import data.lib.nodes
+import data.lib.review
+import data.lib.selector
+import data.lib.taints
+import data.lib.workload
+
+violation contains review.pod_finding(["tolerations"], message, "") if {
+	count(_lacked) > 0
+
+	first := min({ref | some [ref, _] in _lacked})
+	tolerations := concat(", ", {toleration | some [ref, toleration] in _lacked; ref == first})
+	message := sprintf("does not tolerate %s, as %s does; %s", [tolerations, first, _reason])
+}
+
+_reason := "it selects no pool, and all its long-running siblings tolerate that" if {
+	count(_pool) == 0
+} else := sprintf("both are sent to %s", [concat(",", {_describe(label) | some label in _pool})])
+
+_describe([key, value]) := key if {
+	value == null
+} else := selector.describe(selector.equalities({key: value}))
+
+_pool := nodes.pool(review.pod.spec)
+
+# Each sibling's tolerations that the pod does not have.
+_extras contains [sibling, toleration] if {
+	own := object.get(review.pod.spec, "tolerations", [])
+	some sibling in _others
+	some toleration in sibling.spec.tolerations
+	not toleration in own
+	_shows_taint(toleration)
+	not _has(review.pod, toleration)
+	_is_sibling(sibling)
+}
+
+_others := inventory.pods(review.namespace)
+
+_is_sibling(pod) if {
+	pod.object.kind != "DaemonSet"
+	not workload.controller(pod.object)
+}
+
+_lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
+	some [sibling, toleration] in _extras
+	_shares_pool(nodes.pool(sibling.spec), toleration)
+}
+
+_lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
+	some [sibling, toleration] in _extras
+	count(_pool) == 0
+	review.pod.object.kind != "DaemonSet"
+	not workload.transient(sibling)
+	every other in _long_running {
+		_has(other, toleration)
+	}
+}
+
+_long_running := [pod | some pod in _others; _is_sibling(pod); not workload.transient(pod)]
+
+_shares_pool(pool, _) if {
+	count(pool) > 0
+	pool == _pool
+}
+
+# Pools that only overlap may differ in their taints, so the toleration must name a label that they share.
+_shares_pool(pool, toleration) if {
+	some [key, value] in (pool & _pool)
+	_names_label(toleration, key, value)
+}
+
+_names_label(toleration, key, value) if {
+	toleration.key == key
+	object.get(toleration, "value", value) == value
+}
+
+_names_label(toleration, _, value) if {
+	toleration.value == value
+	not value in {"", "true"}
+}
+
+_shows_taint(toleration) if {
+	toleration.key != ""
+	not startswith(toleration.key, "node.kubernetes.io/")
+	not toleration.effect == "PreferNoSchedule"
+}
+
+# Which taint a sibling's toleration is for may be open, so any toleration that could be for the same one counts.
+_has(pod, wanted) if {
+	some toleration in pod.spec.tolerations
+	object.get(toleration, "key", "") in {"", wanted.key}
+	_same_effect(object.get(toleration, "effect", ""), object.get(wanted, "effect", ""))
+	_same_value(toleration, wanted)
+}
+
+_same_effect(own, wanted) if {
+	own in {"", wanted}
+} else if {
+	wanted == ""
+	own != "PreferNoSchedule"
+}
+
+_same_value(own, wanted) if {
+	object.get(own, "value", "") == object.get(wanted, "value", "")
+} else if {
+	some toleration in [own, wanted]
+	toleration.operator in {"Exists", "Gt", "Lt"}
+}

@@ -1,0 +1,62 @@
+package rules["sibling-lacks-toleration_test"]
+
+import data.build
+import data.rules["sibling-lacks-toleration"] as rule
+
+_found(obj, others) := violations if {
+	violations := rule.violation with input as build.review(obj) with data.inventory as build.inventory(others)
+}
+
+_dedicated := {"key": "dedicated", "operator": "Equal", "value": "db", "effect": "NoSchedule"}
+
+_db(selector) := build.workload("StatefulSet", "db", {"nodeSelector": selector, "tolerations": [_dedicated]})
+
+_job(spec) := build.workload("Job", "migrate", spec)
+
+test_same_pool_without_the_toleration if {
+	_found(_job({"nodeSelector": {"pool": "db"}}), [_db({"pool": "db"})]) == {{
+		"msg": "does not tolerate dedicated=db:NoSchedule, as StatefulSet/db does; both are sent to pool=db",
+		"details": {"path": "spec.template.spec.tolerations", "fix": ""},
+	}}
+}
+
+test_affinity_names_the_same_pool if {
+	count(_found(_job(build.node_affinity([[build.expression("pool", "In", ["db"])]])), [_db({"pool": "db"})])) == 1
+}
+
+test_another_pool_is_a_design if count(_found(_job({"nodeSelector": {"pool": "jobs"}}), [_db({"pool": "db"})])) == 0
+
+test_overlapping_pools_count_if_the_toleration_names_what_they_share if {
+	count(_found(_job({"nodeSelector": {"pool": "db"}}), [_db({"pool": "db", "disk": "ssd"})])) == 1
+	count(_found(_job({"nodeSelector": {"disk": "ssd"}}), [_db({"pool": "db", "disk": "ssd"})])) == 0
+}
+
+test_no_pool_is_held_to_all_long_running_siblings if {
+	count(_found(_job({}), [_db({})])) == 1
+	count(_found(_job({}), [_db({}), build.web({})])) == 0
+}
+
+test_os_is_no_pool if {
+	linux := {"kubernetes.io/os": "linux"}
+	count(_found(_job({"nodeSelector": linux}), [_db(linux), build.web({})])) == 0
+}
+
+test_daemonsets_and_jobs_set_no_example[kind] if {
+	some kind in {"DaemonSet", "Job"}
+	count(_found(build.web({}), [build.workload(kind, "agent", {"tolerations": [_dedicated]})])) == 0
+}
+
+test_a_wider_toleration_will_do if {
+	count(_found(_job({"tolerations": [{"key": "dedicated", "operator": "Exists"}]}), [_db({})])) == 0
+}
+
+test_another_value_will_not_do if {
+	count(_found(_job({"tolerations": [object.union(_dedicated, {"value": "web"})]}), [_db({})])) == 1
+}
+
+test_node_conditions_are_no_pool_taints if {
+	patient := build.web({"tolerations": [{"key": "node.kubernetes.io/unreachable", "operator": "Exists"}]})
+	count(_found(_job({}), [patient])) == 0
+}
+
+test_the_old_copy_is_no_sibling if count(_found(build.workload("StatefulSet", "db", {}), [_db({})])) == 0
