@@ -28,6 +28,7 @@ Exit status:
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
 	}
+	root.AddCommand(newCheckCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }
