@@ -1,0 +1,195 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/egressselector"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+	schedulingv1 "k8s.io/kubernetes/pkg/apis/scheduling/v1"
+)
+
+const (
+	startTimeout = 2 * time.Minute
+	pollInterval = 2 * time.Millisecond
+)
+
+var systemNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}
+
+var serverFlags = []string{
+	// Only the loopback token, which this process made, is let in.
+	"--anonymous-auth=false",
+	"--authorization-mode=AlwaysDeny",
+
+	"--advertise-address=127.0.0.1",
+	"--external-hostname=127.0.0.1",
+	"--allow-privileged=true",
+	"--service-cluster-ip-range=10.96.0.0/16",
+	"--service-account-issuer=podfit",
+	"--endpoint-reconciler-type=none",
+	"--enable-priority-and-fairness=false",
+	"--max-requests-inflight=0",
+	"--max-mutating-requests-inflight=0",
+	"--profiling=false",
+	"--etcd-servers=http://127.0.0.1:0", // never dialled: see store
+	"--etcd-count-metric-poll-period=0",
+	"--etcd-db-metric-poll-interval=0",
+	// A consistent read from the watch cache waits for a 100 ms tick.
+	"--watch-cache=false",
+	"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,PodSecurity,ValidatingAdmissionPolicy,MutatingAdmissionPolicy",
+}
+
+// skippedHooks wait on timers, or serve pods and peers that this cluster lacks. seed makes what the first two would.
+var skippedHooks = []string{
+	"scheduling/bootstrap-system-priority-classes",
+	"start-system-namespaces-controller",
+	"bootstrap-controller",
+	"start-cluster-authentication-info-controller",
+	"start-kube-apiserver-identity-lease-controller",
+	"start-kube-apiserver-identity-lease-garbage-collector",
+	"start-legacy-token-tracking-controller",
+}
+
+// apiServer is kube-apiserver on a loopback port.
+type apiServer struct {
+	config *rest.Config
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error // set before done is closed
+}
+
+// startAPIServer takes no context: a server that is cancelled before it is ready ends the process.
+func startAPIServer(dir string, etcd *store) (*apiServer, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		cancel()
+		return nil, fmt.Errorf("listening on loopback: %w", err)
+	}
+	server := &apiServer{cancel: cancel, done: make(chan struct{})}
+	if err := server.launch(ctx, dir, listener, etcd); err != nil {
+		cancel()
+		return nil, errors.Join(err, listener.Close())
+	}
+	return server, server.awaitReady(ctx)
+}
+
+func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listener, etcd *store) error {
+	completed, err := serverOptions(ctx, dir, listener, etcd)
+	if err != nil {
+		return err
+	}
+	config, err := app.NewConfig(completed)
+	if err != nil {
+		return err
+	}
+	for _, generic := range []*genericapiserver.Config{
+		config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config, &config.Aggregator.GenericConfig.Config,
+	} {
+		generic.DisabledPostStartHooks.Insert(skippedHooks...)
+		generic.OpenAPIConfig = nil // version 2 takes half a second to build, and clients use version 3
+	}
+	complete, err := config.Complete()
+	if err != nil {
+		return err
+	}
+	chain, err := app.CreateServerChain(complete)
+	if err != nil {
+		return err
+	}
+	chain.GenericAPIServer.ShutdownTimeout = time.Millisecond // or open watches hold it up
+	prepared, err := chain.PrepareRun()
+	if err != nil {
+		return err
+	}
+	loopback := chain.GenericAPIServer.LoopbackClientConfig
+	s.config = &rest.Config{
+		Host: loopback.Host, BearerToken: loopback.BearerToken, TLSClientConfig: loopback.TLSClientConfig,
+		QPS: -1, DisableCompression: true, WarningHandler: rest.NoWarnings{},
+	}
+	go func() {
+		defer close(s.done)
+		s.err = prepared.Run(ctx)
+	}()
+	return nil
+}
+
+func serverOptions(ctx context.Context, dir string, listener net.Listener, etcd *store) (options.CompletedOptions, error) {
+	certFile, keyFile, err := writeKeyPair(dir)
+	if err != nil {
+		return options.CompletedOptions{}, err
+	}
+	opts := options.NewServerRunOptions()
+	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
+	for _, set := range opts.Flags().FlagSets {
+		flags.AddFlagSet(set)
+	}
+	err = flags.Parse(append([]string{
+		"--tls-cert-file=" + certFile, "--tls-private-key-file=" + keyFile,
+		"--service-account-key-file=" + keyFile, "--service-account-signing-key-file=" + keyFile,
+	}, serverFlags...))
+	if err != nil {
+		return options.CompletedOptions{}, err
+	}
+	opts.SecureServing.Listener = listener
+	opts.Etcd.StorageConfig.Transport.EgressLookup = func(egressselector.NetworkContext) (utilnet.DialFunc, error) {
+		return etcd.dial, nil
+	}
+	if err := opts.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
+		return options.CompletedOptions{}, err
+	}
+	return opts.Complete(ctx)
+}
+
+func (s *apiServer) awaitReady(ctx context.Context) error {
+	client, err := kubernetes.NewForConfig(s.config)
+	if err != nil {
+		return err
+	}
+	var unready error
+	err = wait.PollUntilContextTimeout(ctx, 5*pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
+		select {
+		case <-s.done:
+			return false, fmt.Errorf("it stopped: %w", s.err)
+		default:
+		}
+		unready = client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		return unready == nil, nil
+	})
+	if err != nil {
+		return errors.Join(err, unready)
+	}
+	return seed(ctx, client)
+}
+
+func seed(ctx context.Context, client kubernetes.Interface) error {
+	for _, name := range systemNamespaces {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		if _, err := client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
+			return err
+		}
+	}
+	for _, class := range schedulingv1.SystemPriorityClasses() {
+		if _, err := client.SchedulingV1().PriorityClasses().Create(ctx, class, metav1.CreateOptions{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *apiServer) stop() {
+	s.cancel()
+	<-s.done
+}

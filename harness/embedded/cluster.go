@@ -1,0 +1,225 @@
+// Package embedded is an e2e-framework cluster provider that runs etcd, kube-apiserver, kube-scheduler and the workload
+// controllers inside the process. Nodes are only objects, and pods run nothing.
+//
+// Kubernetes keeps its log and its metrics in process-wide state. Create takes over klog's output, and a process
+// should hold one such cluster at a time.
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/e2e-framework/klient"
+	"sigs.k8s.io/e2e-framework/support"
+
+	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/scratch"
+)
+
+// DefaultWorkers is how many workers a new cluster has.
+const DefaultWorkers = 4
+
+var errNotRunning = errors.New("the embedded cluster is not running")
+
+// Cluster is a control plane inside the process.
+type Cluster struct {
+	name    string
+	workers int
+	refusal error // an option that this provider cannot honour
+
+	dir         *scratch.Dir
+	store       *store
+	server      *apiServer
+	controllers *controllers
+}
+
+var _ support.E2EClusterProvider = (*Cluster)(nil)
+
+// NewProvider returns a cluster that is yet to be created.
+func NewProvider() *Cluster { return &Cluster{name: "podfit", workers: DefaultWorkers} }
+
+// WithWorkers sets how many workers, named worker-1 and so on, the cluster starts with.
+func (c *Cluster) WithWorkers(count int) *Cluster {
+	c.workers = count
+	return c
+}
+
+// Create starts the control plane and returns the path of a private kubeconfig.
+func (c *Cluster) Create(ctx context.Context, args ...string) (string, error) {
+	switch {
+	case c.refusal != nil:
+		return "", c.refusal
+	case len(args) > 0:
+		return "", fmt.Errorf("the embedded cluster takes no arguments, got %q", args)
+	case c.dir != nil:
+		return c.GetKubeconfig(), nil
+	}
+	if err := c.start(ctx); err != nil {
+		return "", errors.Join(fmt.Errorf("starting the embedded cluster: %w", err), c.Destroy(ctx))
+	}
+	return c.GetKubeconfig(), nil
+}
+
+func (c *Cluster) start(ctx context.Context) (err error) {
+	if err := captureLogs(); err != nil {
+		return err
+	}
+	if c.dir, err = scratch.New(); err != nil {
+		return err
+	}
+	liveFolders.Store(c.dir.Path, nil)
+	c.store = newStore()
+	if err := c.store.start(ctx, c.dir.Path); err != nil {
+		return err
+	}
+	if c.server, err = startAPIServer(c.dir.Path, c.store); err != nil {
+		return fmt.Errorf("kube-apiserver: %w", err)
+	}
+	if err := writeKubeconfig(c.GetKubeconfig(), c.GetKubectlContext(), c.server.config); err != nil {
+		return err
+	}
+	if c.workers == 0 {
+		return context.Cause(ctx) // with no node there is nothing to control until Reset
+	}
+	return c.Reset(ctx, pool.Pool{Name: "worker", Count: c.workers}.Nodes())
+}
+
+// Reset empties the cluster, gives it these nodes, and starts a fresh scheduler and controllers.
+func (c *Cluster) Reset(ctx context.Context, nodes []*corev1.Node) error {
+	if c.server == nil {
+		return errNotRunning
+	}
+	c.stopControllers()
+	if err := c.store.wipe(ctx); err != nil {
+		return err
+	}
+	client, err := kubernetes.NewForConfig(c.server.config)
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, node := range nodes {
+		group.Go(func() error {
+			_, err := client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return fmt.Errorf("creating the nodes: %w", err)
+	}
+	c.controllers, err = startControllers(ctx, c.server.config)
+	return err
+}
+
+func (c *Cluster) stopControllers() {
+	if c.controllers != nil {
+		c.controllers.stop()
+		c.controllers = nil
+	}
+}
+
+// Destroy stops everything and removes the cluster's folder. It may be called at any time, and more than once.
+func (c *Cluster) Destroy(context.Context) error {
+	if c.dir == nil {
+		return nil
+	}
+	c.stopControllers()
+	if c.server != nil {
+		c.server.stop()
+	}
+	c.store.stop()
+	dir := c.dir
+	c.dir, c.store, c.server = nil, nil, nil
+	liveFolders.Delete(dir.Path)
+	return dir.Remove()
+}
+
+// StandInImage is empty: no container runs here, so pods keep their own images.
+func (c *Cluster) StandInImage() string { return "" }
+
+// KubernetesRestConfig returns a config for the running cluster, with no rate limit, or nil.
+func (c *Cluster) KubernetesRestConfig() *rest.Config {
+	if c.server == nil {
+		return nil
+	}
+	return rest.CopyConfig(c.server.config)
+}
+
+// GetKubeconfig returns the path of the cluster's kubeconfig, which Destroy removes.
+func (c *Cluster) GetKubeconfig() string {
+	if c.dir == nil {
+		return ""
+	}
+	return filepath.Join(c.dir.Path, "kubeconfig")
+}
+
+// GenerateKubeconfig returns the same path as GetKubeconfig.
+func (c *Cluster) GenerateKubeconfig(...string) (string, error) {
+	if c.server == nil {
+		return "", errNotRunning
+	}
+	return c.GetKubeconfig(), nil
+}
+
+// GetKubectlContext returns the name of the kubeconfig's only context.
+func (c *Cluster) GetKubectlContext() string { return "embedded-" + c.name }
+
+// WaitForControlPlane asks the API server whether it is ready. Create has waited for that already.
+func (c *Cluster) WaitForControlPlane(ctx context.Context, client klient.Client) error {
+	clientset, err := kubernetes.NewForConfig(client.RESTConfig())
+	if err != nil {
+		return err
+	}
+	return clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+}
+
+// ExportLogs writes the last megabyte of the control plane's log to control-plane.log in the folder dest.
+func (c *Cluster) ExportLogs(_ context.Context, dest string) error {
+	if err := os.MkdirAll(dest, 0o750); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dest, "control-plane.log"), []byte(controlPlaneLog.String()), 0o600)
+}
+
+// CreateWithConfig is Create if configFile is empty. There is no config file for this cluster.
+func (c *Cluster) CreateWithConfig(ctx context.Context, configFile string) (string, error) {
+	if configFile != "" {
+		return "", fmt.Errorf("the embedded cluster takes no config file, got %s", configFile)
+	}
+	return c.Create(ctx)
+}
+
+// WithName names the kubeconfig's context.
+func (c *Cluster) WithName(name string) support.E2EClusterProvider {
+	c.name = name
+	return c
+}
+
+// WithVersion makes Create fail: the version of Kubernetes is the one that is linked in.
+func (c *Cluster) WithVersion(version string) support.E2EClusterProvider {
+	c.refusal = fmt.Errorf("the embedded cluster cannot run version %s: it is the Kubernetes that go.mod names", version)
+	return c
+}
+
+// WithPath does nothing: no program is run.
+func (c *Cluster) WithPath(string) support.E2EClusterProvider { return c }
+
+// WithOpts applies e2e-framework options.
+func (c *Cluster) WithOpts(opts ...support.ClusterOpts) support.E2EClusterProvider {
+	for _, apply := range opts {
+		apply(c)
+	}
+	return c
+}
+
+// SetDefaults does nothing: NewProvider sets them.
+func (c *Cluster) SetDefaults() support.E2EClusterProvider { return c }

@@ -1,0 +1,196 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	quota "k8s.io/apiserver/pkg/quota/v1"
+	"k8s.io/apiserver/pkg/quota/v1/generic"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/scale"
+	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/kubernetes/pkg/controller"
+	"k8s.io/kubernetes/pkg/controller/daemon"
+	"k8s.io/kubernetes/pkg/controller/deployment"
+	"k8s.io/kubernetes/pkg/controller/disruption"
+	"k8s.io/kubernetes/pkg/controller/job"
+	"k8s.io/kubernetes/pkg/controller/replicaset"
+	"k8s.io/kubernetes/pkg/controller/replication"
+	"k8s.io/kubernetes/pkg/controller/resourcequota"
+	"k8s.io/kubernetes/pkg/controller/statefulset"
+	"k8s.io/kubernetes/pkg/controller/tainteviction"
+	"k8s.io/kubernetes/pkg/controller/volume/ephemeral"
+	"k8s.io/kubernetes/pkg/controller/volume/persistentvolume"
+	"k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
+	quotainstall "k8s.io/kubernetes/pkg/quota/v1/install"
+	"k8s.io/utils/clock"
+)
+
+const (
+	workers = 2
+	// resyncPeriod bounds the wait when the volume or quota controller loses a race; neither retries by itself.
+	resyncPeriod = time.Second
+)
+
+// shortenJobTimers removes waits that protect a busy cluster and change no outcome.
+var shortenJobTimers = sync.OnceFunc(func() {
+	job.SyncJobBatchPeriod = time.Millisecond
+	job.DefaultJobApiBackOff = 5 * time.Millisecond
+	job.DefaultJobPodFailureBackOff = 5 * time.Millisecond
+})
+
+// controllers is one generation of the scheduler, the controllers and the kubelet's stand-in. Each case gets a new
+// one, so that no cache or backoff carries over.
+type controllers struct {
+	config    *rest.Config
+	client    kubernetes.Interface
+	informers informers.SharedInformerFactory
+	gate      gate
+	cancel    context.CancelFunc
+	loops     []func(context.Context)
+}
+
+func startControllers(ctx context.Context, config *rest.Config) (_ *controllers, err error) {
+	shortenJobTimers()
+	lifetime, cancel := context.WithCancel(context.Background())
+	c := &controllers{config: rest.CopyConfig(config), cancel: cancel}
+	defer func() {
+		if err != nil {
+			c.stop()
+		}
+	}()
+	defer context.AfterFunc(ctx, cancel)()
+
+	c.config.ContentType = runtime.ContentTypeProtobuf
+	c.config.Wrap(c.gate.wrap)
+	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
+		return nil, err
+	}
+	c.informers = informers.NewSharedInformerFactory(c.client, 0)
+	for _, add := range []func(context.Context) error{c.addWorkloads, c.addDisruption, c.addVolumes, c.addQuota, c.addKubelet} {
+		if err := add(lifetime); err != nil {
+			return nil, fmt.Errorf("building the controllers: %w", err)
+		}
+	}
+	c.informers.StartWithContext(lifetime)
+	if err := c.addScheduler(lifetime); err != nil {
+		return nil, fmt.Errorf("building the scheduler: %w", err)
+	}
+	// A controller that starts before its informers are synced looks again only after 100 ms.
+	if err := c.informers.WaitForCacheSyncWithContext(lifetime).AsError(); err != nil {
+		return nil, err
+	}
+	for _, loop := range c.loops {
+		go loop(lifetime)
+	}
+	return c, nil
+}
+
+func (c *controllers) stop() {
+	c.gate.shut()
+	c.cancel()
+}
+
+func (c *controllers) addPools(runs ...func(context.Context, int)) {
+	for _, run := range runs {
+		c.loops = append(c.loops, func(ctx context.Context) { run(ctx, workers) })
+	}
+}
+
+func (c *controllers) addWorkloads(ctx context.Context) error {
+	v1, apps := c.informers.Core().V1(), c.informers.Apps().V1()
+	deployments, err := deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), v1.Pods(), c.client)
+	if err != nil {
+		return err
+	}
+	daemonSets, err := daemon.NewDaemonSetsController(ctx, apps.DaemonSets(), apps.ControllerRevisions(), v1.Pods(), v1.Nodes(),
+		c.client, flowcontrol.NewBackOff(time.Second, time.Minute))
+	if err != nil {
+		return err
+	}
+	jobs, err := job.NewController(ctx, c.client, v1.Pods(), c.informers.Batch().V1().Jobs(), nil, nil)
+	if err != nil {
+		return err
+	}
+	c.addPools(deployments.Run, daemonSets.Run, jobs.Run,
+		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), v1.Pods(), c.client, replicaset.BurstReplicas).Run,
+		replication.NewReplicationManager(ctx, v1.Pods(), v1.ReplicationControllers(), c.client, replication.BurstReplicas).Run,
+		statefulset.NewStatefulSetController(ctx, v1.Pods(), apps.StatefulSets(), v1.PersistentVolumeClaims(), apps.ControllerRevisions(), c.client).Run,
+	)
+	return nil
+}
+
+func (c *controllers) addDisruption(ctx context.Context) error {
+	v1, apps := c.informers.Core().V1(), c.informers.Apps().V1()
+	discovery := memory.NewMemCacheClient(c.client.Discovery())
+	mapper := restmapper.NewDeferredDiscoveryRESTMapper(discovery)
+	scales := scale.New(c.client.Discovery().RESTClient(), mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
+	budgets := disruption.NewDisruptionController(ctx, v1.Pods(), c.informers.Policy().V1().PodDisruptionBudgets(),
+		v1.ReplicationControllers(), apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.client, mapper, scales, discovery)
+	taints, err := tainteviction.New(ctx, c.client, v1.Pods(), v1.Nodes(), "taint-eviction-controller")
+	if err != nil {
+		return err
+	}
+	c.addPools(budgets.Run)
+	c.loops = append(c.loops, taints.Run)
+	return nil
+}
+
+func (c *controllers) addVolumes(ctx context.Context) error {
+	v1 := c.informers.Core().V1()
+	binder, err := persistentvolume.NewController(ctx, persistentvolume.ControllerParameters{
+		KubeClient: c.client, SyncPeriod: resyncPeriod, EnableDynamicProvisioning: true,
+		VolumeInformer: v1.PersistentVolumes(), ClaimInformer: v1.PersistentVolumeClaims(),
+		ClassInformer: c.informers.Storage().V1().StorageClasses(), PodInformer: v1.Pods(), NodeInformer: v1.Nodes(),
+	})
+	if err != nil {
+		return err
+	}
+	claims, err := ephemeral.NewController(ctx, c.client, v1.Pods(), v1.PersistentVolumeClaims())
+	if err != nil {
+		return err
+	}
+	c.addPools(claims.Run)
+	c.loops = append(c.loops, binder.Run)
+	return nil
+}
+
+// addQuota counts only pods and claims, the two things whose quota can keep a pod from being placed.
+func (c *controllers) addQuota(ctx context.Context) error {
+	lister := generic.ListerFuncForResourceFunc(c.informers.ForResource)
+	started := make(chan struct{})
+	close(started)
+	verbs := metav1.Verbs{"create", "list", "watch", "delete"}
+	quotas, err := resourcequota.NewController(ctx, &resourcequota.ControllerOptions{
+		QuotaClient:           c.client.CoreV1(),
+		ResourceQuotaInformer: c.informers.Core().V1().ResourceQuotas(),
+		Registry: generic.NewRegistry([]quota.Evaluator{
+			core.NewPodEvaluator(lister, clock.RealClock{}), core.NewPersistentVolumeClaimEvaluator(lister),
+		}),
+		DiscoveryFunc: func() ([]*metav1.APIResourceList, error) {
+			return []*metav1.APIResourceList{{GroupVersion: "v1", APIResources: []metav1.APIResource{
+				{Name: "pods", Namespaced: true, Verbs: verbs}, {Name: "persistentvolumeclaims", Namespaced: true, Verbs: verbs},
+			}}}, nil
+		},
+		IgnoredResourcesFunc:      quotainstall.DefaultIgnoredResources,
+		UpdateFilter:              quotainstall.DefaultUpdateFilter(),
+		InformersStarted:          started,
+		InformerFactory:           c.informers,
+		ResyncPeriod:              controller.StaticResyncPeriodFunc(resyncPeriod),
+		ReplenishmentResyncPeriod: controller.NoResyncPeriodFunc,
+	})
+	if err != nil {
+		return err
+	}
+	c.addPools(quotas.Run)
+	return nil
+}

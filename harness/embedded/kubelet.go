@@ -1,0 +1,108 @@
+package embedded
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+)
+
+// kubelet stands in for every node's kubelet. It runs nothing: a bound pod is Ready at once, and a deleted one is gone
+// at once. On a node that is not Ready, pods never start.
+type kubelet struct {
+	client kubernetes.Interface
+	pods   corelisters.PodLister
+	nodes  corelisters.NodeLister
+	queue  workqueue.TypedRateLimitingInterface[cache.ObjectName]
+}
+
+func (c *controllers) addKubelet(ctx context.Context) error {
+	v1 := c.informers.Core().V1()
+	k := &kubelet{
+		client: c.client, pods: v1.Pods().Lister(), nodes: v1.Nodes().Lister(),
+		queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[cache.ObjectName]()),
+	}
+	context.AfterFunc(ctx, k.queue.ShutDown)
+	for range workers {
+		c.loops = append(c.loops, k.work)
+	}
+	_, err := v1.Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    k.enqueue,
+		UpdateFunc: func(_, pod any) { k.enqueue(pod) },
+	})
+	return err
+}
+
+func (k *kubelet) enqueue(object any) {
+	if pod, isPod := object.(*corev1.Pod); isPod && pod.Spec.NodeName != "" {
+		k.queue.Add(cache.MetaObjectToName(pod))
+	}
+}
+
+func (k *kubelet) work(ctx context.Context) {
+	for {
+		name, stopped := k.queue.Get()
+		if stopped {
+			return
+		}
+		if err := k.sync(ctx, name); err != nil {
+			k.queue.AddRateLimited(name)
+		} else {
+			k.queue.Forget(name)
+		}
+		k.queue.Done(name)
+	}
+}
+
+func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
+	pod, err := k.pods.Pods(name.Namespace).Get(name.Name)
+	if apierrors.IsNotFound(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	pods := k.client.CoreV1().Pods(pod.Namespace)
+	if pod.DeletionTimestamp != nil {
+		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{
+			GracePeriodSeconds: new(int64), Preconditions: metav1.NewUIDPreconditions(string(pod.UID)),
+		})
+	}
+	if pod.Status.Phase != corev1.PodPending {
+		return nil
+	}
+	node, err := k.nodes.Get(pod.Spec.NodeName)
+	if err != nil || !isReady(node) {
+		return err
+	}
+	_, err = pods.UpdateStatus(ctx, started(pod), metav1.UpdateOptions{})
+	return err
+}
+
+func isReady(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
+	})
+}
+
+func started(pod *corev1.Pod) *corev1.Pod {
+	pod = pod.DeepCopy()
+	now := metav1.Now()
+	pod.Status.Phase, pod.Status.StartTime = corev1.PodRunning, &now
+	for _, reached := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
+		podutil.UpdatePodCondition(&pod.Status, &corev1.PodCondition{Type: reached, Status: corev1.ConditionTrue})
+	}
+	for _, container := range pod.Spec.Containers {
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{
+			Name: container.Name, Image: container.Image, Ready: true, Started: new(true),
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
+		})
+	}
+	return pod
+}

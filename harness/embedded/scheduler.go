@@ -1,0 +1,80 @@
+package embedded
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/component-helpers/storage/ephemeral"
+	"k8s.io/component-helpers/storage/volume"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
+)
+
+// addScheduler builds kube-scheduler with its default profile, and returns once it knows every node.
+func (c *controllers) addScheduler(ctx context.Context) error {
+	factory := scheduler.NewInformerFactory(c.client, 0, nil)
+	sched, err := scheduler.New(ctx, c.client, factory, nil,
+		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
+		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0), scheduler.WithParallelism(workers))
+	if err != nil {
+		return err
+	}
+	for _, profile := range sched.Profiles {
+		for _, plugin := range profile.EnqueueExtensions() {
+			if binding, found := plugin.(*volumebinding.VolumeBinding); found {
+				binding.Binder = promptBinder{SchedulerVolumeBinder: binding.Binder, claims: binding.PVCLister}
+			}
+		}
+	}
+	factory.StartWithContext(ctx)
+	if err := factory.WaitForCacheSyncWithContext(ctx).AsError(); err != nil {
+		return err
+	}
+	c.loops = append(c.loops, sched.Run)
+	// WaitForHandlersSync looks again only after 100 ms, so give it no time to.
+	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		once, cancel := context.WithCancel(ctx)
+		cancel()
+		return sched.WaitForHandlersSync(once) == nil, nil
+	})
+}
+
+// promptBinder is the scheduler's volume binder, less the second that it waits before it looks at a claim again.
+type promptBinder struct {
+	volumebinding.SchedulerVolumeBinder
+	claims corelisters.PersistentVolumeClaimLister
+}
+
+func (b promptBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, volumes *volumebinding.PodVolumes) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		_ = wait.PollUntilContextCancel(ctx, pollInterval, false, func(context.Context) (bool, error) { return b.allBound(pod), nil })
+		cancel()
+	}()
+	err := b.SchedulerVolumeBinder.BindPodVolumes(ctx, pod, volumes)
+	if b.allBound(pod) {
+		return nil
+	}
+	return err
+}
+
+func (b promptBinder) allBound(pod *corev1.Pod) bool {
+	return !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		var name string
+		switch {
+		case v.PersistentVolumeClaim != nil:
+			name = v.PersistentVolumeClaim.ClaimName
+		case v.Ephemeral != nil:
+			name = ephemeral.VolumeClaimName(pod, &v)
+		default:
+			return false
+		}
+		claim, err := b.claims.PersistentVolumeClaims(pod.Namespace).Get(name)
+		return err != nil || claim.Annotations[volume.AnnBindCompleted] == ""
+	})
+}
