@@ -1,0 +1,84 @@
+package settle
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// outlook is what a controller would do next.
+type outlook struct {
+	// step is a change that it is sure to make.
+	step string
+	// creates are the objects that it would create, ending with a pod. Admission may refuse them for good.
+	creates []client.Object
+	// missing counts the pods that it asks for and lacks; behind names the pod that it waits for before it creates them.
+	missing int
+	behind  string
+}
+
+const notObserved = "has a change that its controller has not seen"
+
+func (s *State) outlookOf(object client.Object) outlook {
+	switch typed := object.(type) {
+	case *appsv1.Deployment:
+		return s.deploymentOutlook(typed)
+	case *appsv1.ReplicaSet:
+		return s.replicaSetOutlook(typed)
+	case *corev1.ReplicationController:
+		return s.replicationControllerOutlook(typed)
+	case *appsv1.StatefulSet:
+		return s.statefulSetOutlook(typed)
+	case *appsv1.DaemonSet:
+		return s.daemonSetOutlook(typed)
+	case *batchv1.Job:
+		return s.jobOutlook(typed)
+	}
+	return outlook{}
+}
+
+func (w *Watcher) controllersAtRest(ctx context.Context, s *State) (string, error) {
+	owners := Owned[client.Object](s)
+	outlooks := make([]outlook, len(owners))
+	for i, owner := range owners {
+		if outlooks[i] = s.outlookOf(owner); outlooks[i].step != "" {
+			return owner.GetName() + " " + outlooks[i].step, nil
+		}
+	}
+	for i, next := range outlooks {
+		if next.missing == 0 {
+			continue
+		}
+		reason := fmt.Sprintf("its pods start in order, and %s is not Ready", next.behind)
+		if len(next.creates) > 0 {
+			var err error
+			if reason, err = w.refusal(ctx, next.creates); reason == "" || err != nil {
+				return owners[i].GetName() + " has pods to create", err
+			}
+			if step, err := QuotasAreCurrent(ctx, s); step != "" || err != nil {
+				return step, err
+			}
+		}
+		s.Missing = append(s.Missing, Missing{Root: s.Root(owners[i]), Count: next.missing, Reason: reason})
+	}
+	return "", nil
+}
+
+// refusal asks the API server, with a dry run, why it would not create these objects.
+func (w *Watcher) refusal(ctx context.Context, objects []client.Object) (string, error) {
+	for _, object := range objects {
+		err := w.api.Client.Create(ctx, object, client.DryRunAll)
+		switch {
+		case apierrors.IsForbidden(err), apierrors.IsInvalid(err):
+			return "the API server refuses: " + err.Error(), nil
+		case client.IgnoreAlreadyExists(err) != nil:
+			return "", fmt.Errorf("trying a pod: %w", err)
+		}
+	}
+	return "", nil
+}

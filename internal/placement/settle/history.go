@@ -1,0 +1,44 @@
+package settle
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/podfit/podfit/internal/placement"
+)
+
+// Sighting is a pod that the cluster holds or held, as last seen.
+type Sighting struct {
+	*corev1.Pod
+	Pinned  bool
+	Deleted bool
+	// From and Until are waves, as in placement.Pod. A wave ends whenever a pod gives up its node.
+	From, Until int
+}
+
+type history struct {
+	sightings []Sighting // in creation order
+	index     map[types.UID]int
+	wave      int
+}
+
+func (h *history) see(pod *corev1.Pod, deleted bool) {
+	i, known := h.index[pod.UID]
+	if !known {
+		if h.index == nil {
+			h.index = map[types.UID]int{}
+		}
+		i, h.index[pod.UID] = len(h.sightings), len(h.sightings)
+		h.sightings = append(h.sightings, Sighting{Pod: pod, Pinned: pod.Spec.NodeName != "", From: h.wave, Until: placement.Forever})
+	}
+	seen := &h.sightings[i]
+	if seen.Spec.NodeName == "" && pod.Spec.NodeName != "" {
+		seen.From = h.wave // it may have waited for another pod to end
+	}
+	seen.Pod, seen.Deleted = pod, deleted
+	if (deleted || podutil.IsPodTerminal(pod)) && seen.Until == placement.Forever {
+		seen.Until = h.wave
+		h.wave++
+	}
+}

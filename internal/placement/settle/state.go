@@ -1,0 +1,115 @@
+package settle
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// State is the cluster at one moment. Its objects are shared, and must not be changed.
+type State struct {
+	// History holds every pod that an owned object has had, in creation order.
+	History []Sighting
+	// Missing lists the pods that are asked for and that no controller can create. It is filled once settled.
+	Missing []Missing
+
+	objects  map[types.UID]client.Object
+	roots    map[types.UID]types.UID
+	children map[types.UID][]client.Object
+}
+
+// Missing counts the pods that a controller has not created.
+type Missing struct {
+	Root   types.UID
+	Count  int
+	Reason string
+}
+
+func newState(objects map[types.UID]client.Object, sightings []Sighting, roots map[types.UID]types.UID) *State {
+	s := &State{objects: objects, roots: roots, children: map[types.UID][]client.Object{}}
+	s.History = slices.DeleteFunc(sightings, func(seen Sighting) bool { return s.Root(seen) == "" })
+	for _, object := range objects {
+		if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+			s.children[owner.UID] = append(s.children[owner.UID], object)
+		}
+	}
+	return s
+}
+
+// Root is the applied object that this one is, or descends from. It is empty for the cluster's own objects.
+func (s *State) Root(object metav1.Object) types.UID { return s.roots[object.GetUID()] }
+
+// All returns the cluster's objects of one type, by namespace and name.
+func All[T client.Object](s *State) []T {
+	return collect[T](s, func(client.Object) bool { return true })
+}
+
+// Owned is All, less the cluster's own objects.
+func Owned[T client.Object](s *State) []T {
+	return collect[T](s, func(object client.Object) bool { return s.Root(object) != "" })
+}
+
+// Under returns the objects of one type that are root or descend from it.
+func Under[T client.Object](s *State, root types.UID) []T {
+	return collect[T](s, func(object client.Object) bool { return s.Root(object) == root })
+}
+
+func collect[T client.Object](s *State, keep func(client.Object) bool) []T {
+	var found []T
+	for _, object := range s.objects {
+		if typed, matches := object.(T); matches && keep(object) {
+			found = append(found, typed)
+		}
+	}
+	slices.SortFunc(found, func(a, b T) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	return found
+}
+
+// Named indexes the cluster's objects of one type.
+func Named[T client.Object](s *State) map[client.ObjectKey]T {
+	index := map[client.ObjectKey]T{}
+	for _, object := range s.objects {
+		if typed, matches := object.(T); matches {
+			index[client.ObjectKeyFromObject(typed)] = typed
+		}
+	}
+	return index
+}
+
+func childrenOf[T client.Object](s *State, owner metav1.Object) []T {
+	var found []T
+	for _, child := range s.children[owner.GetUID()] {
+		if typed, matches := child.(T); matches {
+			found = append(found, typed)
+		}
+	}
+	return found
+}
+
+// Running returns every pod that holds a node, the cluster's own included.
+func (s *State) Running() []*corev1.Pod {
+	return slices.DeleteFunc(All[*corev1.Pod](s), func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName == "" || podutil.IsPodTerminal(pod)
+	})
+}
+
+// Surroundings returns what the scheduler reads besides nodes and pods.
+func (s *State) Surroundings() []runtime.Object {
+	var objects []runtime.Object
+	for _, object := range All[client.Object](s) {
+		switch object.(type) {
+		case *corev1.Namespace, *corev1.PersistentVolume, *corev1.PersistentVolumeClaim, *storagev1.StorageClass:
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}

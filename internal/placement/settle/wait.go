@@ -1,0 +1,69 @@
+package settle
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// These bound a wait. Running past one is an error, never a verdict.
+const (
+	// StallTimeout is how long a step may stay undone while nothing in the cluster changes.
+	StallTimeout = 45 * time.Second
+	// Timeout is how long a cluster may keep changing.
+	Timeout = 10 * time.Minute
+	// recheckPeriod catches changes to what a Condition reads beyond the watched kinds.
+	recheckPeriod = 100 * time.Millisecond
+)
+
+// Condition returns a step that is left, in words, or "" if there is none.
+type Condition func(context.Context, *State) (string, error)
+
+// Wait returns the first state in which the cluster is settled and the extra conditions hold. Each view is first shown
+// to react, which plays the part of a controller that the cluster lacks.
+func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition) (*State, error) {
+	conditions := append([]Condition{react, podsAtRest, w.controllersAtRest, pendingPodsHaveNoNode}, extra...)
+	conditions = append(conditions, w.viewIsCurrent)
+	began, lastChange := time.Now(), time.Now()
+	for {
+		looked := time.Now()
+		state, err := w.view(ctx)
+		if err != nil {
+			return nil, err
+		}
+		step, err := firstStep(ctx, state, conditions)
+		switch {
+		case err != nil || step == "":
+			return state, err
+		case time.Since(lastChange) > StallTimeout:
+			return nil, fmt.Errorf("the cluster did not settle: nothing changed for %s, and %s", StallTimeout, step)
+		case time.Since(began) > Timeout:
+			return nil, fmt.Errorf("the cluster did not settle in %s: %s", Timeout, step)
+		}
+		// In a large cluster changes come faster than views, which would then take a core from the control plane.
+		time.Sleep(min(4*time.Since(looked), recheckPeriod) / 2)
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-w.changed:
+			lastChange = time.Now()
+		case <-time.After(recheckPeriod):
+		}
+	}
+}
+
+func firstStep(ctx context.Context, state *State, conditions []Condition) (string, error) {
+	for _, condition := range conditions {
+		if step, err := condition(ctx, state); step != "" || err != nil {
+			return step, err
+		}
+	}
+	return "", nil
+}
+
+func (w *Watcher) viewIsCurrent(ctx context.Context, state *State) (string, error) {
+	if current, err := isCurrent(ctx, w.api.Metadata, state); !current {
+		return "the watch is behind the API server", err
+	}
+	return "", nil
+}

@@ -1,0 +1,171 @@
+// Package settle decides when a cluster has finished reacting. Settled is a predicate on a consistent view of the
+// cluster, never a quiet period: no controller has a step left, and each pod is Ready, finished, or has no node to go to.
+package settle
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/placement"
+)
+
+var watched = []schema.GroupVersionResource{
+	corev1.SchemeGroupVersion.WithResource("namespaces"),
+	corev1.SchemeGroupVersion.WithResource("nodes"),
+	corev1.SchemeGroupVersion.WithResource("pods"),
+	corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"),
+	corev1.SchemeGroupVersion.WithResource("persistentvolumes"),
+	corev1.SchemeGroupVersion.WithResource("replicationcontrollers"),
+	corev1.SchemeGroupVersion.WithResource("resourcequotas"),
+	appsv1.SchemeGroupVersion.WithResource("daemonsets"),
+	appsv1.SchemeGroupVersion.WithResource("deployments"),
+	appsv1.SchemeGroupVersion.WithResource("replicasets"),
+	appsv1.SchemeGroupVersion.WithResource("statefulsets"),
+	batchv1.SchemeGroupVersion.WithResource("jobs"),
+	policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"),
+	storagev1.SchemeGroupVersion.WithResource("storageclasses"),
+}
+
+// Watcher follows a cluster. Its methods are for one goroutine.
+type Watcher struct {
+	api      *placement.API
+	lineage  *lineage
+	changed  chan struct{}
+	stop     context.CancelFunc
+	mu       sync.Mutex
+	objects  map[types.UID]client.Object
+	history  history
+	ownersOf map[types.UID][]metav1.OwnerReference // of deleted objects too
+}
+
+// Watch starts to follow a cluster, until Stop.
+func Watch(ctx context.Context, api *placement.API) (*Watcher, error) {
+	ctx, stop := context.WithCancel(ctx)
+	w := &Watcher{
+		api: api, stop: stop, changed: make(chan struct{}, 1), lineage: newLineage(api.Client),
+		objects: map[types.UID]client.Object{}, ownersOf: map[types.UID][]metav1.OwnerReference{},
+	}
+	if err := w.start(ctx, api.Clientset); err != nil {
+		stop()
+		return nil, fmt.Errorf("watching the cluster: %w", err)
+	}
+	return w, nil
+}
+
+func (w *Watcher) start(ctx context.Context, clientset kubernetes.Interface) error {
+	factory := informers.NewSharedInformerFactory(clientset, 0)
+	for _, resource := range watched {
+		informer, err := factory.ForResource(resource)
+		if err != nil {
+			return err
+		}
+		_, err = informer.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(object any) { w.see(object, false) },
+			UpdateFunc: w.seeUpdate,
+			DeleteFunc: func(object any) { w.see(object, true) },
+		})
+		if err != nil {
+			return err
+		}
+	}
+	factory.StartWithContext(ctx)
+	return nil
+}
+
+// Stop ends the watch.
+func (w *Watcher) Stop() { w.stop() }
+
+// Own puts an object, and all that it owns at any remove, under the predicate.
+func (w *Watcher) Own(uid types.UID) { w.lineage.own(uid) }
+
+// seeUpdate allows for a relist, which shows an object that was replaced as an update of the old one.
+func (w *Watcher) seeUpdate(before, after any) {
+	old, _ := before.(client.Object)
+	if current, _ := after.(client.Object); old.GetUID() != current.GetUID() {
+		w.see(before, true)
+	}
+	w.see(after, false)
+}
+
+func (w *Watcher) see(event any, deleted bool) {
+	if tombstone, missed := event.(cache.DeletedFinalStateUnknown); missed {
+		event = tombstone.Obj
+	}
+	object, isObject := event.(client.Object)
+	if !isObject {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if deleted {
+		delete(w.objects, object.GetUID())
+	} else {
+		w.objects[object.GetUID()] = object
+	}
+	if owners, known := w.ownersOf[object.GetUID()]; !known || len(owners) == 0 {
+		w.ownersOf[object.GetUID()] = object.GetOwnerReferences()
+	}
+	if pod, isPod := object.(*corev1.Pod); isPod {
+		w.history.see(pod, deleted)
+	}
+	select {
+	case w.changed <- struct{}{}:
+	default:
+	}
+}
+
+// view is what the watches have shown so far. Its kinds may be of different moments; isCurrent tells.
+func (w *Watcher) view(ctx context.Context) (*State, error) {
+	w.mu.Lock()
+	objects, sightings, owners := maps.Clone(w.objects), slices.Clone(w.history.sightings), maps.Clone(w.ownersOf)
+	w.mu.Unlock()
+
+	roots, err := w.lineage.resolve(ctx, objects, owners)
+	if err != nil {
+		return nil, err
+	}
+	return newState(objects, sightings, roots), nil
+}
+
+// isCurrent reports whether the API server holds exactly what state shows. If so, nothing changed between the view
+// and this call, so the state was true of one moment.
+func isCurrent(ctx context.Context, lister metadata.Interface, state *State) (bool, error) {
+	var total, same atomic.Int64
+	var group errgroup.Group
+	for _, resource := range watched {
+		group.Go(func() error {
+			list, err := lister.Resource(resource).List(ctx, metav1.ListOptions{})
+			if err != nil {
+				return fmt.Errorf("listing %s: %w", resource.Resource, err)
+			}
+			total.Add(int64(len(list.Items)))
+			for i := range list.Items {
+				if seen := state.objects[list.Items[i].UID]; seen != nil && seen.GetResourceVersion() == list.Items[i].ResourceVersion {
+					same.Add(1)
+				}
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return same.Load() == total.Load() && same.Load() == int64(len(state.objects)), err
+}
