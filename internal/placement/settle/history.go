@@ -13,6 +13,8 @@ type Sighting struct {
 	*corev1.Pod
 	Pinned  bool
 	Deleted bool
+	// Replaced pods were deleted while they ran. A real kubelet marks those Succeeded too.
+	Replaced bool
 	// From and Until are waves, as in placement.Pod. A wave ends whenever a pod gives up its node.
 	From, Until int
 }
@@ -37,6 +39,9 @@ func (h *history) see(pod *corev1.Pod, deleted bool) {
 		seen.From = h.wave // it may have waited for another pod to end
 	}
 	seen.Pod, seen.Deleted = pod, deleted
+	if seen.Until == placement.Forever && (deleted || pod.DeletionTimestamp != nil) {
+		seen.Replaced = true
+	}
 	if (deleted || podutil.IsPodTerminal(pod)) && seen.Until == placement.Forever {
 		seen.Until = h.wave
 		h.wave++

@@ -1,0 +1,132 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/placement/settle"
+)
+
+// apply creates an item, or changes it from what previous was. If Kubernetes will not have it, that is the item's
+// Refusal and no error.
+func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
+	if item.Refusal, err = s.kubeletRefusal(ctx, item); item.Refusal != "" || err != nil {
+		return err
+	}
+	object := s.outgoing(item)
+	err = s.send(ctx, item, object, previous)
+	switch {
+	case isRefusal(err):
+		item.Refusal = "the API server refuses: " + err.Error()
+		return nil
+	case err != nil:
+		return fmt.Errorf("applying %s: %w", item, err)
+	}
+	item.UID = object.GetUID()
+	s.roots[item.UID] = item
+	s.watcher.Own(item.UID)
+	return s.awaitAdmission(ctx, object)
+}
+
+func (s *Site) send(ctx context.Context, item *Item, object client.Object, previous *Item) error {
+	if err := s.tryOriginal(ctx, item); err != nil {
+		return err
+	}
+	if previous != nil && previous.UID != "" {
+		return s.API.Client.Patch(ctx, object, client.MergeFrom(s.outgoing(previous)))
+	}
+	err := s.API.Client.Create(ctx, object)
+	if apierrors.IsAlreadyExists(err) {
+		return s.API.Client.Patch(ctx, object, client.Merge)
+	}
+	return err
+}
+
+// tryOriginal lets the API server judge the real manifest, where only a stand-in is sent.
+func (s *Site) tryOriginal(ctx context.Context, item *Item) error {
+	if _, isRange := item.Object.(*corev1.LimitRange); isRange {
+		// Admission caches the ranges that it had to look up for 30 seconds. This way it caches none.
+		_, _ = s.tryPod(ctx, item.Namespace, "")
+	}
+	if !s.IsReal() || !item.ownsPods {
+		return nil
+	}
+	original, _ := item.Object.DeepCopyObject().(client.Object)
+	if pod, isPod := original.(*corev1.Pod); isPod {
+		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", "" // assumed to exist
+	}
+	return client.IgnoreAlreadyExists(s.API.Client.Create(ctx, original, client.DryRunAll))
+}
+
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) ||
+		apierrors.IsRequestEntityTooLargeError(err) || meta.IsNoMatchError(err)
+}
+
+// kubeletRefusal is asked first, because a controller would replace a rejected pod for ever.
+func (s *Site) kubeletRefusal(ctx context.Context, item *Item) (string, error) {
+	spec, _ := shapeOf(item.Object)
+	if _, isDaemonSet := item.Object.(*appsv1.DaemonSet); isDaemonSet || spec == nil || spec.NodeName == "" {
+		return "", nil
+	}
+	filters, err := s.filters(ctx, func(pod *corev1.Pod) bool {
+		owner := s.roots[s.State.Root(pod)]
+		return owner == nil || owner.Workload != item.Workload
+	})
+	if err != nil {
+		return "", err
+	}
+	return filters.KubeletRefusal(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: item.Name, Namespace: item.Namespace}, Spec: *spec})
+}
+
+// remove deletes an item with the workloads and pods under it. The embedded cluster has no garbage collector.
+func (s *Site) remove(ctx context.Context, item *Item) error {
+	if item.UID == "" {
+		return nil
+	}
+	root := s.outgoing(item)
+	doomed := settle.Under[client.Object](s.State, item.UID)
+	if root.GetName() != "" && !slices.ContainsFunc(doomed, func(object client.Object) bool { return object.GetUID() == item.UID }) {
+		doomed = append(doomed, root) // of a kind that is not watched, or gone already
+	}
+	// Owners go first, or they would replace what they own.
+	slices.SortStableFunc(doomed, func(a, b client.Object) int { return depth(a) - depth(b) })
+	for _, object := range doomed {
+		if err := s.API.Client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground)); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting %s: %w", item, err)
+		}
+	}
+	return s.Settle(ctx, s.orphansAreGone(item))
+}
+
+func depth(object client.Object) int {
+	if _, isPod := object.(*corev1.Pod); isPod {
+		return 3
+	}
+	if _, isSet := object.(*appsv1.ReplicaSet); isSet {
+		return 2
+	}
+	return min(len(object.GetOwnerReferences()), 1)
+}
+
+// orphansAreGone deletes any pod that a controller made before it saw that its workload was deleted.
+func (s *Site) orphansAreGone(item *Item) settle.Condition {
+	return func(ctx context.Context, state *settle.State) (string, error) {
+		step := ""
+		for _, pod := range settle.Under[*corev1.Pod](state, item.UID) {
+			step = "pod " + pod.Name + " is left over"
+			if err := s.API.Client.Delete(ctx, pod); client.IgnoreNotFound(err) != nil {
+				return "", err
+			}
+		}
+		return step, nil
+	}
+}

@@ -1,0 +1,152 @@
+package deploy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/settle"
+	"github.com/podfit/podfit/internal/placement/volumes"
+)
+
+// AppliedLabel marks what podfit created, so that a cluster that outlives a case can be emptied.
+const AppliedLabel = "podfit/applied"
+
+// Item is an object of the input, made ready for the cluster.
+type Item struct {
+	placement.Workload
+	Source *manifest.Object
+	// Object is what is sent. It may be of another kind than Source, as a Job stands for a CronJob.
+	Object client.Object
+	// UID is empty until the object is applied.
+	UID types.UID
+	// Refusal says why it was not.
+	Refusal string
+
+	ownsPods bool
+	given    bool
+	hook     *manifest.Hook
+}
+
+// IsHook reports whether the item is a Helm hook.
+func (i *Item) IsHook() bool { return i.hook != nil }
+
+// bearsOnPlacement lists the kinds that are applied besides workloads, each before what needs it.
+var bearsOnPlacement = []schema.GroupKind{
+	{Kind: "Namespace"},
+	{Group: "storage.k8s.io", Kind: "StorageClass"},
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"},
+	{Group: "node.k8s.io", Kind: "RuntimeClass"},
+	{Kind: "LimitRange"},
+	{Kind: "ResourceQuota"},
+	{Kind: "PersistentVolume"},
+	{Kind: "PersistentVolumeClaim"},
+	{Group: "policy", Kind: "PodDisruptionBudget"},
+}
+
+func (i *Item) rank() int {
+	if i.ownsPods {
+		return len(bearsOnPlacement)
+	}
+	return slices.Index(bearsOnPlacement, i.Source.GroupVersionKind().GroupKind())
+}
+
+// plan picks the objects to apply, in order.
+func (s *Site) plan(objects []*manifest.Object) ([]*Item, error) {
+	var items []*Item
+	for _, object := range objects {
+		item := &Item{
+			Workload: placement.Workload{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: cmp.Or(object.GetName(), object.GetGenerateName())},
+			Source:   object, ownsPods: object.IsWorkload(),
+		}
+		if item.rank() < 0 || isOwnedWithin(object, objects) {
+			s.notApplied.Insert(item.String())
+			continue
+		}
+		if hook, isHook := object.Hook(); isHook {
+			item.hook = &hook
+		}
+		if err := s.prepare(item, objects); err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	slices.SortStableFunc(items, func(a, b *Item) int { return a.rank() - b.rank() })
+	return items, nil
+}
+
+// isOwnedWithin spots the ReplicaSets and pods in `kubectl get` output, which their owner will make anew.
+func isOwnedWithin(object *manifest.Object, all []*manifest.Object) bool {
+	for _, owner := range object.GetOwnerReferences() {
+		if slices.ContainsFunc(all, func(other *manifest.Object) bool {
+			return other.GetKind() == owner.Kind && other.GetName() == owner.Name && other.GetNamespace() == object.GetNamespace() && other.IsWorkload()
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Site) prepare(item *Item, all []*manifest.Object) error {
+	if item.Source.Typed == nil {
+		item.Object = item.Source.DeepCopy() // the API server will say what is wrong with it
+	} else {
+		item.Object, _ = item.Source.Typed.DeepCopyObject().(client.Object)
+	}
+	switch typed := item.Object.(type) {
+	case *batchv1.CronJob:
+		job := &batchv1.Job{ObjectMeta: typed.Spec.JobTemplate.ObjectMeta, Spec: typed.Spec.JobTemplate.Spec}
+		job.Name, job.Namespace = typed.Name+"-cron", typed.Namespace
+		item.Object = job
+	case *corev1.Namespace:
+		for key := range typed.Labels {
+			if strings.HasPrefix(key, "pod-security.kubernetes.io/") {
+				delete(typed.Labels, key)
+			}
+		}
+	case *corev1.ResourceQuota:
+		typed.Spec.Hard = settle.QuotaResources(typed.Spec.Hard)
+	case *storagev1.StorageClass:
+		volumes.Adopt(typed, hasVolumes(all, typed.Name))
+	case *nodev1.RuntimeClass:
+		typed.Handler = "runc" // the one that kind's nodes have
+	}
+	forgetCluster(item.Object)
+	if item.ownsPods {
+		return s.prepareWorkload(item, all)
+	}
+	return nil
+}
+
+// forgetCluster drops what an object brought along from the cluster that it was read from.
+func forgetCluster(object client.Object) {
+	object.SetUID("")
+	object.SetResourceVersion("")
+	object.SetManagedFields(nil)
+	object.SetOwnerReferences(nil)
+	object.SetFinalizers(nil)
+	object.SetDeletionTimestamp(nil)
+	// A ReplicationController's labels may be the very map that is its selector.
+	labels := map[string]string{AppliedLabel: "true"}
+	for key, value := range object.GetLabels() {
+		labels[key] = value
+	}
+	object.SetLabels(labels)
+}
+
+func hasVolumes(objects []*manifest.Object, class string) bool {
+	return slices.ContainsFunc(objects, func(object *manifest.Object) bool {
+		pv, isVolume := object.Typed.(*corev1.PersistentVolume)
+		return isVolume && pv.Spec.StorageClassName == class
+	})
+}

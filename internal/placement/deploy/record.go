@@ -1,0 +1,170 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/feasible"
+	"github.com/podfit/podfit/internal/placement/nodes"
+	"github.com/podfit/podfit/internal/placement/settle"
+	"github.com/podfit/podfit/internal/placement/volumes"
+)
+
+// Record returns every pod that the site has had.
+func (s *Site) Record(ctx context.Context) (*placement.Record, error) {
+	return s.record(ctx, func(int, settle.Sighting) bool { return true })
+}
+
+// Mark is a moment in a site's life.
+type Mark struct{ pods, shortfalls int }
+
+// Mark returns the present moment.
+func (s *Site) Mark() Mark { return Mark{len(s.State.History), len(s.shortfalls)} }
+
+// Since returns the pods that are there now, and the hook and Job pods that ran after a mark.
+func (s *Site) Since(ctx context.Context, mark Mark) (*placement.Record, error) {
+	record, err := s.record(ctx, func(i int, pod settle.Sighting) bool {
+		if pod.Status.Phase == corev1.PodSucceeded && !pod.Replaced || s.stuck[pod.UID] != "" {
+			return i >= mark.pods
+		}
+		return !pod.Deleted && !podutil.IsPodTerminal(pod.Pod)
+	})
+	if err == nil {
+		record.Shortfalls = record.Shortfalls[mark.shortfalls:]
+	}
+	return record, err
+}
+
+func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool) (*placement.Record, error) {
+	reasons, err := s.explain(ctx, slices.DeleteFunc(settle.Owned[*corev1.Pod](s.State), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(reasons, s.stuck)
+	record := &placement.Record{
+		Nodes:      s.currentNodes(),
+		Shortfalls: append(slices.Clone(s.shortfalls), s.shortfallsOf(func(item *Item) bool { return !item.given })...),
+	}
+	for _, item := range s.Workloads() {
+		if !slices.Contains(record.Workloads, item.Workload) {
+			record.Workloads = append(record.Workloads, item.Workload)
+		}
+	}
+	var given []*corev1.Pod
+	asPlanned := s.translator()
+	for i, seen := range s.State.History {
+		item := s.roots[s.State.Root(seen)]
+		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || neverPlaced && (item.given || reasons[seen.UID] == "") {
+			continue
+		}
+		if item.given {
+			given = append(given, seen.Pod)
+		}
+		record.Pods = append(record.Pods, placement.Pod{
+			Pod: asPlanned(seen.Pod), Workload: item.Workload, Given: item.given, Pinned: seen.Pinned, From: seen.From, Until: seen.Until,
+			Ready: !seen.Deleted && podutil.IsPodReady(seen.Pod), Reason: reasons[seen.UID],
+		})
+	}
+	record.Surroundings = volumes.Unbound(s.State, given)
+	return record, nil
+}
+
+func (s *Site) shortfallsOf(keep func(*Item) bool) []placement.Shortfall {
+	var shortfalls []placement.Shortfall
+	for _, missing := range s.State.Missing {
+		if item := s.roots[missing.Root]; keep(item) {
+			shortfalls = append(shortfalls, placement.Shortfall{Workload: item.Workload, Count: missing.Count, Reason: missing.Reason})
+		}
+	}
+	return shortfalls
+}
+
+// Shortfall is the pods that a refused workload asked for.
+func (i *Item) Shortfall() (placement.Shortfall, bool) {
+	shortfall := placement.Shortfall{Workload: i.Workload, Count: 1, Reason: i.Refusal}
+	if _, replicas := shapeOf(i.Object); replicas != nil {
+		shortfall.Count = max(int(*replicas), 1)
+	}
+	return shortfall, i.ownsPods
+}
+
+// explain says why each pod is Pending. A pod that fits the pools as planned lacks something only on a real worker.
+func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UID]string, error) {
+	reasons := map[types.UID]string{}
+	if len(pending) == 0 {
+		return reasons, nil
+	}
+	filters, err := s.filters(ctx, func(*corev1.Pod) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	asPlanned := s.translator()
+	for _, pod := range pending {
+		planned := asPlanned(pod)
+		if s.IsReal() && len(pod.Spec.SchedulingGates) == 0 {
+			if fits, err := filters.Fits(ctx, planned); err != nil {
+				return nil, err
+			} else if fits {
+				return nil, placement.Unsupported("pod %s fits the pools, but asks for more than the real workers have, or for another architecture", pod.Name)
+			}
+		}
+		if reasons[pod.UID], err = filters.Explain(ctx, planned); err != nil {
+			return nil, err
+		}
+	}
+	return reasons, nil
+}
+
+// filters judge a pod against the pools as they are now, with those of the running pods that keep accepts.
+func (s *Site) filters(ctx context.Context, keep func(*corev1.Pod) bool) (*feasible.Filters, error) {
+	cluster := feasible.Cluster{Nodes: s.currentNodes(), Surroundings: s.State.Surroundings()}
+	asPlanned := s.translator()
+	for _, pod := range s.State.Running() {
+		if s.State.Root(pod) != "" && keep(pod) {
+			cluster.Pods = append(cluster.Pods, asPlanned(pod))
+		}
+	}
+	return feasible.NewFilters(ctx, cluster)
+}
+
+// currentNodes are the pools' nodes with the taints and cordons that they have now. Their capacity stays as planned,
+// so that no verdict rests on the size of the machine that runs kind.
+func (s *Site) currentNodes() []placement.Node {
+	live := map[string]*corev1.Node{}
+	for _, node := range settle.All[*corev1.Node](s.State) {
+		live[nodes.Alias(node)] = node
+	}
+	current := slices.Clone(s.planned)
+	for i, planned := range current {
+		node := *planned.Node
+		if now := live[node.Name]; now != nil {
+			node.Spec.Taints, node.Spec.Unschedulable = now.Spec.Taints, now.Spec.Unschedulable
+		}
+		current[i].Node = &node
+	}
+	return current
+}
+
+// translator returns a function that shows a pod as it would be on the pools' own nodes.
+func (s *Site) translator() func(*corev1.Pod) *corev1.Pod {
+	if !s.IsReal() {
+		return func(pod *corev1.Pod) *corev1.Pod { return pod }
+	}
+	aliases := map[string]string{}
+	for alias, name := range s.realNames {
+		aliases[name] = alias
+	}
+	return func(pod *corev1.Pod) *corev1.Pod {
+		pod = pod.DeepCopy()
+		delete(pod.Spec.NodeSelector, nodes.PooledLabel)
+		renameNodes(&pod.Spec, func(name string) string { return cmp.Or(aliases[name], name) })
+		return pod
+	}
+}

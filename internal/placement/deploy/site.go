@@ -1,0 +1,116 @@
+// Package deploy installs a release as Helm would, as far as that bears on placement, and records where its pods land.
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/nodes"
+	"github.com/podfit/podfit/internal/placement/settle"
+	"github.com/podfit/podfit/internal/placement/volumes"
+	"github.com/podfit/podfit/internal/pool"
+)
+
+// Options describe an empty cluster whose nodes play the pools.
+type Options struct {
+	API   *placement.API
+	Pools []pool.Pool
+	// StandInImage replaces every container on a cluster that really runs them. It is empty on the embedded one.
+	StandInImage string
+}
+
+// Site is a cluster with one release on it.
+type Site struct {
+	Options
+	// State is the cluster as it last settled.
+	State *settle.State
+
+	watcher *settle.Watcher
+	// planned are the pools' nodes, and realNames what the cluster calls them.
+	planned   []placement.Node
+	realNames map[string]string
+
+	release    []*Item
+	roots      map[types.UID]*Item
+	stuck      map[types.UID]string // why each pod of an abandoned hook was Pending
+	shortfalls []placement.Shortfall
+	notes      sets.Set[string]
+	notApplied sets.Set[string]
+}
+
+// Open starts to follow the cluster, until Close.
+func Open(ctx context.Context, opts Options) (*Site, error) {
+	watcher, err := settle.Watch(ctx, opts.API)
+	if err != nil {
+		return nil, err
+	}
+	s := &Site{
+		Options: opts, watcher: watcher, realNames: map[string]string{}, roots: map[types.UID]*Item{},
+		stuck: map[types.UID]string{}, notes: sets.New[string](), notApplied: sets.New[string](),
+	}
+	for _, p := range opts.Pools {
+		for _, node := range p.Nodes() {
+			s.planned = append(s.planned, placement.Node{Node: node, Pool: p.Name})
+		}
+	}
+	if err := s.Settle(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	for _, node := range settle.All[*corev1.Node](s.State) {
+		s.realNames[nodes.Alias(node)] = node.Name
+	}
+	return s, nil
+}
+
+// Close stops following the cluster, and leaves it as it is.
+func (s *Site) Close() { s.watcher.Stop() }
+
+// Settle waits until the cluster is settled and no pod of the release has work to finish.
+func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
+	for {
+		state, err := s.watcher.Wait(ctx, volumes.Provisioner{Client: s.API.Client}.React, extra...)
+		if err != nil {
+			return err
+		}
+		s.State = state
+		if finished, err := s.finishPods(ctx); finished == 0 || err != nil {
+			return err
+		}
+	}
+}
+
+// IsReal reports whether kubelets run the pods.
+func (s *Site) IsReal() bool { return s.StandInImage != "" }
+
+// Nodes returns the pools' nodes.
+func (s *Site) Nodes() []placement.Node { return s.planned }
+
+// RealName is what the cluster calls a pool's node.
+func (s *Site) RealName(alias string) string {
+	if name, found := s.realNames[alias]; found {
+		return name
+	}
+	return alias
+}
+
+// Workloads returns the release's objects that own pods.
+func (s *Site) Workloads() []*Item {
+	return slices.DeleteFunc(slices.Clone(s.release), func(item *Item) bool { return !item.ownsPods })
+}
+
+// Notes say where this site departs from a real install.
+func (s *Site) Notes() []string { return sets.List(s.notes) }
+
+// NotApplied lists the objects that have no bearing on placement.
+func (s *Site) NotApplied() []string { return sets.List(s.notApplied) }
+
+func (s *Site) note(item *Item, format string, args ...any) {
+	s.notes.Insert(item.String() + " " + fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,141 @@
+package deploy
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/pool"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"github.com/go-logr/logr"
+)
+
+// maxJobRounds bounds how many times over a Job's pods are placed. Later rounds meet the same cluster as the first.
+const maxJobRounds = 20
+
+// shapeOf returns a workload's pod spec, and its replica count if it has one. The spec is nil if it did not decode.
+func shapeOf(object client.Object) (*corev1.PodSpec, *int32) {
+	switch typed := object.(type) {
+	case *corev1.Pod:
+		return &typed.Spec, nil
+	case *appsv1.Deployment:
+		return &typed.Spec.Template.Spec, typed.Spec.Replicas
+	case *appsv1.ReplicaSet:
+		return &typed.Spec.Template.Spec, typed.Spec.Replicas
+	case *appsv1.StatefulSet:
+		return &typed.Spec.Template.Spec, typed.Spec.Replicas
+	case *appsv1.DaemonSet:
+		return &typed.Spec.Template.Spec, nil
+	case *batchv1.Job:
+		return &typed.Spec.Template.Spec, nil
+	case *corev1.ReplicationController:
+		if typed.Spec.Template != nil {
+			return &typed.Spec.Template.Spec, typed.Spec.Replicas
+		}
+	}
+	return nil, nil
+}
+
+// IsScalable reports whether the item has a replica count.
+func (i *Item) IsScalable() bool {
+	_, replicas := shapeOf(i.Object)
+	return replicas != nil
+}
+
+func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
+	spec, replicas := shapeOf(item.Object)
+	switch {
+	case spec == nil:
+		return nil
+	case spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName && spec.NodeName == "":
+		return placement.Unsupported("%s asks for the scheduler %q, and the cluster runs only the default one", item, spec.SchedulerName)
+	case len(spec.ResourceClaims) > 0:
+		return placement.Unsupported("%s claims devices, and the cluster has no device driver", item)
+	}
+	if floor := autoscalerFloor(item, all); replicas != nil && *replicas != 0 && *replicas < floor {
+		s.note(item, "runs %d replicas, its autoscaler's minimum", floor)
+		*replicas = floor
+	}
+	s.removeWaits(item)
+	spec.ReadinessGates, spec.ActiveDeadlineSeconds = nil, nil
+	s.keepTolerating(item, spec)
+	return nil
+}
+
+func autoscalerFloor(item *Item, all []*manifest.Object) int32 {
+	for _, object := range all {
+		if object.GroupVersionKind().GroupKind() != (schema.GroupKind{Group: autoscalingv1.GroupName, Kind: "HorizontalPodAutoscaler"}) {
+			continue
+		}
+		target, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
+		if object.GetNamespace() == item.Namespace && target["kind"] == item.Kind && target["name"] == item.Name {
+			floor, _, _ := unstructured.NestedNumberAsFloat64(object.Object, "spec", "minReplicas")
+			return int32(floor)
+		}
+	}
+	return 0
+}
+
+// removeWaits takes out the timers and pauses that delay pods and do not steer them.
+func (s *Site) removeWaits(item *Item) {
+	switch typed := item.Object.(type) {
+	case *appsv1.Deployment:
+		if typed.Spec.Paused {
+			s.note(item, "is paused, and was resumed")
+		}
+		typed.Spec.MinReadySeconds, typed.Spec.Paused = 0, false
+	case *appsv1.ReplicaSet:
+		typed.Spec.MinReadySeconds = 0
+	case *appsv1.StatefulSet:
+		typed.Spec.MinReadySeconds = 0
+	case *appsv1.DaemonSet:
+		typed.Spec.MinReadySeconds = 0
+	case *batchv1.Job:
+		s.prepareJob(item, typed)
+	}
+}
+
+func (s *Site) prepareJob(item *Item, job *batchv1.Job) {
+	if ptr.Deref(job.Spec.Suspend, false) {
+		s.note(item, "is suspended, and was resumed")
+	}
+	job.Spec.Suspend, job.Spec.ManagedBy = nil, nil
+	job.Spec.ActiveDeadlineSeconds, job.Spec.TTLSecondsAfterFinished = nil, nil
+	if !ptr.Deref(job.Spec.ManualSelector, false) && item.Source.GetUID() != "" { // these name the Job's old UID
+		job.Spec.Selector = nil
+		delete(job.Spec.Template.Labels, batchv1.ControllerUidLabel)
+		delete(job.Spec.Template.Labels, "controller-uid")
+	}
+	most := int64(maxJobRounds) * int64(max(ptr.Deref(job.Spec.Parallelism, 1), 1))
+	if job.Spec.Completions != nil && int64(*job.Spec.Completions) > most && job.Spec.SuccessPolicy == nil && job.Spec.MaxFailedIndexes == nil {
+		s.note(item, "ran %d of its %d completions", most, *job.Spec.Completions)
+		job.Spec.Completions = new(int32(most))
+	}
+}
+
+// keepTolerating stops the clock on a toleration of a pool's NoExecute taint, so that no verdict races with it.
+func (s *Site) keepTolerating(item *Item, spec *corev1.PodSpec) {
+	for i, toleration := range spec.Tolerations {
+		if toleration.TolerationSeconds == nil || toleration.Effect != corev1.TaintEffectNoExecute {
+			continue
+		}
+		for _, p := range s.Pools {
+			at := slices.IndexFunc(p.Taints, func(taint corev1.Taint) bool {
+				return corehelpers.TolerationsTolerateTaint(logr.Discard(), spec.Tolerations[i:i+1], &taint, false)
+			})
+			if at >= 0 {
+				s.note(item, "tolerates %s for only %d seconds, and would then be evicted from pool %s", pool.FormatTaint(p.Taints[at]), *toleration.TolerationSeconds, p.Name)
+				spec.Tolerations[i].TolerationSeconds = nil
+			}
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package volumes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	corehelper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
+	"k8s.io/component-helpers/storage/ephemeral"
+	"k8s.io/component-helpers/storage/volume"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/placement/settle"
+)
+
+// Provisioner makes the classes and volumes that claims are waiting for.
+type Provisioner struct{ Client client.Client }
+
+// React provisions what it can, and returns a step that is left until every claim that can be bound is bound.
+func (p Provisioner) React(ctx context.Context, state *settle.State) (string, error) {
+	left := missingEphemeralClaim(state)
+	for _, claim := range settle.All[*corev1.PersistentVolumeClaim](state) {
+		if isBound(claim) || claim.DeletionTimestamp != nil {
+			continue
+		}
+		needed, willBind := needs(state, claim)
+		if willBind {
+			left = "claim " + claim.Name + " is not bound yet"
+		}
+		if needed == nil {
+			continue
+		}
+		if err := p.Client.Create(ctx, needed); client.IgnoreAlreadyExists(err) != nil {
+			return "", fmt.Errorf("provisioning for claim %s: %w", claim.Name, err)
+		}
+	}
+	return left, nil
+}
+
+// needs returns the object to create for an unbound claim, if any, and whether the claim is on its way to being bound.
+func needs(state *settle.State, claim *corev1.PersistentVolumeClaim) (_ client.Object, willBind bool) {
+	className := volume.GetPersistentVolumeClaimClass(claim)
+	class := settle.Named[*storagev1.StorageClass](state)[client.ObjectKey{Name: className}]
+	existing := settle.All[*corev1.PersistentVolume](state)
+	switch {
+	case claim.Spec.VolumeName != "":
+		return nil, slices.ContainsFunc(existing, func(pv *corev1.PersistentVolume) bool { return canServe(pv, claim) })
+	case !volume.PersistentVolumeClaimHasClass(claim):
+		if slices.ContainsFunc(settle.All[*storagev1.StorageClass](state), IsDefault) {
+			return nil, true
+		}
+		return DefaultClass(), true
+	case class == nil && className != "":
+		return ImpliedClass(className, false), true
+	case hasMatch(claim, existing, waitsForConsumer(class)):
+		return nil, true
+	case class == nil || class.Provisioner != provisioner:
+		return nil, false
+	case !waitsForConsumer(class):
+		return newVolume(claim, class, pickZone(state, claim, class)), true
+	}
+	node := settle.Named[*corev1.Node](state)[client.ObjectKey{Name: claim.Annotations[volume.AnnSelectedNode]}]
+	if node == nil {
+		return nil, false
+	}
+	return newVolume(claim, class, node.Labels[corev1.LabelTopologyZone]), true
+}
+
+// canServe reports whether pv is the volume that a claim names, and suits it.
+func canServe(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
+	if pv.Name != claim.Spec.VolumeName {
+		return false
+	}
+	unnamed := claim.DeepCopy()
+	unnamed.Spec.Selector = nil
+	return volume.IsVolumeBoundToClaim(pv, claim) || hasMatch(unnamed, []*corev1.PersistentVolume{pv}, false)
+}
+
+func hasMatch(claim *corev1.PersistentVolumeClaim, existing []*corev1.PersistentVolume, delayed bool) bool {
+	var candidates []*corev1.PersistentVolume
+	for _, pv := range existing {
+		if pv.Status.Phase == corev1.VolumePending { // the controller is about to mark it
+			pv = pv.DeepCopy()
+			pv.Status.Phase = corev1.VolumeAvailable
+		}
+		if volume.CheckAccessModes(claim, pv) {
+			candidates = append(candidates, pv)
+		}
+	}
+	match, err := volume.FindMatchingVolume(claim, candidates, nil, nil, delayed, true)
+	return err == nil && match != nil
+}
+
+// pickZone is for a claim that does not wait for a pod. Like the cloud provisioners, it deals the claims of a
+// StatefulSet out over the zones, with no regard to where their pods can go.
+func pickZone(state *settle.State, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) string {
+	zones := sets.New[string]()
+	for _, node := range settle.All[*corev1.Node](state) {
+		if zone := node.Labels[corev1.LabelTopologyZone]; zone != "" && corehelper.MatchTopologySelectorTerms(class.AllowedTopologies, node.Labels) {
+			zones.Insert(zone)
+		}
+	}
+	if zones.Len() == 0 {
+		return ""
+	}
+	ordinal, _ := strconv.Atoi(claim.Name[strings.LastIndex(claim.Name, "-")+1:]) // 0 for any other claim
+	return sets.List(zones)[ordinal%zones.Len()]
+}
+
+func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, zone string) *corev1.PersistentVolume {
+	pv := &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        "pvc-" + string(claim.UID),
+			Annotations: map[string]string{volume.AnnDynamicallyProvisioned: provisioner},
+		},
+		Spec: corev1.PersistentVolumeSpec{
+			StorageClassName: class.Name, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
+			VolumeAttributesClassName: claim.Spec.VolumeAttributesClassName,
+			Capacity:                  corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
+			ClaimRef:                  &corev1.ObjectReference{Kind: "PersistentVolumeClaim", APIVersion: "v1", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			// No container mounts it, so the kubelet never looks at the path.
+			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/podfit/unused"}},
+		},
+	}
+	if zone != "" {
+		pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}},
+		}}}}
+	}
+	return pv
+}
+
+func missingEphemeralClaim(state *settle.State) string {
+	claims := settle.Named[*corev1.PersistentVolumeClaim](state)
+	for _, pod := range state.History {
+		for i := range pod.Spec.Volumes {
+			if pod.Deleted || pod.Spec.Volumes[i].Ephemeral == nil {
+				continue
+			}
+			if name := ephemeral.VolumeClaimName(pod.Pod, &pod.Spec.Volumes[i]); claims[client.ObjectKey{Namespace: pod.Namespace, Name: name}] == nil {
+				return "claim " + name + " is not created yet"
+			}
+		}
+	}
+	return ""
+}
