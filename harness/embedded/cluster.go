@@ -72,7 +72,7 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err := captureLogs(); err != nil {
 		return err
 	}
-	if c.dir, err = scratch.New(); err != nil {
+	if c.dir, err = scratch.New("embedded", nil); err != nil {
 		return err
 	}
 	liveFolders.Store(c.dir.Path, nil)

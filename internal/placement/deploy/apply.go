@@ -18,6 +18,10 @@ import (
 // apply creates an item, or changes it from what previous was. If Kubernetes will not have it, that is the item's
 // Refusal and no error.
 func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
+	if item.Source.Invalid { // its Object lacks the fields that did not decode, so it might get in
+		item.Refusal = "the API server would refuse it: " + item.Source.Refusal
+		return nil
+	}
 	if item.Refusal, err = s.kubeletRefusal(ctx, item); item.Refusal != "" || err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func isOwnedWithin(object *manifest.Object, all []*manifest.Object) bool {
 
 func (s *Site) prepare(item *Item, all []*manifest.Object) error {
 	if item.Source.Typed == nil {
-		item.Object = item.Source.DeepCopy() // the API server will say what is wrong with it
+		item.Object = item.Source.DeepCopy()
 	} else {
 		item.Object, _ = item.Source.Typed.DeepCopyObject().(client.Object)
 	}
