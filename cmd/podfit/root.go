@@ -29,6 +29,7 @@ Exit status:
 		SuggestionsMinimumDistance: 2,
 	}
 	root.AddCommand(newCheckCommand())
+	root.AddCommand(newTestCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

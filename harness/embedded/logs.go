@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"sync"
 
 	"go.uber.org/zap"
@@ -32,9 +33,22 @@ var captureLogs = sync.OnceValue(func() error {
 	}
 	klog.SetOutput(io.Discard)
 	klog.SetOutputBySeverity("INFO", controlPlaneLog) // which also gets every graver line
+	klog.SetOutputBySeverity("ERROR", frameworkErrors{})
 	klog.OsExit = func(int) { die("Kubernetes reported a fatal error") }
 	return nil
 })
+
+// frameworkErrors lets through e2e-framework's report of a failed setup or finish step, which it makes only to klog.
+type frameworkErrors struct{}
+
+var frameworkError = regexp.MustCompile(`^E[\d :.]+ env\.go:\d+\] `)
+
+func (frameworkErrors) Write(line []byte) (int, error) {
+	if frameworkError.Match(line) {
+		return os.Stderr.Write(line)
+	}
+	return len(line), nil
+}
 
 func etcdLogger() *zap.Logger {
 	core := zapcore.NewCore(zapcore.NewConsoleEncoder(zap.NewProductionEncoderConfig()), zapcore.AddSync(controlPlaneLog), zap.ErrorLevel)

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podfit/podfit/internal/check"
+	"github.com/podfit/podfit/internal/progress"
+	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/runner"
+	"github.com/podfit/podfit/internal/suite"
+)
+
+type testFlags struct {
+	cluster clusterFlags
+	run     string
+	shard   string
+	out     *output
+}
+
+func newTestCommand() *cobra.Command {
+	var flags testFlags
+	cmd := &cobra.Command{
+		Use:   "test [PATH...]",
+		Short: "Deploy each case of a suite on labelled and tainted nodes, and judge where its pods land",
+		Long: `Runs suite files, or every *.suite.yaml under a folder. With no PATH it looks in the working folder.
+
+The default cluster is a real control plane inside this process. It needs no Docker and no network.`,
+		Example: "  podfit test\n  podfit test suites/broker.suite.yaml --cluster kind",
+		RunE:    func(cmd *cobra.Command, paths []string) error { return flags.test(cmd, paths) },
+	}
+	flags.cluster.add(cmd)
+	cmd.Flags().StringVar(&flags.run, "run", "", "run only the cases whose name, or SUITE/NAME, matches `REGEXP`")
+	cmd.Flags().StringVar(&flags.shard, "shard", "1/1", "run part `I/N` of the cases, counted from 1")
+	flags.out = addOutputFlags(cmd)
+	return cmd
+}
+
+func (f *testFlags) test(cmd *cobra.Command, paths []string) error {
+	if err := errors.Join(f.out.validate(), f.cluster.validate()); err != nil {
+		return err
+	}
+	all, loadErr := runner.Load(paths)
+	if loadErr != nil && !result.IsBadInput(loadErr) {
+		return loadErr
+	}
+	report := &result.Report{}
+	if len(all) > 0 {
+		cases, err := f.pick(all)
+		if err != nil {
+			return errors.Join(loadErr, err)
+		}
+		if report, err = f.runCases(cmd, cases); err != nil {
+			return err
+		}
+	}
+	report.Errors = slices.Concat(result.InputErrors(loadErr), report.Errors)
+	return f.out.finish(cmd, report)
+}
+
+func (f *testFlags) pick(all []suite.Case) ([]suite.Case, error) {
+	pattern, err := regexp.Compile(f.run)
+	if err != nil {
+		return nil, result.BadInput("", 0, "--run: %v", err)
+	}
+	shard, err := runner.ParseShard(f.shard)
+	if err != nil {
+		return nil, result.BadInput("", 0, "--shard: %v", err)
+	}
+	matching := runner.Matching(all, pattern)
+	if len(matching) == 0 {
+		return nil, result.BadInput("", 0, "nothing to check: --run %s matches none of the %d cases", f.run, len(all))
+	}
+	cases := shard.Of(matching)
+	if len(cases) == 0 {
+		return nil, result.BadInput("", 0, "nothing to check: shard %s is empty, as there are only %d cases", f.shard, len(matching))
+	}
+	return cases, nil
+}
+
+func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.Report, err error) {
+	ctx := cmd.Context()
+	line := progress.New(cmd.ErrOrStderr())
+	cluster := f.cluster.open(ctx, cases, line)
+	defer func() {
+		kept, closeErr := cluster.close(context.WithoutCancel(ctx))
+		line.Clear()
+		if kept != "" {
+			complain(cmd.ErrOrStderr(), fmt.Sprintf("kept the kind cluster %[1]s\nreach it with: kind export kubeconfig --name %[1]s\n"+
+				"the next run without --keep uses it and deletes it", kept))
+		}
+		err = errors.Join(err, closeErr)
+	}()
+	checker, err := check.New(ctx, check.Options{})
+	if err != nil {
+		return nil, err
+	}
+	f.out.rules = checker.Rules()
+	return (&runner.Runner{Checker: checker}).RunAll(ctx, cases, cluster.get, line.Set)
+}

@@ -1,0 +1,177 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/podfit/podfit/internal/check"
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/deploy"
+	"github.com/podfit/podfit/internal/placement/expect"
+	"github.com/podfit/podfit/internal/result"
+)
+
+// Cluster is what a case needs of a running cluster.
+type Cluster interface {
+	// Reset empties the cluster and makes its workers these nodes. It may return a placement.UnsupportedError.
+	Reset(ctx context.Context, nodes []*corev1.Node) error
+	// StandInImage is the image that replaces every container, or "" if no container runs.
+	StandInImage() string
+	KubernetesRestConfig() *rest.Config
+	GetKubeconfig() string
+}
+
+// Runner runs cases, one at a time.
+type Runner struct {
+	Checker *check.Checker
+
+	api     *placement.API
+	apiHost string
+}
+
+// Run installs a case on the cluster and judges it. The report holds that one case.
+func (r *Runner) Run(ctx context.Context, cluster Cluster, p *Prepared) *result.Report {
+	run := &caseRun{Prepared: p, runner: r, cluster: cluster, outcome: caseOf(p.Case), skipped: slices.Clone(p.skipped)}
+	defer run.closeSite()
+	run.judgeFindings()
+	err := run.place(ctx)
+
+	report := &result.Report{Findings: p.findings}
+	unsupported, isUnsupported := errors.AsType[*placement.UnsupportedError](err)
+	switch {
+	case isUnsupported:
+		run.skip(result.Skip{What: "placement", Reason: unsupported.Reason})
+	case result.IsBadInput(err):
+		report.Errors = result.InputErrors(inCase(p.Case, err))
+		run.skip(result.Skip{What: "placement", Reason: err.Error()})
+	case err != nil:
+		run.outcome.Status, run.outcome.Reason = result.Errored, err.Error()
+	}
+	if len(run.outcome.Failures) > 0 && run.outcome.Status != result.Errored {
+		run.outcome.Status, run.outcome.Reason = result.Failed, ""
+	}
+	for _, skip := range run.skipped {
+		report.Skipped = append(report.Skipped, result.Skip{What: fmt.Sprintf("%s: %s: %s", p.Suite, p.Title(), skip.What), Reason: skip.Reason})
+	}
+	report.Cases, report.Summary.Workloads = []result.Case{run.outcome}, run.workloads()
+	return report
+}
+
+// caseRun is one case under way.
+type caseRun struct {
+	*Prepared
+	runner  *Runner
+	cluster Cluster
+	site    *deploy.Site
+	outcome result.Case
+	skipped []result.Skip
+}
+
+// skip records something that the case asks for and that was not checked, so the case has not passed.
+func (c *caseRun) skip(skip result.Skip) {
+	c.skipped = append(c.skipped, skip)
+	if c.outcome.Status == result.Passed {
+		c.outcome.Status, c.outcome.Reason = result.Skipped, skip.What+": "+skip.Reason
+	}
+}
+
+func (c *caseRun) fail(failures ...result.Failure) {
+	c.outcome.Failures = append(c.outcome.Failures, failures...)
+}
+
+func (c *caseRun) judgeFindings() {
+	for _, finding := range c.findings {
+		if finding.Fails(result.Error) {
+			c.fail(finding.Failure())
+		}
+	}
+	for _, id := range c.Findings {
+		if !slices.ContainsFunc(c.findings, func(finding result.Finding) bool { return finding.Rule == id }) {
+			c.fail(result.Failure{Check: result.CheckFindings, Message: fmt.Sprintf("the case expects the rule %s to fire, and it did not", id)})
+		}
+	}
+}
+
+func (c *caseRun) place(ctx context.Context) error {
+	if err := c.install(ctx); err != nil {
+		return err
+	}
+	record, err := c.site.Record(ctx)
+	if err != nil {
+		return err
+	}
+	c.judgeRefusals(record)
+	c.describe(record)
+	failures, skips, err := expect.Install(ctx, record, c.Expect)
+	c.fail(failures...)
+	for _, skip := range skips {
+		c.skip(skip)
+	}
+	if err == nil && (len(c.Then) > 0 || c.Operator != nil) {
+		return placement.Unsupported("scenarios and operators are not run")
+	}
+	return err
+}
+
+// install makes a fresh deployment of the case.
+func (c *caseRun) install(ctx context.Context) error {
+	c.closeSite()
+	var nodes []*corev1.Node
+	for _, pool := range c.Pools {
+		nodes = append(nodes, pool.Nodes()...)
+	}
+	if err := c.cluster.Reset(ctx, nodes); err != nil {
+		return err
+	}
+	api, err := c.runner.connect(c.cluster)
+	if err != nil {
+		return err
+	}
+	if c.site, err = deploy.Open(ctx, deploy.Options{API: api, Pools: c.Pools, StandInImage: c.cluster.StandInImage()}); err != nil {
+		return err
+	}
+	if err := c.site.Give(ctx, c.given); err != nil {
+		return err
+	}
+	return c.site.Install(ctx, c.release)
+}
+
+func (c *caseRun) closeSite() {
+	if c.site != nil {
+		c.site.Close()
+		c.site = nil
+	}
+}
+
+// connect keeps its clients from case to case, as each new one has to discover the API.
+func (r *Runner) connect(cluster Cluster) (_ *placement.API, err error) {
+	if config := cluster.KubernetesRestConfig(); r.api == nil || config == nil || config.Host != r.apiHost {
+		if r.api, err = placement.Connect(config); err != nil {
+			return nil, err
+		}
+		r.apiHost = config.Host
+	}
+	return r.api, nil
+}
+
+// judgeRefusals fails what Kubernetes would not have, unless the case expects or waives the finding that says so.
+func (c *caseRun) judgeRefusals(record *placement.Record) {
+	for _, item := range c.site.Refused() {
+		isExcused := func(finding result.Finding) bool {
+			return finding.Object == item.String() && finding.Rule == manifest.InvalidField && !finding.Fails(result.Info)
+		}
+		if slices.ContainsFunc(c.findings, isExcused) {
+			c.skipped = append(c.skipped, result.Skip{What: item.String(), Reason: item.Refusal})
+		} else if shortfall, ownsPods := item.Shortfall(); ownsPods {
+			record.Shortfalls = append(record.Shortfalls, shortfall)
+		} else {
+			c.fail(result.Failure{Check: result.CheckScheduled, Workload: item.String(), Message: item.String() + " cannot be installed: " + item.Refusal})
+		}
+	}
+}
