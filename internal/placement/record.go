@@ -71,3 +71,6 @@ func (p Pod) Report(pool string) result.Pod {
 		Finished: p.Status.Phase == corev1.PodSucceeded, Reason: p.Reason,
 	}
 }
+
+// Overlaps reports whether the two pods exist at the same time.
+func (p Pod) Overlaps(other Pod) bool { return p.From <= other.Until && other.From <= p.Until }

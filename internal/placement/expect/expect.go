@@ -1,0 +1,160 @@
+// Package expect judges a record of placement against a suite's expectations.
+package expect
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/suite"
+)
+
+// The checks that are named after an expectation.
+const (
+	checkOnlyOn     = "onlyOn"
+	checkNeverOn    = "neverOn"
+	checkOnEvery    = "onEvery"
+	checkMaxPerNode = "maxPerNode"
+	checkMinZones   = "minZones"
+	checkMinReady   = "minReady"
+	checkPending    = "pending"
+	checkApartFrom  = "apartFrom"
+	checkAlongside  = "alongside"
+)
+
+// Install judges a fresh install: that every pod was created and scheduled, and each expectation.
+func Install(_ context.Context, r *placement.Record, expectations []suite.Expectation) ([]result.Failure, []result.Skip, error) {
+	j := newJudge(r, expectations)
+	failures := j.scheduled()
+	j.excused = func(placement.Workload) bool { return true } // `scheduled` or `pending` speaks for them
+	return append(failures, j.observeAll(expectations)...), nil, nil
+}
+
+// Observed judges only the placement in the record, as after a scenario. Pending pods fail nothing by themselves.
+func Observed(r *placement.Record, expectations []suite.Expectation) []result.Failure {
+	return newJudge(r, expectations).observeAll(expectations)
+}
+
+type judge struct {
+	record *placement.Record
+	nodes  map[string]placement.Node
+	// excused reports whether the workload's unplaced pods are accounted for.
+	excused func(placement.Workload) bool
+}
+
+func newJudge(r *placement.Record, expectations []suite.Expectation) *judge {
+	j := &judge{record: r, nodes: make(map[string]placement.Node, len(r.Nodes))}
+	for _, node := range r.Nodes {
+		j.nodes[node.Name] = node
+	}
+	j.excused = func(w placement.Workload) bool {
+		return slices.ContainsFunc(expectations, func(e suite.Expectation) bool { return e.Pending != nil && Matches(e.Pods, w) })
+	}
+	return j
+}
+
+func (j *judge) observeAll(expectations []suite.Expectation) []result.Failure {
+	var failures []result.Failure
+	for _, e := range expectations {
+		checks, unmatched := j.checksOf(e)
+		failures = append(failures, unmatched...)
+		for _, c := range checks {
+			failures = append(failures, j.observe(c)...)
+		}
+	}
+	return failures
+}
+
+// check is one key of an expectation, with its patterns resolved.
+type check struct {
+	name    string
+	subject group
+	other   group    // apartFrom, alongside
+	pools   []string // onlyOn, neverOn, onEvery
+	number  int      // maxPerNode, minZones, minReady, pending
+}
+
+// checksOf splits an expectation into its checks. A pattern that matches nothing is a failure instead.
+func (j *judge) checksOf(e suite.Expectation) (checks []check, unmatched []result.Failure) {
+	subject := j.match(e.Pods, false)
+	if len(subject.workloads) == 0 {
+		return nil, []result.Failure{j.noMatch("pods", e.Pods, false)}
+	}
+	addPools := func(name string, pools []string) {
+		if len(pools) > 0 {
+			checks = append(checks, check{name: name, subject: subject, pools: pools})
+		}
+	}
+	addNumber := func(name string, number *int) {
+		if number != nil {
+			checks = append(checks, check{name: name, subject: subject, number: *number})
+		}
+	}
+	addPattern := func(name, pattern string) {
+		if pattern == "" {
+			return
+		}
+		if other := j.match(pattern, true); len(other.workloads) > 0 {
+			checks = append(checks, check{name: name, subject: subject, other: other})
+		} else {
+			unmatched = append(unmatched, j.noMatch(name, pattern, true))
+		}
+	}
+	addPools(checkOnlyOn, e.OnlyOn)
+	addPools(checkNeverOn, e.NeverOn)
+	addPools(checkOnEvery, e.OnEvery)
+	addNumber(checkMaxPerNode, e.MaxPerNode)
+	addNumber(checkMinZones, e.MinZones)
+	addNumber(checkMinReady, e.MinReady)
+	addNumber(checkPending, e.Pending)
+	addPattern(checkApartFrom, e.ApartFrom)
+	addPattern(checkAlongside, e.Alongside)
+	return checks, unmatched
+}
+
+// observe judges one check on the record's placement.
+func (j *judge) observe(c check) []result.Failure {
+	switch c.name {
+	case checkPending:
+		return j.pending(c)
+	case checkMinReady:
+		return j.minReady(c)
+	case checkOnEvery:
+		return j.onEvery(c)
+	case checkMinZones:
+		return j.minZones(c)
+	}
+	for _, g := range []group{c.subject, c.other} {
+		if len(g.workloads) > 0 && len(j.placed(g)) == 0 {
+			return j.nothingToJudge(c, g)
+		}
+	}
+	switch c.name {
+	case checkMaxPerNode:
+		return j.maxPerNode(c)
+	case checkApartFrom:
+		return j.apartFrom(c)
+	case checkAlongside:
+		return j.alongside(c)
+	}
+	return j.onPools(c)
+}
+
+// nothingToJudge keeps a check from passing only because a group has no pod on a node.
+func (j *judge) nothingToJudge(c check, g group) []result.Failure {
+	lacks := j.lacking(g)
+	if len(lacks) > 0 && !slices.ContainsFunc(lacks, func(l lack) bool { return !j.excused(l.workload) }) {
+		return nil
+	}
+	message := fmt.Sprintf("%s has no pod on any node, so %s has nothing to judge", g, c.name)
+	if len(lacks) > 0 {
+		return c.fail(message+": "+lacks[0].String(), "Let the pods be scheduled, or say with `pending` that they are not.")
+	}
+	return c.fail(message, "Give the workload at least one pod in this case, or remove the expectation.")
+}
+
+func (c check) fail(message, fix string) []result.Failure {
+	return []result.Failure{{Check: c.name, Workload: c.subject.name(), Message: message, Fix: fix}}
+}

@@ -1,0 +1,156 @@
+package expect
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podfit/podfit/internal/phrase"
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/result"
+)
+
+// How many pods or nodes, and how many workloads, a message names before it only counts them.
+const (
+	namesShown     = 3
+	workloadsShown = 20
+)
+
+// Matches reports whether a `pods` pattern matches the workload's Kind/name. A * stands for any text.
+func Matches(pattern string, w placement.Workload) bool {
+	return compile(pattern).MatchString(w.String())
+}
+
+func compile(pattern string) *regexp.Regexp {
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))
+	return regexp.MustCompile("^" + strings.ReplaceAll(quoted, `\*`, ".*") + "$")
+}
+
+// group is the workloads that a pattern matches. Their pods are judged together.
+type group struct {
+	pattern   string
+	workloads []placement.Workload
+	// pods are indexes into the record's pods.
+	pods []int
+}
+
+// name is the one workload, or else the pattern.
+func (g group) name() string {
+	if len(g.workloads) == 1 {
+		return g.workloads[0].String()
+	}
+	return g.pattern
+}
+
+func (g group) String() string {
+	if len(g.workloads) == 1 {
+		return g.name()
+	}
+	return fmt.Sprintf("%q (%s)", g.pattern, phrase.Some(workloadNames(g.workloads), namesShown))
+}
+
+func (j *judge) match(pattern string, withGiven bool) group {
+	g, expression := group{pattern: pattern}, compile(pattern)
+	matched := map[placement.Workload]bool{}
+	for _, w := range j.workloads(withGiven) {
+		if expression.MatchString(w.String()) {
+			g.workloads, matched[w] = append(g.workloads, w), true
+		}
+	}
+	for i, pod := range j.record.Pods {
+		if matched[pod.Workload] && (withGiven || !pod.Given) {
+			g.pods = append(g.pods, i)
+		}
+	}
+	return g
+}
+
+// workloads lists the release's workloads and, if asked, those that were there before it.
+func (j *judge) workloads(withGiven bool) []placement.Workload {
+	all := slices.Clone(j.record.Workloads)
+	given := map[placement.Workload]bool{}
+	for _, pod := range j.record.Pods {
+		onlyGiven, seen := given[pod.Workload]
+		if !seen && !slices.Contains(all, pod.Workload) {
+			all = append(all, pod.Workload)
+		}
+		given[pod.Workload] = pod.Given && (onlyGiven || !seen)
+	}
+	return slices.DeleteFunc(all, func(w placement.Workload) bool { return given[w] && !withGiven })
+}
+
+func (j *judge) noMatch(key, pattern string, withGiven bool) result.Failure {
+	failure := result.Failure{
+		Check: result.CheckPods, Workload: pattern,
+		Message: fmt.Sprintf("%s: %s matches no workload; there is none", key, pattern),
+		Fix:     "Write the pattern as Kind/name, with * for any text, or turn the workload on in this case's values.",
+	}
+	if known := workloadNames(j.workloads(withGiven)); len(known) > 0 {
+		slices.Sort(known)
+		failure.Message = fmt.Sprintf("%s: %s matches no workload; the workloads are %s", key, pattern, phrase.Some(known, workloadsShown))
+	}
+	if len(j.match(pattern, true).workloads) > 0 {
+		failure.Fix = "It matches only what `given` holds, which is not judged. Name that in apartFrom or alongside instead."
+	}
+	return failure
+}
+
+func workloadNames(workloads []placement.Workload) []string {
+	names := make([]string, len(workloads))
+	for i, w := range workloads {
+		names[i] = w.String()
+	}
+	return names
+}
+
+// placed lists the group's pods that have a node.
+func (j *judge) placed(g group) []*placement.Pod {
+	var pods []*placement.Pod
+	for _, i := range g.pods {
+		if pod := &j.record.Pods[i]; isPlaced(pod) {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+// isPlaced is false also for a pod whose nodeName the kubelet refuses.
+func isPlaced(pod *placement.Pod) bool {
+	return pod.Spec.NodeName != "" && (!pod.Pinned || pod.Reason == "")
+}
+
+// byWorkload splits pods by workload, in order of first appearance.
+func byWorkload(pods []*placement.Pod) [][]*placement.Pod {
+	var groups [][]*placement.Pod
+	index := map[placement.Workload]int{}
+	for _, pod := range pods {
+		i, seen := index[pod.Workload]
+		if !seen {
+			i, index[pod.Workload], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], pod)
+	}
+	return groups
+}
+
+func byNode(pods []*placement.Pod) map[string][]*placement.Pod {
+	nodes := map[string][]*placement.Pod{}
+	for _, pod := range pods {
+		nodes[pod.Spec.NodeName] = append(nodes[pod.Spec.NodeName], pod)
+	}
+	return nodes
+}
+
+func podNames(pods []*placement.Pod) string {
+	names := make([]string, len(pods))
+	for i, pod := range pods {
+		names[i] = pod.Name
+	}
+	return phrase.Some(names, namesShown)
+}
+
+// where is "db-1 (pool db)".
+func (j *judge) where(node string) string {
+	return fmt.Sprintf("%s (pool %s)", node, j.nodes[node].Pool)
+}

@@ -1,0 +1,201 @@
+package expect
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/phrase"
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/result"
+)
+
+// forbids reports whether onlyOn or neverOn rules the node out.
+func (c check) forbids(node placement.Node) bool {
+	return slices.Contains(c.pools, node.Pool) == (c.name == checkNeverOn)
+}
+
+// onPools fails once for each workload with a pod in the wrong pool.
+func (j *judge) onPools(c check) []result.Failure {
+	strays := slices.DeleteFunc(j.placed(c.subject), func(pod *placement.Pod) bool { return !c.forbids(j.nodes[pod.Spec.NodeName]) })
+	var failures []result.Failure
+	for _, pods := range byWorkload(strays) {
+		var places []string
+		for _, pod := range pods {
+			places = append(places, pod.Name+" on "+j.where(pod.Spec.NodeName))
+		}
+		rule := "only on"
+		if c.name == checkNeverOn {
+			rule = "on no node of"
+		}
+		failures = append(failures, result.Failure{
+			Check: c.name, Workload: pods[0].Workload.String(), Fix: j.poolFix(c, pods[0]),
+			Message: fmt.Sprintf("%s must run %s pool %s, but has %s",
+				pods[0].Workload, rule, strings.Join(c.pools, ", "), phrase.Some(places, namesShown)),
+		})
+	}
+	return failures
+}
+
+// lasting drops the pods that others of their workload outlived, such as preempted ones: they cover no node or zone.
+func lasting(pods []*placement.Pod) []*placement.Pod {
+	lives := map[placement.Workload]bool{}
+	for _, pod := range pods {
+		lives[pod.Workload] = lives[pod.Workload] || pod.Until == placement.Forever
+	}
+	return slices.DeleteFunc(pods, func(pod *placement.Pod) bool { return lives[pod.Workload] && pod.Until != placement.Forever })
+}
+
+func (j *judge) onEvery(c check) []result.Failure {
+	covered := byNode(lasting(j.placed(c.subject)))
+	var bare []placement.Node
+	var places []string
+	wanted := 0
+	for _, node := range j.record.Nodes {
+		if !slices.Contains(c.pools, node.Pool) {
+			continue
+		}
+		if wanted++; len(covered[node.Name]) == 0 {
+			bare, places = append(bare, node), append(places, j.where(node.Name))
+		}
+	}
+	if wanted == 0 {
+		return c.fail(fmt.Sprintf("pool %s has no node, so onEvery has nothing to judge", strings.Join(c.pools, ", ")),
+			"Give the pool a node, or remove the expectation.")
+	}
+	if len(bare) == 0 {
+		return nil
+	}
+	message, fix := fmt.Sprintf("%s has no pod on %s", c.subject, phrase.Some(places, namesShown)), coverFix
+	if taints := j.untolerated(c.subject, bare); taints != "" {
+		message, fix = message+": untolerated taint "+taints, "Add a toleration for "+taints+" to tolerations."
+	}
+	return c.fail(withLacks(message, j.lacking(c.subject)), fix)
+}
+
+func (j *judge) maxPerNode(c check) []result.Failure {
+	onNode := byNode(j.placed(c.subject))
+	var crowds []string
+	var example []*placement.Pod
+	for _, node := range j.record.Nodes {
+		if crowd := fullest(onNode[node.Name]); len(crowd) > c.number {
+			example = crowd
+			crowds = append(crowds, fmt.Sprintf("%d on %s: %s", len(crowd), j.where(node.Name), podNames(crowd)))
+		}
+	}
+	if len(crowds) == 0 {
+		return nil
+	}
+	message := fmt.Sprintf("%s must have at most %s on a node, but has %s", c.subject, phrase.Count(c.number, "pod"), crowds[0])
+	if len(crowds) > 1 {
+		message += "; and too many on " + phrase.Count(len(crowds)-1, "more node")
+	}
+	return c.fail(message, crowdFix(c, example))
+}
+
+// fullest is the largest set of the pods that exist at one time. There is always one that starts with a pod's creation.
+func fullest(pods []*placement.Pod) []*placement.Pod {
+	var most []*placement.Pod
+	tried := map[int]bool{}
+	for _, newest := range pods {
+		if tried[newest.From] {
+			continue
+		}
+		tried[newest.From] = true
+		alive := slices.DeleteFunc(slices.Clone(pods), func(pod *placement.Pod) bool { return pod.From > newest.From || pod.Until < newest.From })
+		if len(alive) > len(most) {
+			most = alive
+		}
+	}
+	return most
+}
+
+func (j *judge) minZones(c check) []result.Failure {
+	pods := lasting(j.placed(c.subject))
+	zones := map[string]bool{}
+	var zoneless []string
+	for _, pod := range pods {
+		if zone := j.nodes[pod.Spec.NodeName].Labels[corev1.LabelTopologyZone]; zone != "" {
+			zones[zone] = true
+		} else {
+			zoneless = append(zoneless, j.where(pod.Spec.NodeName))
+		}
+	}
+	if len(zones) >= c.number {
+		return nil
+	}
+	message := fmt.Sprintf("%s must span %s, but has %s in %s",
+		c.subject, phrase.Count(c.number, "zone"), phrase.Count(len(pods), "pod"), phrase.Count(len(zones), "zone"))
+	if len(zones) > 0 {
+		message += " (" + strings.Join(slices.Sorted(maps.Keys(zones)), ", ") + ")"
+	}
+	if len(zoneless) > 0 {
+		message += "; there is no zone on " + phrase.Some(zoneless, namesShown)
+	}
+	return c.fail(withLacks(message, j.lacking(c.subject)), j.zoneFix(c, pods))
+}
+
+// neighbour finds another of the pods that is on this one's node at the same time.
+func neighbour(pod *placement.Pod, onNode map[string][]*placement.Pod) *placement.Pod {
+	for _, other := range onNode[pod.Spec.NodeName] {
+		if other != pod && pod.Overlaps(*other) {
+			return other
+		}
+	}
+	return nil
+}
+
+func (j *judge) apartFrom(c check) []result.Failure {
+	others := byNode(j.placed(c.other))
+	clashing := slices.DeleteFunc(j.placed(c.subject), func(pod *placement.Pod) bool { return neighbour(pod, others) == nil })
+	var failures []result.Failure
+	for _, pods := range byWorkload(clashing) {
+		var pairs []string
+		for _, pod := range pods {
+			pairs = append(pairs, fmt.Sprintf("%s with %s on %s", pod.Name, neighbour(pod, others).Name, j.where(pod.Spec.NodeName)))
+		}
+		failures = append(failures, result.Failure{
+			Check: c.name, Workload: pods[0].Workload.String(), Fix: termFix("podAntiAffinity", pods[0], neighbour(pods[0], others)),
+			Message: fmt.Sprintf("%s must share no node with %s, but has %s", pods[0].Workload, c.other, phrase.Some(pairs, namesShown)),
+		})
+	}
+	return failures
+}
+
+// followers are the pods that alongside asks to have company. The company itself needs none, unless it is all there is.
+func (c check) followers() group {
+	rest := c.subject
+	rest.pods = slices.DeleteFunc(slices.Clone(rest.pods), func(i int) bool {
+		_, found := slices.BinarySearch(c.other.pods, i)
+		return found
+	})
+	if len(rest.pods) == 0 {
+		return c.subject
+	}
+	return rest
+}
+
+func (j *judge) alongside(c check) []result.Failure {
+	company := j.placed(c.other)
+	others := byNode(company)
+	alone := slices.DeleteFunc(j.placed(c.followers()), func(pod *placement.Pod) bool { return neighbour(pod, others) != nil })
+	var failures []result.Failure
+	for _, pods := range byWorkload(alone) {
+		var places []string
+		for _, pod := range pods {
+			places = append(places, pod.Name+" on "+j.where(pod.Spec.NodeName))
+		}
+		fix := "The two never exist at the same time: a pre-install hook ends before the release starts."
+		if i := slices.IndexFunc(company, func(other *placement.Pod) bool { return pods[0].Overlaps(*other) }); i >= 0 {
+			fix = termFix("podAffinity", pods[0], company[i])
+		}
+		failures = append(failures, result.Failure{
+			Check: c.name, Workload: pods[0].Workload.String(), Fix: fix,
+			Message: fmt.Sprintf("%s must share its nodes with %s, but has %s without it", pods[0].Workload, c.other, phrase.Some(places, namesShown)),
+		})
+	}
+	return failures
+}

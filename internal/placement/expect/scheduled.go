@@ -1,0 +1,135 @@
+package expect
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/podfit/podfit/internal/phrase"
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/result"
+)
+
+// reasonsShown is how many different reasons one workload's failure spells out.
+const reasonsShown = 2
+
+// lack is the pods that a workload asks for and that have no node.
+type lack struct {
+	workload   placement.Workload
+	pending    []*placement.Pod
+	shortfalls []placement.Shortfall
+}
+
+func (l lack) count() int {
+	n := len(l.pending)
+	for _, s := range l.shortfalls {
+		n += s.Count
+	}
+	return n
+}
+
+func (l lack) String() string {
+	var reasons, parts []string
+	alike := map[string][]*placement.Pod{}
+	for _, pod := range l.pending {
+		reasons, alike[pod.Reason] = append(reasons, pod.Reason), append(alike[pod.Reason], pod)
+	}
+	rest := len(l.pending)
+	for i, reason := range phrase.Distinct(reasons) {
+		if i == reasonsShown {
+			parts = append(parts, fmt.Sprintf("%d more Pending", rest))
+			break
+		}
+		pods := alike[reason]
+		rest -= len(pods)
+		parts = append(parts, because(fmt.Sprintf("%s Pending (%s)", phrase.Count(len(pods), "pod"), podNames(pods)), reason))
+	}
+	for _, s := range l.shortfalls {
+		parts = append(parts, because(phrase.Count(s.Count, "pod")+" never created", s.Reason))
+	}
+	return fmt.Sprintf("%s has %s", l.workload, strings.Join(parts, "; and "))
+}
+
+func because(fact, reason string) string {
+	if reason == "" {
+		return fact
+	}
+	return fact + ": " + reason
+}
+
+func (j *judge) lacking(g group) []lack {
+	byWorkload := map[placement.Workload]lack{}
+	for _, i := range g.pods {
+		if pod := &j.record.Pods[i]; !isPlaced(pod) {
+			l := byWorkload[pod.Workload]
+			l.pending = append(l.pending, pod)
+			byWorkload[pod.Workload] = l
+		}
+	}
+	for _, s := range j.record.Shortfalls {
+		l := byWorkload[s.Workload]
+		l.shortfalls = append(l.shortfalls, s)
+		byWorkload[s.Workload] = l
+	}
+	var lacks []lack
+	for _, w := range g.workloads {
+		if l := byWorkload[w]; l.count() > 0 {
+			l.workload = w
+			lacks = append(lacks, l)
+		}
+	}
+	return lacks
+}
+
+// scheduled fails each workload that lacks pods, unless a `pending` line covers it.
+func (j *judge) scheduled() []result.Failure {
+	var failures []result.Failure
+	for _, l := range j.lacking(j.match("*", false)) {
+		if j.excused(l.workload) {
+			continue
+		}
+		remedy := "Change the pod template or the values so that one pool has nothing against the pod."
+		if len(l.pending) == 0 {
+			remedy = "Remove what stops the pods from being created; `given` lists objects that the cluster already holds."
+		}
+		failures = append(failures, result.Failure{
+			Check: result.CheckScheduled, Workload: l.workload.String(), Message: l.String(),
+			Fix: fmt.Sprintf("%s If this is intended, expect {pods: %s, pending: %d}.", remedy, l.workload, l.count()),
+		})
+	}
+	return failures
+}
+
+func (j *judge) pending(c check) []result.Failure {
+	lacks, count := j.lacking(c.subject), 0
+	for _, l := range lacks {
+		count += l.count()
+	}
+	if count == c.number {
+		return nil
+	}
+	message := fmt.Sprintf("%s has %s unbound or uncreated, not %d", c.subject, phrase.Count(count, "pod"), c.number)
+	return c.fail(withLacks(message, lacks), fmt.Sprintf("Change the replicas, the pod template or the nodes, or expect pending: %d.", count))
+}
+
+func (j *judge) minReady(c check) []result.Failure {
+	ready := 0
+	for _, pod := range j.placed(c.subject) {
+		if pod.Ready {
+			ready++
+		}
+	}
+	if ready >= c.number {
+		return nil
+	}
+	message := fmt.Sprintf("%s has %s Ready, fewer than %d", c.subject, phrase.Count(ready, "pod"), c.number)
+	return c.fail(withLacks(message, j.lacking(c.subject)),
+		"Run more replicas, or spread them so that enough keep a node. A pod that has finished is not Ready.")
+}
+
+// withLacks adds what is known about missing pods, which is usually why a count is off.
+func withLacks(message string, lacks []lack) string {
+	for _, l := range lacks[:min(len(lacks), reasonsShown)] {
+		message += "; " + l.String()
+	}
+	return message
+}

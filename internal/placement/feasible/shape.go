@@ -1,0 +1,108 @@
+package feasible
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// shapeOf is equal for pods that the filters cannot tell apart, claims aside. Of the labels, only the keys that some
+// selector reads count, so the members of a StatefulSet share a shape.
+func shapeOf(pod *corev1.Pod, readKeys sets.Set[string]) (string, error) {
+	like := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: map[string]string{}}, Spec: pod.Spec}
+	for key, value := range pod.Labels {
+		if readKeys.Has(key) {
+			like.Labels[key] = value
+		}
+	}
+	like.Spec.Hostname, like.Spec.Volumes = "", inlineDisks(pod)
+	like.Spec.Containers, like.Spec.InitContainers = demands(pod.Spec.Containers), demands(pod.Spec.InitContainers)
+	data, err := like.Marshal()
+	if err != nil {
+		return "", fmt.Errorf("encoding pod %s: %w", pod.Name, err)
+	}
+	return string(data), nil
+}
+
+// demands keeps what containers ask of a node.
+func demands(containers []corev1.Container) []corev1.Container {
+	kept := make([]corev1.Container, len(containers))
+	for i := range containers {
+		c := &containers[i]
+		kept[i] = corev1.Container{
+			Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules,
+		}
+	}
+	return kept
+}
+
+// inlineDisks are the volumes that two pods on a node may be unable to share.
+func inlineDisks(pod *corev1.Pod) []corev1.Volume {
+	var disks []corev1.Volume
+	for i := range pod.Spec.Volumes {
+		v := &pod.Spec.Volumes[i]
+		if v.GCEPersistentDisk != nil || v.AWSElasticBlockStore != nil || v.ISCSI != nil || v.RBD != nil {
+			disks = append(disks, *v)
+		}
+	}
+	return disks
+}
+
+// selectorKeys adds the pod label keys that the pod's hard rules read.
+func selectorKeys(pod *corev1.Pod, keys sets.Set[string]) {
+	add := func(selector *metav1.LabelSelector) {
+		if selector == nil {
+			return
+		}
+		for key := range selector.MatchLabels {
+			keys.Insert(key)
+		}
+		for _, requirement := range selector.MatchExpressions {
+			keys.Insert(requirement.Key)
+		}
+	}
+	for _, term := range affinityTerms(pod) {
+		add(term.LabelSelector)
+	}
+	for _, term := range antiAffinityTerms(pod) {
+		add(term.LabelSelector)
+	}
+	for _, constraint := range hardSpreads(pod) {
+		add(constraint.LabelSelector)
+		keys.Insert(constraint.MatchLabelKeys...)
+	}
+}
+
+func affinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
+	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
+		return a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	return nil
+}
+
+func antiAffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
+	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		return a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	return nil
+}
+
+func nodeTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
+	a := pod.Spec.Affinity
+	if a == nil || a.NodeAffinity == nil || a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return nil
+	}
+	return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+}
+
+func hardSpreads(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
+	var hard []corev1.TopologySpreadConstraint
+	for _, constraint := range pod.Spec.TopologySpreadConstraints {
+		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
+			hard = append(hard, constraint)
+		}
+	}
+	return hard
+}
