@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
+
+	"github.com/podfit/podfit/internal/placement/volumes"
 )
 
 // addScheduler builds kube-scheduler with its default profile, and returns once it knows every node.
@@ -49,14 +51,14 @@ type promptBinder struct {
 	claims corelisters.PersistentVolumeClaimLister
 }
 
-func (b promptBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, volumes *volumebinding.PodVolumes) error {
+func (b promptBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, chosen *volumebinding.PodVolumes) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
 		_ = wait.PollUntilContextCancel(ctx, pollInterval, false, func(context.Context) (bool, error) { return b.allBound(pod), nil })
 		cancel()
 	}()
-	err := b.SchedulerVolumeBinder.BindPodVolumes(ctx, pod, volumes)
+	err := b.SchedulerVolumeBinder.BindPodVolumes(ctx, pod, chosen)
 	if b.allBound(pod) {
 		return nil
 	}
@@ -64,17 +66,8 @@ func (b promptBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, volum
 }
 
 func (b promptBinder) allBound(pod *corev1.Pod) bool {
-	return !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-		var name string
-		switch {
-		case v.PersistentVolumeClaim != nil:
-			name = v.PersistentVolumeClaim.ClaimName
-		case v.Ephemeral != nil:
-			name = ephemeral.VolumeClaimName(pod, &v)
-		default:
-			return false
-		}
-		claim, err := b.claims.PersistentVolumeClaims(pod.Namespace).Get(name)
+	return !slices.ContainsFunc(volumes.ClaimNames(pod), func(name types.NamespacedName) bool {
+		claim, err := b.claims.PersistentVolumeClaims(name.Namespace).Get(name.Name)
 		return err != nil || claim.Annotations[volume.AnnBindCompleted] == ""
 	})
 }

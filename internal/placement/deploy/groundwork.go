@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -33,25 +34,19 @@ func (i *Item) isGroundwork() bool {
 
 // layGroundwork creates the namespaces and storage classes that items need.
 func (s *Site) layGroundwork(ctx context.Context, items []*Item) error {
-	namespaces, defined, withVolumes := sets.New[string](), sets.New[string](), sets.New[string]()
+	namespaces := sets.New[string]()
+	var objects []client.Object
+	var claims []corev1.PersistentVolumeClaimSpec
 	for _, item := range items {
 		namespaces.Insert(item.Namespace)
-		switch typed := item.Object.(type) {
-		case *storagev1.StorageClass:
-			defined.Insert(typed.Name)
-		case *corev1.PersistentVolume:
-			withVolumes.Insert(typed.Spec.StorageClassName)
-		}
+		objects, claims = append(objects, item.Object), append(claims, claimsOf(item.Object)...)
 	}
-	var implied []client.Object
+	implied := volumes.ImpliedClasses(append(objects, settle.All[client.Object](s.State)...), claims)
 	for _, name := range sets.List(namespaces.Delete("")) {
 		implied = append(implied, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 		if s.IsReal() { // where admission wants it, and a controller would make it only a moment later
 			implied = append(implied, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default", Namespace: name}})
 		}
-	}
-	for _, name := range sets.List(withVolumes.Difference(defined).Delete("")) {
-		implied = append(implied, volumes.ImpliedClass(name, true))
 	}
 	for _, object := range implied {
 		// A name that Kubernetes refuses shows up again, on the item that uses it.
@@ -60,6 +55,26 @@ func (s *Site) layGroundwork(ctx context.Context, items []*Item) error {
 		}
 	}
 	return s.applyAll(ctx, only(items, (*Item).isGroundwork))
+}
+
+func claimsOf(object client.Object) []corev1.PersistentVolumeClaimSpec {
+	var claims []corev1.PersistentVolumeClaimSpec
+	switch typed := object.(type) {
+	case *corev1.PersistentVolumeClaim:
+		claims = append(claims, typed.Spec)
+	case *appsv1.StatefulSet:
+		for i := range typed.Spec.VolumeClaimTemplates {
+			claims = append(claims, typed.Spec.VolumeClaimTemplates[i].Spec)
+		}
+	}
+	if spec, _ := shapeOf(object); spec != nil {
+		for i := range spec.Volumes {
+			if ephemeral := spec.Volumes[i].Ephemeral; ephemeral != nil && ephemeral.VolumeClaimTemplate != nil {
+				claims = append(claims, ephemeral.VolumeClaimTemplate.Spec)
+			}
+		}
+	}
+	return claims
 }
 
 // awaitAdmission returns once the API server's admission, which reads from caches, goes by a new object.

@@ -5,8 +5,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/storage/volume"
 	storageutil "k8s.io/kubernetes/pkg/apis/storage/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
@@ -21,8 +23,34 @@ func Adopt(class *storagev1.StorageClass, hasVolumes bool) {
 	}
 }
 
-// ImpliedClass is the class of a name that the input uses and does not define.
-func ImpliedClass(name string, hasVolumes bool) *storagev1.StorageClass {
+// ImpliedClasses returns the classes that claims and volumes use, and that are not among objects.
+func ImpliedClasses(objects []client.Object, claims []corev1.PersistentVolumeClaimSpec) []client.Object {
+	used, defined, withVolumes, hasDefault := sets.New[string](), sets.New(""), sets.New[string](), false
+	for _, object := range objects {
+		switch typed := object.(type) {
+		case *storagev1.StorageClass:
+			defined.Insert(typed.Name)
+			hasDefault = hasDefault || isDefault(typed)
+		case *corev1.PersistentVolume:
+			withVolumes.Insert(typed.Spec.StorageClassName)
+		}
+	}
+	var implied []client.Object
+	for _, claim := range claims {
+		if claim.StorageClassName != nil {
+			used.Insert(*claim.StorageClassName)
+		} else if !hasDefault {
+			implied, hasDefault = append(implied, defaultClass()), true
+		}
+	}
+	for _, name := range sets.List(used.Union(withVolumes).Difference(defined)) {
+		implied = append(implied, impliedClass(name, withVolumes.Has(name)))
+	}
+	return implied
+}
+
+// impliedClass is the class of a name that the input uses and does not define.
+func impliedClass(name string, hasVolumes bool) *storagev1.StorageClass {
 	class := &storagev1.StorageClass{
 		ObjectMeta:        metav1.ObjectMeta{Name: name},
 		Provisioner:       volume.NotSupportedProvisioner,
@@ -32,18 +60,21 @@ func ImpliedClass(name string, hasVolumes bool) *storagev1.StorageClass {
 	return class
 }
 
-// DefaultClass serves the claims that name no class, where the input has no default of its own.
-func DefaultClass() *storagev1.StorageClass {
-	class := ImpliedClass(defaultClassName, false)
+// defaultClass serves the claims that name no class, where the input has no default of its own.
+func defaultClass() *storagev1.StorageClass {
+	class := impliedClass(defaultClassName, false)
 	metav1.SetMetaDataAnnotation(&class.ObjectMeta, storageutil.IsDefaultStorageClassAnnotation, "true")
 	return class
 }
 
-// IsDefault reports whether a class serves the claims that name none.
-func IsDefault(class *storagev1.StorageClass) bool { return storageutil.IsDefaultAnnotation(class.ObjectMeta) }
+func isDefault(class *storagev1.StorageClass) bool {
+	return storageutil.IsDefaultAnnotation(class.ObjectMeta)
+}
 
 func waitsForConsumer(class *storagev1.StorageClass) bool {
 	return class != nil && class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
 }
 
-func isBound(claim *corev1.PersistentVolumeClaim) bool { return claim.Status.Phase == corev1.ClaimBound }
+func isBound(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.Status.Phase == corev1.ClaimBound
+}

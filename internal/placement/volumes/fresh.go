@@ -49,11 +49,7 @@ func isProvisioned(pv *corev1.PersistentVolume) bool {
 func chosenVolumes(state *settle.State, fixed []*corev1.Pod) sets.Set[string] {
 	held := sets.New[client.ObjectKey]()
 	for _, pod := range fixed {
-		for i := range pod.Spec.Volumes {
-			if claim := pod.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
-				held.Insert(client.ObjectKey{Namespace: pod.Namespace, Name: claim.ClaimName})
-			}
-		}
+		held.Insert(ClaimNames(pod)...)
 	}
 	classes, existing := settle.Named[*storagev1.StorageClass](state), settle.Named[*corev1.PersistentVolume](state)
 	chosen := sets.New[string]()

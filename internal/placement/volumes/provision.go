@@ -11,9 +11,9 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	corehelper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
 	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/component-helpers/storage/volume"
+	corehelper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/placement/settle"
@@ -40,7 +40,10 @@ func (p Provisioner) React(ctx context.Context, state *settle.State) (string, er
 			return "", fmt.Errorf("provisioning for claim %s: %w", claim.Name, err)
 		}
 	}
-	return left, nil
+	if left != "" {
+		return left, nil
+	}
+	return "", p.remindScheduler(ctx, state)
 }
 
 // needs returns the object to create for an unbound claim, if any, and whether the claim is on its way to being bound.
@@ -52,12 +55,12 @@ func needs(state *settle.State, claim *corev1.PersistentVolumeClaim) (_ client.O
 	case claim.Spec.VolumeName != "":
 		return nil, slices.ContainsFunc(existing, func(pv *corev1.PersistentVolume) bool { return canServe(pv, claim) })
 	case !volume.PersistentVolumeClaimHasClass(claim):
-		if slices.ContainsFunc(settle.All[*storagev1.StorageClass](state), IsDefault) {
+		if slices.ContainsFunc(settle.All[*storagev1.StorageClass](state), isDefault) {
 			return nil, true
 		}
-		return DefaultClass(), true
+		return defaultClass(), true
 	case class == nil && className != "":
-		return ImpliedClass(className, false), true
+		return impliedClass(className, false), true
 	case hasMatch(claim, existing, waitsForConsumer(class)):
 		return nil, true
 	case class == nil || class.Provisioner != provisioner:
