@@ -12,11 +12,11 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/go-logr/logr"
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/pool"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-	"github.com/go-logr/logr"
 )
 
 // maxJobRounds bounds how many times over a Job's pods are placed. Later rounds meet the same cluster as the first.

@@ -64,7 +64,9 @@ func OutfitOf(node *corev1.Node, keep func(key string) bool) Outfit {
 }
 
 // isKubeletsOwn reports whether the kubelet would set a label back.
-func isKubeletsOwn(key string) bool { return key == corev1.LabelOSStable || key == corev1.LabelArchStable }
+func isKubeletsOwn(key string) bool {
+	return key == corev1.LabelOSStable || key == corev1.LabelArchStable
+}
 
 // Honourable says why no real worker can play one of these nodes, if so.
 func Honourable(wanted []*corev1.Node) error {

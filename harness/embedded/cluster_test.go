@@ -1,0 +1,90 @@
+package embedded
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/podfit/podfit/internal/pool"
+)
+
+func TestCluster(t *testing.T) {
+	temp := filepath.Join(t.TempDir(), strings.Repeat("long", 50)) // far past the longest path of a socket
+	require.NoError(t, os.Mkdir(temp, 0o700))
+	t.Setenv("TMPDIR", temp)
+	ctx := t.Context()
+	cluster := NewProvider().WithWorkers(2)
+	kubeconfig, err := cluster.Create(ctx)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, cluster.Destroy(context.Background())) })
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	require.NoError(t, err)
+	client := kubernetes.NewForConfigOrDie(config)
+
+	t.Run("its kubeconfig is private and reaches the workers on loopback", func(t *testing.T) {
+		nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		require.NoError(t, err)
+		assert.Len(t, nodes.Items, 2)
+		assert.Regexp(t, `^https://127\.0\.0\.1:\d+$`, config.Host)
+		info, err := os.Stat(kubeconfig)
+		require.NoError(t, err)
+		assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
+	})
+
+	t.Run("it refuses every other client", func(t *testing.T) {
+		for _, token := range []string{"", "guess"} {
+			stranger := rest.AnonymousClientConfig(config)
+			stranger.BearerToken = token
+			for _, path := range []string{"/api/v1/nodes", "/version", "/readyz"} {
+				err := kubernetes.NewForConfigOrDie(stranger).Discovery().RESTClient().Get().AbsPath(path).Do(ctx).Error()
+				assert.True(t, apierrors.IsUnauthorized(err), "%s with token %q: %v", path, token, err)
+			}
+		}
+	})
+
+	t.Run("a reset removes even what has a finalizer, and keeps what a new cluster has", func(t *testing.T) {
+		held := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "held", Finalizers: []string{"example.com/hold"}}}
+		_, err := client.CoreV1().Namespaces().Create(ctx, held, metav1.CreateOptions{})
+		require.NoError(t, err)
+		require.NoError(t, cluster.Reset(ctx, pool.Pool{Name: "new", Count: 1}.Nodes()))
+
+		namespaces, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
+		require.NoError(t, err)
+		assert.Len(t, namespaces.Items, len(systemNamespaces))
+		nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		require.NoError(t, err)
+		require.Len(t, nodes.Items, 1)
+		assert.Equal(t, "new-1", nodes.Items[0].Name)
+		_, err = client.SchedulingV1().PriorityClasses().Get(ctx, "system-node-critical", metav1.GetOptions{})
+		assert.NoError(t, err)
+	})
+
+	t.Run("it leaves no file and no listener", func(t *testing.T) {
+		require.NoError(t, cluster.Destroy(ctx))
+		left, err := os.ReadDir(temp)
+		require.NoError(t, err)
+		assert.Empty(t, left)
+		_, err = client.Discovery().ServerVersion()
+		assert.Error(t, err)
+	})
+}
+
+func TestCreateSaysWhatItCannotDo(t *testing.T) {
+	_, err := NewProvider().WithVersion("v1.20.0").Create(t.Context())
+	require.ErrorContains(t, err, "v1.20.0")
+
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	_, err = NewProvider().Create(t.Context())
+	assert.ErrorContains(t, err, "TMPDIR")
+}

@@ -1,0 +1,2 @@
+// Package example shows the harness in use. Run it with `go test ./harness/example`.
+package example
