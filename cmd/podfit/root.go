@@ -30,6 +30,7 @@ Exit status:
 	}
 	root.AddCommand(newCheckCommand())
 	root.AddCommand(newTestCommand())
+	root.AddCommand(newNodesCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

@@ -16,7 +16,7 @@ import (
 // MaxNodes bounds the nodes of all pools together. It is twice what Kubernetes supports.
 const MaxNodes = 10_000
 
-var poolKeys = []string{"count", "zones", "labels", "taints", "capacity"}
+var poolKeys = []string{"count", "zones", "zoneLabels", "labels", "taints", "capacity"}
 
 // Decode reads a mapping from names to pools. Its problems go to the value's file.
 func Decode(v strictyaml.Value) []Pool {
@@ -53,6 +53,7 @@ func decodePool(v strictyaml.Value) Pool {
 	if _, labelled := p.Labels[corev1.LabelTopologyZone]; labelled && len(p.Zones) > 0 {
 		v.Errorf("pool %q sets both zones and the label %s; keep one", p.Name, corev1.LabelTopologyZone)
 	}
+	p.ZoneLabels = decodeZoneLabels(fields["zoneLabels"], p)
 	p.Taints = decodeTaints(fields["taints"])
 	p.Capacity = decodeCapacity(fields["capacity"])
 	return p
@@ -100,6 +101,26 @@ func decodeZones(v strictyaml.Value) []string {
 		}
 	}
 	return zones
+}
+
+func decodeZoneLabels(v strictyaml.Value, p Pool) []string {
+	var keys []string
+	for _, item := range v.Items() {
+		key, ok := item.Text()
+		_, labelled := p.Labels[key]
+		switch problems := validation.IsQualifiedName(key); {
+		case !ok:
+		case len(problems) > 0:
+			item.Errorf("label key %q is not valid: %s", key, problems[0])
+		case len(p.Zones) == 0:
+			v.Errorf("zoneLabels needs zones")
+		case labelled:
+			item.Errorf("%s is in both zoneLabels and labels; keep one", key)
+		default:
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 func decodeTaints(v strictyaml.Value) []corev1.Taint {

@@ -8,11 +8,17 @@ import (
 	"github.com/podfit/podfit/internal/strictyaml"
 )
 
-// Read reads a file of pools: a suite's `nodes` mapping, alone or under that key.
+// Read reads a file of pools: a suite's `nodes` mapping, alone or under that key. The output of `kubectl get nodes`
+// gives the pools that Import makes of it.
 func Read(path string) ([]Pool, error) {
 	data, err := strictyaml.ReadBytes(path, MaxListBytes)
 	if err != nil {
 		return nil, err
+	}
+	if isNodeList(data) {
+		if data, err = Import(path, data); err != nil {
+			return nil, err
+		}
 	}
 	return parsePools(path, data)
 }

@@ -10,6 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+const (
+	defaultOS   = "linux"
+	defaultArch = "amd64"
+)
+
 // ample is more than any release asks for, yet small enough for the scheduler's 64-bit scoring arithmetic.
 func ample() corev1.ResourceList {
 	return corev1.ResourceList{
@@ -27,10 +32,14 @@ func (p Pool) Nodes() []*corev1.Node {
 	nodes := make([]*corev1.Node, p.Count)
 	for i := range nodes {
 		name := p.Name + "-" + strconv.Itoa(i+1)
-		labels := map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
+		labels := map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: defaultOS, corev1.LabelArchStable: defaultArch}
 		maps.Copy(labels, p.Labels)
 		if len(p.Zones) > 0 {
-			labels[corev1.LabelTopologyZone] = p.Zones[i%len(p.Zones)]
+			zone := p.Zones[i%len(p.Zones)]
+			labels[corev1.LabelTopologyZone] = zone
+			for _, key := range p.ZoneLabels {
+				labels[key] = zone
+			}
 		}
 		nodes[i] = &corev1.Node{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Node"},

@@ -9,6 +9,8 @@ type Pool struct {
 	Count int
 	// Zones are dealt out in turn, as topology.kubernetes.io/zone.
 	Zones []string
+	// ZoneLabels are further label keys that take each node's zone, as a CSI driver's does.
+	ZoneLabels []string
 	// Labels add to, or override, hostname, os=linux and arch=amd64.
 	Labels map[string]string
 	Taints []corev1.Taint

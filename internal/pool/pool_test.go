@@ -101,6 +101,8 @@ func TestReadNodesRefuses(t *testing.T) {
 		"a bad label value":           {"a: {labels: {a: b c}}", `label a has the invalid value "b c"`},
 		"zones in one word":           {"a:\n  zones: a, b", `zone "a, b" is no valid label value`},
 		"zones given twice over":      {"a: {zones: [a], labels: {topology.kubernetes.io/zone: b}}", "sets both zones and the label"},
+		"zone labels with no zones":   {"a: {zoneLabels: [b]}", "zoneLabels needs zones"},
+		"a zone label that is fixed":  {"a: {zones: [a], zoneLabels: [b], labels: {b: c}}", "both zoneLabels and labels"},
 		"a taint with no effect":      {"a: {taints: [a=b]}", `taint "a=b" has no effect`},
 		"a mistyped effect":           {"a: {taints: ['a=b:noschedule']}", `did you mean "NoSchedule"?`},
 		"a taint's removal":           {"a: {taints: ['a=b:NoSchedule-']}", `unknown effect "NoSchedule-"`},

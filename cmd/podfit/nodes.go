@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/strictyaml"
+)
+
+func newNodesCommand() *cobra.Command {
+	nodes := &cobra.Command{Use: "nodes", Short: "Describe a real cluster's nodes as pools"}
+	nodes.AddCommand(&cobra.Command{
+		Use:   "import [FILE]",
+		Short: "Turn the output of `kubectl get nodes -o json|yaml` into pools",
+		Long: `Reads a list of nodes from FILE, or from standard input, and prints a file of pools.
+
+Labels, taints, zones and allocatable resources are kept. Names, addresses and ids are dropped.
+Name the file as a suite's "nodes", or give it to "podfit check --nodes". No cluster is contacted.`,
+		Example: "  kubectl get nodes -o json | podfit nodes import > nodes.yaml",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    importNodes,
+	})
+	return nodes
+}
+
+func importNodes(cmd *cobra.Command, args []string) error {
+	name, data, err := readNodeList(cmd, args)
+	if err != nil {
+		return err
+	}
+	pools, err := pool.Import(name, data)
+	if err != nil {
+		return err
+	}
+	if _, err := cmd.OutOrStdout().Write(pools); err != nil {
+		return fmt.Errorf("writing the pools: %w", err)
+	}
+	return nil
+}
+
+func readNodeList(cmd *cobra.Command, args []string) (name string, data []byte, err error) {
+	if len(args) == 1 && args[0] != "-" {
+		data, err = strictyaml.ReadBytes(args[0], pool.MaxListBytes)
+		return args[0], data, err
+	}
+	if len(args) == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
+		return "", nil, result.BadInput("", 0, "name a file, or pipe a list in: kubectl get nodes -o json | podfit nodes import")
+	}
+	name = "standard input"
+	data, err = strictyaml.ReadAll(name, cmd.InOrStdin(), pool.MaxListBytes)
+	return name, data, err
+}
