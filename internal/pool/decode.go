@@ -186,11 +186,11 @@ func decodeResourceName(entry strictyaml.Value) (corev1.ResourceName, bool) {
 var longExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
 
 func decodeQuantity(v strictyaml.Value, name corev1.ResourceName) (resource.Quantity, bool) {
-	text, ok := v.Text()
-	if !ok {
-		return resource.Quantity{}, false
-	}
 	const want = "a quantity such as 8, 500m or 32Gi"
+	var text string
+	if v.IsScalar() {
+		text, _ = v.Text()
+	}
 	if longExponent.MatchString(text) {
 		v.Want(want)
 		return resource.Quantity{}, false

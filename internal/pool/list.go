@@ -54,7 +54,7 @@ func ParseNodeList(name string, data []byte) ([]*corev1.Node, error) {
 			break
 		}
 		if err != nil {
-			return nil, strictyaml.SyntaxError(name, err)
+			return nil, strictyaml.SyntaxError(name, text, err)
 		}
 		found, err := decodeNodes(name, raw)
 		if err != nil {

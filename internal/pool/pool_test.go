@@ -111,6 +111,7 @@ func TestReadNodesRefuses(t *testing.T) {
 		"one taint with two values":   {"a: {taints: ['a=b:NoSchedule', 'a=c:NoSchedule']}", "repeats the key and effect"},
 		"a mistyped resource":         {"a: {capacity: {cpus: 1}}", `did you mean "cpu"?`},
 		"a unit that does not exist":  {"a: {capacity: {memory: 32GB}}", `capacity memory must be a quantity such as 8, 500m or 32Gi, not "32GB"`},
+		"a resource with no amount":   {"a: {capacity: {pods: }}", "has no value; it must be a quantity"},
 		"a negative quantity":         {"a: {capacity: {cpu: -1}}", "must be a quantity"},
 		"an exponent that never ends": {"a: {capacity: {cpu: 1e-999999999}}", "must be a quantity"},
 		"a quantity that overflows":   {"a: {capacity: {memory: 4Ei}}", "at most 8Pi"},

@@ -86,7 +86,7 @@ func Parse(path string, data []byte) (*File, error) {
 			break
 		}
 		if err != nil {
-			return nil, SyntaxError(path, err)
+			return nil, SyntaxError(path, data, err)
 		}
 		switch {
 		case len(document.Content) == 0 || isNull(document.Content[0]):
@@ -109,13 +109,15 @@ func Parse(path string, data []byte) (*File, error) {
 var syntaxMessage = regexp.MustCompile(`(?s)yaml: (?:line (\d+): )?(.*)`)
 
 // SyntaxError turns a YAML parser's error into bad input with a line.
-func SyntaxError(path string, err error) error {
+func SyntaxError(path string, data []byte, err error) error {
 	line, message := 0, err.Error()
 	if m := syntaxMessage.FindStringSubmatch(message); m != nil {
 		line, _ = strconv.Atoi(m[1]) // no digits, no line
 		message = m[2]
 	}
 	switch {
+	case bytes.Contains(data, []byte(":\u00a0")):
+		message += "; a colon in the file is followed by a no-break space, where YAML needs a plain one"
 	case strings.Contains(message, "alphabetic or numeric"):
 		message += `; a value that starts with * needs quotes, as in "*"`
 	case strings.Contains(message, "cannot start any token"):
