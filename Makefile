@@ -12,15 +12,19 @@ CLUSTER ?= embedded
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build test conformance lint lint-go lint-rego lint-workflows clean
+.PHONY: build fixture-operator test conformance lint lint-go lint-rego lint-workflows clean
 
 build:
 	$(GO_BUILD) -o bin/podfit ./cmd/podfit
 
-test:
+# The operator that suites/operator.suite.yaml starts.
+fixture-operator:
+	$(GO_BUILD) -o bin/fixture-operator ./fixtures/operator/cmd/fixture-operator
+
+test: fixture-operator
 	$(GO_TEST) ./...
 
-conformance:
+conformance: fixture-operator
 	$(GO_TEST) ./policies
 	PODFIT_CLUSTER=$(CLUSTER) $(GO_TEST) -count=1 -v ./suites
 
