@@ -1,0 +1,109 @@
+package mapping
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+var (
+	pathPattern = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
+	kindPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+)
+
+// Validate reports everything that is wrong with a mapping, joined. Each message starts with the key at fault.
+func (m Mapping) Validate() error {
+	var p problems
+	if group := m.Group(); !strings.Contains(group, ".") || len(validation.IsDNS1123Subdomain(group)) > 0 {
+		p.add("apiVersion", "%q is not a custom resource's, such as example.com/v1", m.APIVersion)
+	}
+	if !kindPattern.MatchString(m.Kind) {
+		p.add("kind", "%q is not a kind, such as EtcdCluster", m.Kind)
+	}
+	if m.PodSpec == "" && len(m.Fields) == 0 {
+		p.add("podSpec", "give podSpec or fields, to say where the scheduling fields are")
+	}
+	m.validatePaths(&p)
+	m.validateLabels(&p)
+	p.runner("runsAs", m.RunsAs)
+	if m.Mode != nil {
+		p.path("mode.path", m.Mode.Path)
+		for _, value := range slices.Sorted(maps.Keys(m.Mode.RunsAs)) {
+			p.runner("mode.runsAs."+value, m.Mode.RunsAs[value])
+		}
+	}
+	return errors.Join(p...)
+}
+
+func (m Mapping) validatePaths(p *problems) {
+	optional := map[string]string{"podSpec": m.PodSpec, "replicas": m.Replicas, "resources": m.Resources, "noPodsIf": m.NoPodsIf}
+	if a := m.AntiAffinity; a != nil {
+		optional["antiAffinity.enabled"], optional["antiAffinity.type"] = a.Enabled, a.Type
+		optional["antiAffinity.topologyKey"] = a.TopologyKey
+	}
+	for _, key := range slices.Sorted(maps.Keys(optional)) {
+		if optional[key] != "" {
+			p.path(key, optional[key])
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(m.Fields)) {
+		if !slices.Contains(FieldNames(), field) {
+			p.add("fields", "unknown field %q; choose from %s", field, strings.Join(FieldNames(), ", "))
+		}
+		p.path("fields."+field, m.Fields[field])
+	}
+	for _, path := range m.LabelsFrom {
+		p.path("labelsFrom", path)
+	}
+}
+
+func (m Mapping) validateLabels(p *problems) {
+	p.labels("labels", m.Labels)
+	p.labels("defaultLabels", m.DefaultLabels)
+	for _, label := range m.VariableLabels {
+		p.labelKey("variableLabels", label)
+	}
+}
+
+// ExpandLabel fills in a label value's placeholders.
+func ExpandLabel(value, name, namespace string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(value, "{name}", name), "{namespace}", namespace)
+}
+
+type problems []error
+
+func (p *problems) add(key, format string, args ...any) {
+	*p = append(*p, fmt.Errorf("%s: %s", key, fmt.Sprintf(format, args...)))
+}
+
+func (p *problems) path(key, path string) {
+	if !pathPattern.MatchString(path) {
+		p.add(key, "%q is not a path of keys joined by dots, such as spec.podTemplate.spec", path)
+	}
+}
+
+func (p *problems) runner(key string, runner Runner) {
+	if !slices.Contains([]Runner{"", StatefulSet, Deployment, DaemonSet, None}, runner) {
+		p.add(key, "unknown kind %q; choose from StatefulSet, Deployment, DaemonSet, None", runner)
+	}
+}
+
+func (p *problems) labelKey(key, label string) {
+	if len(validation.IsQualifiedName(label)) > 0 {
+		p.add(key, "%q is not a label's key", label)
+	}
+}
+
+func (p *problems) labels(key string, labels map[string]string) {
+	for _, label := range slices.Sorted(maps.Keys(labels)) {
+		p.labelKey(key, label)
+		if len(validation.IsValidLabelValue(ExpandLabel(labels[label], "x", "x"))) > 0 {
+			p.add(key, "%q is not a label's value; the only placeholders are {name} and {namespace}", labels[label])
+		}
+	}
+}
