@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/podfit/podfit/internal/mapping"
 	"github.com/podfit/podfit/internal/render"
 	"github.com/podfit/podfit/internal/result"
 )
@@ -22,6 +23,8 @@ type Options struct {
 	Namespace string
 	// KubeVersion decides which API versions have been removed. Empty means render.DefaultKubeVersion.
 	KubeVersion string
+	// Mappings are the user's own. The shipped ones always apply to the other kinds.
+	Mappings []mapping.Mapping
 }
 
 // Decode turns documents into objects, in order, with the findings of the decoding rules. It passes over documents
@@ -31,7 +34,7 @@ func Decode(docs []render.Document, opts Options) ([]*Object, []result.Finding, 
 	if err != nil {
 		return nil, nil, err
 	}
-	d := decoder{namespace: cmp.Or(opts.Namespace, render.DefaultNamespace), kubeVersion: kubeVersion}
+	d := decoder{cmp.Or(opts.Namespace, render.DefaultNamespace), kubeVersion, mapping.WithBuiltin(opts.Mappings)}
 	outcomes := make([]decoded, len(docs))
 	inParallel(len(docs), func(i int) { outcomes[i] = d.document(docs[i]) })
 	all := merge(outcomes)
@@ -41,6 +44,7 @@ func Decode(docs []render.Document, opts Options) ([]*Object, []result.Finding, 
 type decoder struct {
 	namespace   string
 	kubeVersion *version.Version
+	mappings    []mapping.Mapping
 }
 
 type decoded struct {

@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/result"
 )
 
 // Object is one Kubernetes object of the input. It is safe for concurrent reading.
@@ -26,6 +29,14 @@ type Object struct {
 	Refusal string
 
 	source location
+	// layout is nil unless the object is a workload or a budget.
+	layout *layout
+	// pods is set for a mapped resource that has pods of its own.
+	pods *mappedPods
+	// unread are the paths of the fields that Typed lacks because of their type.
+	unread []string
+	// unchecked is why the object, or a part of it, must not count as passed.
+	unchecked string
 }
 
 // Ref names the object as Kind/name.
@@ -46,10 +57,35 @@ func (o *Object) Defaulted() map[string]any {
 }
 
 // IsWorkload reports whether the object makes pods, even if it does not decode.
-func (o *Object) IsWorkload() bool { return kindOf(o.GroupVersionKind()).podSpec != "" }
+func (o *Object) IsWorkload() bool {
+	return o.pods != nil || kindOf(o.GroupVersionKind()).podSpec != ""
+}
+
+// Skip says what podfit could not check in the object, if anything.
+func (o *Object) Skip() (result.Skip, bool) {
+	return result.Skip{What: o.Ref() + " in " + o.File, Reason: o.unchecked}, o.unchecked != ""
+}
+
+// Misread reports whether the field at path holds, or lies in, a value that was left out for its type.
+// What a rule says of such a field is not about what the user wrote.
+func (o *Object) Misread(path string) bool {
+	return slices.ContainsFunc(o.unread, func(unread string) bool { return Within(path, unread) || Within(unread, path) })
+}
+
+// FieldPath returns where the workload keeps a field of its pod spec, such as nodeSelector or affinity.nodeAffinity.
+// It is empty if a mapped resource has no place for the field.
+func (o *Object) FieldPath(field string) string {
+	if o.layout == nil {
+		return ""
+	}
+	return o.layout.inObject(field)
+}
 
 // Template returns the pod template of a workload, and the path of its pod spec. It must not be changed.
 func (o *Object) Template() (template *corev1.PodTemplateSpec, specPath string, ok bool) {
+	if o.pods != nil {
+		return &o.pods.template, o.pods.specPath, true
+	}
 	switch typed := o.Typed.(type) {
 	case *corev1.Pod:
 		template = &corev1.PodTemplateSpec{ObjectMeta: typed.ObjectMeta, Spec: typed.Spec}

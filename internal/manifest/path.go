@@ -16,6 +16,9 @@ func child(path, key string) string {
 
 func item(path string, index int) string { return path + "[" + strconv.Itoa(index) + "]" }
 
+// parent drops the last step of a path whose last key holds no dot.
+func parent(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }
+
 // Within reports whether path is ancestor or lies below it.
 func Within(path, ancestor string) bool {
 	rest, found := strings.CutPrefix(path, ancestor)

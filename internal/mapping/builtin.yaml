@@ -8,6 +8,7 @@
     nodeSelector: spec.podTemplate.spec.nodeSelector
     tolerations: spec.podTemplate.spec.tolerations
     affinity: spec.podTemplate.spec.affinity
+  complete: true
   replicas: spec.size
   labelsFrom: [spec.podTemplate.metadata.labels]
   labels:
@@ -24,6 +25,7 @@
     topologySpreadConstraints: spec.topologySpreadConstraints
     priorityClassName: spec.priorityClassName
     schedulerName: spec.schedulerName
+  complete: true
   replicas: spec.replicas
   resources: spec.resources
   labelsFrom: [spec.podMetadata.labels]
@@ -41,6 +43,7 @@
 - apiVersion: monitoring.coreos.com/v1
   kind: Alertmanager
   fields: *prometheus-operator-fields
+  complete: true
   replicas: spec.replicas
   resources: spec.resources
   labelsFrom: [spec.podMetadata.labels]
@@ -56,6 +59,7 @@
 - apiVersion: argoproj.io/v1alpha1
   kind: Rollout
   podSpec: spec.template.spec
+  complete: true
   replicas: spec.replicas
   labelsFrom: [spec.template.metadata.labels]
   variableLabels: [rollouts-pod-template-hash]
@@ -75,6 +79,7 @@
     topologySpreadConstraints: spec.topologySpreadConstraints
     priorityClassName: spec.priorityClassName
     schedulerName: spec.schedulerName
+  complete: true
   replicas: spec.instances
   resources: spec.resources
   defaultLabels:
@@ -101,6 +106,7 @@
     affinity: spec.affinity
     topologySpreadConstraints: spec.topologySpreadConstraints
     priorityClassName: spec.priorityClassName
+  complete: true
   replicas: spec.replicas
   resources: spec.resources
   defaultLabels:

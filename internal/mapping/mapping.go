@@ -19,6 +19,8 @@ type Mapping struct {
 	PodSpec string `json:"podSpec,omitempty"`
 	// Fields gives the paths of single fields, by the names in FieldNames. Each overrides PodSpec.
 	Fields map[string]string `json:"fields,omitempty"`
+	// Complete says that the resource has these fields nowhere else, so that one found nearby is misplaced.
+	Complete bool `json:"complete,omitempty"`
 	// Replicas is the path of the number of pods. Without a number there is one pod.
 	Replicas string `json:"replicas,omitempty"`
 	// Resources is the path of the main container's requests and limits.

@@ -39,9 +39,20 @@ func capabilities(opts Options) (*common.Capabilities, error) {
 	return caps, nil
 }
 
+// Serves reports whether a cluster of that version serves a built-in kind in apiVersion.
+func Serves(kubeVersion *version.Version, apiVersion, kind string) bool {
+	_, found := slices.BinarySearch(servedAPIs(int(kubeVersion.Minor())), apiVersion+"/"+kind)
+	return found
+}
+
+var servedByMinor sync.Map
+
 // servedAPIs lists group/version and group/version/Kind, as discovery does on a cluster of Kubernetes 1.minor.
 // Helm's own list has no kinds and every removed version, which leads templates down branches that no cluster takes.
 func servedAPIs(minor int) []string {
+	if served, ok := servedByMinor.Load(minor); ok {
+		return served.([]string)
+	}
 	var served []string
 	for _, api := range knownAPIs() {
 		if api.introduced <= minor && (api.removed == 0 || minor < api.removed) {
@@ -49,7 +60,9 @@ func servedAPIs(minor int) []string {
 		}
 	}
 	slices.Sort(served)
-	return slices.Compact(served)
+	served = slices.Compact(served)
+	servedByMinor.Store(minor, served)
+	return served
 }
 
 // api is a kind, with the minor versions of Kubernetes that first served it and first did not.

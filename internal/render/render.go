@@ -30,6 +30,8 @@ type Options struct {
 	SetString   []string
 
 	SkipSchemaValidation bool
+	// Version picks the version of an oci:// chart whose address has no tag: an exact one, or a range. Empty is the newest.
+	Version string
 	// PlainHTTP pulls oci:// charts without TLS.
 	PlainHTTP bool
 	// Stdin is what the path "-" reads.

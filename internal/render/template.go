@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -44,8 +45,12 @@ func (c *Chart) template(ctx context.Context, values map[string]any, opts Option
 		return nil, err
 	}
 	scope, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, release, caps, opts.SkipSchemaValidation)
+	if err != nil && strings.Contains(err.Error(), "external schema $ref") {
+		// The schema leans on another that is not at hand. That is no fault of the values.
+		scope, err = commonutil.ToRenderValuesWithSchemaValidation(chart, values, release, caps, true)
+	}
 	if err != nil {
-		return nil, err
+		return nil, declined{result.BadInput(c.Path, 0, "%s", strings.TrimSpace(err.Error()))}
 	}
 	paths := map[string]string{}
 	c.nameTemplates(chart, paths)
@@ -120,7 +125,22 @@ func templateError(err error, paths map[string]string) error {
 	if len(message) > longest {
 		message = "… " + strings.ToValidUTF8(message[len(message)-longest:], "")
 	}
-	return result.BadInput(file, line, "the chart does not render: %s", message)
+	bad := result.BadInput(file, line, "the chart does not render: %s", message)
+	if strings.HasPrefix(message, "execution error at (") { // Helm's words for fail and required
+		return declined{bad}
+	}
+	return bad
+}
+
+// declined marks the error of a chart that turns its values down on purpose.
+type declined struct{ error }
+
+func (d declined) Unwrap() error { return d.error }
+
+// Declined reports whether a chart turned its values down on purpose: by its schema, or with fail or required.
+func Declined(err error) bool {
+	_, found := errors.AsType[declined](err)
+	return found
 }
 
 var outputLocation = regexp.MustCompile(`(?s)^YAML parse error on (.+?): (?:error converting YAML to JSON: yaml: )?(?:line (\d+): )?(.*)`)

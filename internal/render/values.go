@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -44,6 +45,14 @@ func (o Options) MergedValues() (map[string]any, error) {
 	return values, nil
 }
 
+// ReadValues returns the options with all their values in Values. A pipe can be read only once, so a caller that
+// renders more than once starts with this.
+func (o Options) ReadValues() (Options, error) {
+	values, err := o.MergedValues()
+	o.Values, o.ValuesFiles, o.SetJSON, o.Set, o.SetString = values, nil, nil, nil, nil
+	return o, err
+}
+
 // parseValues reads a values file document by document, so that an error has its line in the file.
 func parseValues(name string, text []byte) (map[string]any, error) {
 	values := map[string]any{}
@@ -72,9 +81,7 @@ func parseSetJSON(text string, values map[string]any) error {
 	if err := json.Unmarshal([]byte(text), &object); err != nil {
 		return err
 	}
-	for key, value := range loader.MergeMaps(values, object) {
-		values[key] = value
-	}
+	maps.Copy(values, loader.MergeMaps(values, object))
 	return nil
 }
 
