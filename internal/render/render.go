@@ -2,9 +2,15 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podfit/podfit/internal/result"
 )
 
 // The defaults of Options.
@@ -36,6 +42,18 @@ type Options struct {
 	PlainHTTP bool
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
+}
+
+// Validate refuses a release name, a namespace or a Kubernetes version that cannot be one.
+func (o Options) Validate() error {
+	if err := chartutil.ValidateReleaseName(cmp.Or(o.ReleaseName, DefaultReleaseName)); err != nil {
+		return result.BadInput("", 0, "release name %q: %v", o.ReleaseName, err)
+	}
+	if len(validation.IsDNS1123Label(cmp.Or(o.Namespace, DefaultNamespace))) > 0 {
+		return result.BadInput("", 0, "%q is not a namespace's name: use up to 63 lower-case letters, digits and dashes", o.Namespace)
+	}
+	_, err := ParseKubeVersion(o.KubeVersion)
+	return err
 }
 
 // HasValues reports whether any value overrides a chart's defaults.

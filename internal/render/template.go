@@ -30,8 +30,8 @@ func (c *Chart) template(ctx context.Context, values map[string]any, opts Option
 		Revision:  1,
 		IsInstall: true,
 	}
-	if err := chartutil.ValidateReleaseName(release.Name); err != nil {
-		return nil, result.BadInput("", 0, "release name %q: %v", release.Name, err)
+	if err := opts.Validate(); err != nil {
+		return nil, err
 	}
 	caps, err := capabilities(opts)
 	if err != nil {
