@@ -39,9 +39,12 @@ func (t *text) outline() outline {
 	return t.parse()
 }
 
+// jsonEscapes replaces the escapes that JSON has and this YAML parser lacks. Only keys and lines are read from its tree.
+var jsonEscapes = strings.NewReplacer(`\\`, `\\`, `\/`, `/`, `\ud`, `\u0`, `\uD`, `\u0`)
+
 func (t *text) parse() outline {
 	var doc yaml.Node
-	if yaml.Unmarshal(t.YAML, &doc) != nil || len(doc.Content) == 0 {
+	if yaml.Unmarshal([]byte(jsonEscapes.Replace(string(t.YAML))), &doc) != nil || len(doc.Content) == 0 {
 		return outline{}
 	}
 	return outline{root: doc.Content[0], lines: strings.Split(string(t.YAML), "\n")}

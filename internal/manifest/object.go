@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/podfit/podfit/internal/result"
 )
@@ -44,6 +45,11 @@ func (o *Object) Ref() string {
 	return o.GetKind() + "/" + cmp.Or(o.GetName(), o.GetGenerateName())
 }
 
+// kind is GroupVersionKind, but keeps the kind where the apiVersion does not parse.
+func (o *Object) kind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(o.GetAPIVersion(), o.GetKind())
+}
+
 // Defaulted returns what an admission webhook would see: the object defaulted, free of nulls and namespaced.
 // Each call makes a new tree.
 func (o *Object) Defaulted() map[string]any {
@@ -58,7 +64,7 @@ func (o *Object) Defaulted() map[string]any {
 
 // IsWorkload reports whether the object makes pods, even if it does not decode.
 func (o *Object) IsWorkload() bool {
-	return o.pods != nil || kindOf(o.GroupVersionKind()).podSpec != ""
+	return o.pods != nil || kindOf(o.kind()).podSpec != ""
 }
 
 // Skip says what podfit could not check in the object, if anything.
@@ -104,7 +110,7 @@ func (o *Object) Template() (template *corev1.PodTemplateSpec, specPath string, 
 	case *batchv1.CronJob:
 		template = &typed.Spec.JobTemplate.Spec.Template
 	}
-	return template, kindOf(o.GroupVersionKind()).podSpec, template != nil
+	return template, kindOf(o.kind()).podSpec, template != nil
 }
 
 // Hook is what an object's helm.sh/hook annotations say.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"regexp"
 	"strings"
 
@@ -32,6 +33,9 @@ func parse(doc render.Document) (parsed, error) {
 		if err := doc.CheckAliases(); err != nil {
 			return parsed{}, err
 		}
+		if err := checkOutdent(doc); err != nil {
+			return parsed{}, err
+		}
 		var err error
 		if p.json, err = yaml.YAMLToJSONStrict(doc.YAML); err != nil {
 			p.repeatsKeys = true
@@ -50,6 +54,21 @@ func parse(doc render.Document) (parsed, error) {
 		return parsed{}, doc.BadInput(1, "nested deeper than the limit of %d levels", maxDepth)
 	}
 	return p, nil
+}
+
+var startsIndented = regexp.MustCompile(`\A(\s*(#.*)?\n)* +[^\s#]`)
+
+// checkOutdent refuses a document whose first key is indented further than a later one. The parser would end the
+// document there, and drop the rest in silence.
+func checkOutdent(doc render.Document) error {
+	if !startsIndented.Match(doc.YAML) {
+		return nil
+	}
+	decoder := yamlv3.NewDecoder(bytes.NewReader(doc.YAML))
+	if decoder.Decode(&yamlv3.Node{}) != nil || errors.Is(decoder.Decode(&yamlv3.Node{}), io.EOF) {
+		return nil
+	}
+	return doc.BadInput(1+bytes.Count(startsIndented.Find(doc.YAML), []byte("\n")), "not valid YAML: this line is indented, and a later one less")
 }
 
 var manifestKey = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:`)

@@ -18,10 +18,7 @@ import (
 // object fills in what decoding learns of an object, and returns its findings.
 func (d decoder) object(o *Object, p parsed) []result.Finding {
 	defer dropNulls(o.Object)
-	gvk := o.GroupVersionKind()
-	if gvk.Kind == "" { // the apiVersion does not parse
-		gvk.Kind = o.GetKind()
-	}
+	gvk := o.kind()
 	d.fillNamespace(o, gvk)
 	r := &review{Object: o}
 	switch checked, mapped := kindOf(gvk), mapping.Find(d.mappings, gvk.Group, gvk.Kind); {

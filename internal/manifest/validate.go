@@ -71,21 +71,23 @@ func (r *review) rejections(errs field.ErrorList, locate func(path string) strin
 		message := describeRejection(err)
 		r.refuse(path + ": " + message)
 		switch {
-		case r.isExplained(path) || len(r.findings) == maxMisfits:
+		case r.isExplained(path, err) || len(r.findings) == maxMisfits:
 		case schedules:
 			r.report(InvalidField, r.refine(path, err), "Kubernetes rejects it: "+message, rejectionFix(err))
 		case isSelector:
 			r.report(InvalidField, path, "the API server refuses the "+r.GetKind()+": "+message,
 				"Give spec.selector labels that the pod template has.")
+			r.explained = append(r.explained, "spec.selector", parent(r.layout.podSpec)+".metadata.labels")
 		case r.unchecked == "":
 			r.unchecked = "the API server would refuse it, for a fault outside scheduling: " + path + ": " + message
 		}
 	}
 }
 
-func (r *review) isExplained(path string) bool {
+func (r *review) isExplained(path string, err *field.Error) bool {
 	return slices.ContainsFunc(r.explained, func(known string) bool {
-		return known == path || known == parent(path) || slices.Contains(r.unread, known) && Within(path, known)
+		isMissed := err.Type == field.ErrorTypeRequired || err.BadValue == "" || slices.Contains(r.unread, known)
+		return known == path || known == parent(path) || isMissed && Within(path, known)
 	})
 }
 

@@ -66,6 +66,12 @@ func load(ctx context.Context, location string, opts Options) (*helmchart.Chart,
 	if _, err := os.Stat(location); err != nil {
 		return nil, unreadable(location, err)
 	}
+	values := filepath.Join(location, chartutil.ValuesfileName)
+	if text, err := ReadText(values); err == nil { // an archive has none here, and a folder need not
+		if err := checkAliases(values, text); err != nil {
+			return nil, err
+		}
+	}
 	loaded, err := bounded(ctx, maxRenderTime, func() (*helmchart.Chart, error) { return loader.Load(location) })
 	switch {
 	case ctx.Err() != nil:

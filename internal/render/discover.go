@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"compress/gzip"
 	"errors"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -161,17 +162,24 @@ func (f *finder) settleOverlays() []Source {
 			markUsed(source.Path, used)
 		}
 	}
+	circular := map[*Source]bool{}
 	for _, overlay := range f.overlays {
-		markUsed(overlay.Path, used)
+		own := map[string]bool{}
+		markUsed(overlay.Path, own)
+		circular[overlay] = own[canonical(overlay.Path)] // building it reports the cycle
+		maps.Copy(used, own)
 	}
 	isUsed := func(p string) bool { return len(used) > 0 && used[canonical(p)] }
 	f.files = slices.DeleteFunc(f.files, isUsed)
-	sources := f.sources
+	sources, unused := f.sources, []string(nil)
 	for _, overlay := range f.overlays {
-		if !isUsed(overlay.Path) && !isComponent(overlay.Path) {
-			overlay.Unused = slices.DeleteFunc(overlay.Unused, isUsed)
-			sources = append(sources, *overlay)
+		unused = append(unused, slices.DeleteFunc(overlay.Unused, isUsed)...)
+		if circular[overlay] || !isUsed(overlay.Path) && !isComponent(overlay.Path) {
+			sources, unused = append(sources, Source{Kind: Kustomization, Path: overlay.Path, Unused: unused}), nil
 		}
+	}
+	if last := len(sources) - 1; last >= 0 {
+		sources[last].Unused = append(sources[last].Unused, unused...)
 	}
 	return sources
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,10 +45,7 @@ func build(dir, file string) ([]Document, error) {
 	disk := &offlineDisk{FileSystem: filesys.MakeFsOnDisk()}
 	// An absolute path cannot be taken for the address of a repository.
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, canonical(dir))
-	if err != nil || disk.refusal != nil {
-		if disk.refusal != nil {
-			err = disk.refusal
-		}
+	if err := cmp.Or(disk.refusal, err); err != nil {
 		return nil, err
 	}
 	var docs []Document
@@ -73,6 +71,10 @@ const buildItYourself = "run `kustomize build` yourself and pipe it to `podfit c
 func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
 	text, err := ReadText(path)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkAliases(path, text); err != nil && hasExtension(path, ".yaml", ".yml") {
+		d.refusal = err
 		return nil, err
 	}
 	if err := checkOffline(path, text); err != nil {
@@ -149,16 +151,17 @@ func appendReferences(found []string, key string, value any) []string {
 	return found
 }
 
-// markUsed records the files and folders that a kustomization names.
+// markUsed records the files and folders that a kustomization names, at any remove.
 func markUsed(dir string, used map[string]bool) {
 	text, err := ReadText(kustomizationFile(dir))
 	if err != nil {
 		return // building it reports the error
 	}
 	for _, reference := range references(text) {
-		path := filepath.Join(dir, reference)
-		if _, err := os.Stat(path); err == nil && canonical(path) != canonical(dir) {
-			used[canonical(path)] = true
+		path := canonical(filepath.Join(dir, reference))
+		if _, err := os.Stat(path); err == nil && !used[path] {
+			used[path] = true
+			markUsed(path, used)
 		}
 	}
 }

@@ -87,7 +87,7 @@ type Source struct {
 	Path string
 	// Files are the plain files, with "-" for standard input.
 	Files []string
-	// Unused are the files in a kustomization's folder that no kustomization names.
+	// Unused are files in the folders of this kustomization, or of bases found with it, that no kustomization names.
 	Unused []string
 }
 

@@ -26,6 +26,8 @@ func (d Document) FileLine(line int) int {
 
 var (
 	parserMessage = regexp.MustCompile(`(?s)yaml: (?:unmarshal errors:\s*)?(?:line (\d+): )?(.*)`)
+	// countedFromZero matches the errors of the parser proper. Its scanner counts lines from 1.
+	countedFromZero = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
 	// templateAction finds {{ where it starts a line, a key or a value, so neither in quotes nor in a comment.
 	templateAction = regexp.MustCompile(`^\s*(- +)*([^\s#"'][^#"']*: +)?\{\{`)
 	tabIndent      = regexp.MustCompile(`^[ -]*\t\s*[^\s#]`)
@@ -37,6 +39,9 @@ func (d Document) SyntaxError(err error) error {
 	if match := parserMessage.FindStringSubmatch(cause); match != nil {
 		line, _ = strconv.Atoi(match[1]) // no number means no line
 		cause = match[2]
+		if line > 0 && countedFromZero.MatchString(cause) {
+			line++
+		}
 	}
 	lines := strings.Split(string(d.YAML), "\n")
 	for i, text := range lines {
@@ -81,6 +86,16 @@ func (d Document) CheckAliases() error {
 	// The parser that reads the values reports a document that does not parse.
 	if yaml.Unmarshal(d.YAML, &root) == nil && expandedSize(&root, map[*yaml.Node]int{}) > 2*len(d.YAML)+maxAliasBytes {
 		return d.BadInput(1, "aliases expand past the limit of %d MiB for one document", maxAliasBytes>>20)
+	}
+	return nil
+}
+
+// checkAliases is CheckAliases for each document of a file.
+func checkAliases(file string, text []byte) error {
+	for _, doc := range Split(file, text) {
+		if err := doc.CheckAliases(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

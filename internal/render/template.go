@@ -91,6 +91,11 @@ func (c *Chart) nameTemplates(chart *helmchart.Chart, paths map[string]string) {
 // documents puts the engine's output in Helm's install order, with the hooks last.
 func documents(files, paths map[string]string) ([]Document, error) {
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	for name, text := range files {
+		if bad, ok := errors.AsType[*result.InputError](checkAliases(name, []byte(text))); ok {
+			return nil, result.BadInput(paths[name], 0, "%s", bad.Message)
+		}
+	}
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
 		return nil, outputError(err, files, paths)

@@ -1,0 +1,49 @@
+package mapping
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestShippedMappingsAreValid(t *testing.T) {
+	var kinds []string
+	for _, m := range Builtin() {
+		require.NoError(t, m.Validate(), m.Kind)
+		kinds = append(kinds, m.Kind)
+	}
+	assert.Equal(t, []string{"EtcdCluster", "Prometheus", "Alertmanager", "Rollout", "Cluster", "OpenTelemetryCollector"}, kinds)
+}
+
+func TestOwnMappingReplacesTheShippedOneOfItsGroupAndKind(t *testing.T) {
+	all := WithBuiltin([]Mapping{
+		{APIVersion: "argoproj.io/v9", Kind: "Rollout", PodSpec: "spec.own"},
+		{APIVersion: "example.com/v1", Kind: "Cluster", PodSpec: "spec"},
+	})
+	assert.Len(t, all, len(Builtin())+1)
+	assert.Equal(t, "spec.own", Find(all, "argoproj.io", "Rollout").PodSpec)
+	assert.Equal(t, "spec.instances", Find(all, "postgresql.cnpg.io", "Cluster").Replicas)
+	assert.Nil(t, Find(all, "cluster.x-k8s.io", "Cluster"))
+}
+
+func TestValidateNamesTheKeyAtFault(t *testing.T) {
+	for want, change := range map[string]func(*Mapping){
+		`apiVersion: "apps/v1" is not a custom resource's`: func(m *Mapping) { m.APIVersion = "apps/v1" },
+		`kind: "" is not a kind`:                           func(m *Mapping) { m.Kind = "" },
+		"podSpec: give podSpec or fields":                  func(m *Mapping) { m.PodSpec = "" },
+		`podSpec: ".spec" is not a path`:                   func(m *Mapping) { m.PodSpec = ".spec" },
+		`replicas: "spec.sets[0].size" is not a path`:      func(m *Mapping) { m.Replicas = "spec.sets[0].size" },
+		`fields: unknown field "taints"`:                   func(m *Mapping) { m.Fields = map[string]string{"taints": "spec.taints"} },
+		`labels: "{Name}" is not a label's value`:          func(m *Mapping) { m.Labels = map[string]string{"app": "{Name}"} },
+		`variableLabels: "a b" is not a label's key`:       func(m *Mapping) { m.VariableLabels = []string{"a b"} },
+		`mode.runsAs.batch: unknown kind "Job"`: func(m *Mapping) {
+			m.Mode = &Mode{Path: "spec.mode", RunsAs: map[string]Runner{"batch": "Job"}}
+		},
+	} {
+		m := Mapping{APIVersion: "example.com/v1", Kind: "Queue", PodSpec: "spec"}
+		require.NoError(t, m.Validate())
+		change(&m)
+		assert.ErrorContains(t, m.Validate(), want)
+	}
+}

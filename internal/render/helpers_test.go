@@ -1,0 +1,56 @@
+package render
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+)
+
+// inFolder makes a working folder that holds the files.
+func inFolder(t *testing.T, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o750))
+		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
+	}
+}
+
+func chartfile(name string) string { return "apiVersion: v2\nname: " + name + "\nversion: 1.0.0\n" }
+
+func configMap(name string) string {
+	return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: " + name + "\n"
+}
+
+// renderTemplate renders a chart of one template, and returns its one document.
+func renderTemplate(t *testing.T, template string, opts Options) (string, error) {
+	t.Helper()
+	inFolder(t, map[string]string{"c/Chart.yaml": chartfile("c"), "c/templates/t.yaml": template})
+	docs, err := Paths(t.Context(), []string{"c"}, opts)
+	if err != nil {
+		return "", err
+	}
+	require.Len(t, docs, 1)
+	return string(docs[0].YAML), nil
+}
+
+// pack packages a chart's folder into dir, and returns the archive's path.
+func pack(t *testing.T, folder, dir string) string {
+	t.Helper()
+	chart, err := LoadChart(t.Context(), folder)
+	require.NoError(t, err)
+	archive, err := chartutil.Save(chart.loaded, dir)
+	require.NoError(t, err)
+	return archive
+}
+
+func filesOf(docs []Document) []string {
+	var files []string
+	for _, doc := range docs {
+		files = append(files, filepath.ToSlash(doc.File))
+	}
+	return files
+}
