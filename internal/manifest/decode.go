@@ -9,8 +9,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
 	"github.com/podfit/podfit/internal/mapping"
 	"github.com/podfit/podfit/internal/render"
@@ -102,8 +105,8 @@ func (d decoder) value(p parsed, at location) decoded {
 		}
 		return d.list(items, p, location{at.text, child(at.prefix, "items")})
 	}
-	if !isObject(tree) {
-		return decoded{errs: missingKind(tree, at)}
+	if err := checkKind(tree, at); err != nil || !isObject(tree) {
+		return failed(err)
 	}
 	o := &Object{Unstructured: &unstructured.Unstructured{Object: tree}, File: at.text.File, source: at}
 	findings := d.object(o, p)
@@ -138,15 +141,22 @@ func isObject(tree map[string]any) bool {
 	return kindName != "" && apiVersion != ""
 }
 
-// missingKind keeps a manifest that has lost its kind from being passed over as unrelated.
-func missingKind(tree map[string]any, at location) []error {
-	if tree["apiVersion"] == nil || tree["metadata"] == nil || tree["spec"] == nil {
+// checkKind keeps a workload whose kind is lost or misspelt from being passed over as something else.
+func checkKind(tree map[string]any, at location) error {
+	apiVersion, _ := tree["apiVersion"].(string)
+	kindName, _ := tree["kind"].(string)
+	if apiVersion == "" || tree["metadata"] == nil || tree["spec"] == nil || checkedKinds[kindName].strategy != nil {
 		return nil
 	}
-	line := 1
-	if root := at.text.outline().root; root != nil {
-		key, _ := find(root, at.prefix)
-		line = key.Line
+	if kindName == "" {
+		return at.badInput("", "the object has no kind")
 	}
-	return []error{at.text.BadInput(line, "the object has no kind")}
+	gvk := schema.FromAPIVersionAndKind(apiVersion, kindName)
+	if strings.Contains(gvk.Group, ".") || legacyscheme.Scheme.Recognizes(gvk) {
+		return nil
+	}
+	if meant := nearest(norm.NFKC.String(kindName), sortedKeys(checkedKinds)); meant != "" {
+		return at.badInput("kind", "%s has no kind %q; did you mean %q?", apiVersion, kindName, meant)
+	}
+	return nil
 }

@@ -17,6 +17,15 @@ type location struct {
 	prefix string
 }
 
+func (l location) badInput(path, format string, args ...any) error {
+	line := 1
+	if root := l.text.outline().root; root != nil {
+		key, _ := find(root, child(l.prefix, path))
+		line = key.Line
+	}
+	return l.text.BadInput(line, format, args...)
+}
+
 // text is a document whose lines are found only when a finding needs them.
 type text struct {
 	render.Document

@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -27,10 +28,10 @@ func (d decoder) object(o *Object, p parsed) []result.Finding {
 		d.builtIn(r, gvk, p.json)
 	case mapped != nil:
 		r.mapped(mapped)
-	case !isBuiltIn(gvk.Group):
-		r.unmapped()
-	case typedKinds.Has(gvk.Kind):
+	case isBuiltIn(gvk.Group) && typedKinds.Has(gvk.Kind):
 		o.decodePlainly(gvk, p.json)
+	case !strings.HasSuffix(gvk.Group, ".k8s.io"): // there, a CRD's schema would read as scheduling fields
+		r.unmapped()
 	}
 	if p.repeatsKeys && o.layout != nil {
 		r.duplicates()

@@ -168,7 +168,7 @@ func TestBadChartsNameFileAndCause(t *testing.T) {
 	}{
 		"a template that does not parse": {
 			files: map[string]string{"c/templates/t.yaml": "a: b\nc: {{ nosuch }}\n"},
-			want:  `c/templates/t.yaml:2: the chart does not render: parse error at (named/templates/t.yaml:2): function "nosuch" not defined`,
+			want:  `c/templates/t.yaml:2: the chart does not render: function "nosuch" not defined`,
 		},
 		"a helper that fails, at the helper's line": {
 			files: map[string]string{

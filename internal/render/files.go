@@ -69,6 +69,9 @@ func decodeText(name string, r io.Reader) ([]byte, error) {
 	if len(text) > maxFileBytes {
 		return nil, tooLarge(name)
 	}
+	if !bytes.Contains(text, []byte("\n")) { // YAML takes a lone CR for a line break too
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	return text, nil
 }
 

@@ -51,6 +51,10 @@ func (d Document) SyntaxError(err error) error {
 			return d.BadInput(i+1, "not valid YAML: {{ }} is an unrendered template; check the chart's folder, or render it first")
 		case tabIndent.MatchString(text) && nearError && line > 0:
 			return d.BadInput(i+1, "not valid YAML: a tab is used to indent; YAML takes only spaces")
+		case strings.ContainsRune(text, '\u00a0') && nearError && line > 0:
+			return d.BadInput(i+1, "not valid YAML: the line has a no-break space, as text copied from a web page often does")
+		case strings.HasPrefix(text, "```") && nearError:
+			return d.BadInput(i+1, "not valid YAML: the line is a Markdown code fence")
 		}
 	}
 	if line == 0 {

@@ -115,22 +115,16 @@ var templateLocation = regexp.MustCompile(`([^\s("]+/templates/[^\s:)]+):(\d+)(:
 // templateError points at the innermost template line that Helm's message names.
 func templateError(err error, paths map[string]string) error {
 	message := strings.Join(strings.Fields(err.Error()), " ")
-	var file string
-	var line int
-	for _, match := range templateLocation.FindAllStringSubmatch(message, -1) {
-		if known, ok := paths[match[1]]; ok {
-			file = known
-			line, _ = strconv.Atoi(match[2]) // the pattern admits only digits
+	var bad error
+	for _, match := range templateLocation.FindAllStringSubmatchIndex(message, -1) {
+		if file, ok := paths[message[match[2]:match[3]]]; ok {
+			line, _ := strconv.Atoi(message[match[4]:match[5]]) // the pattern admits only digits
+			bad = result.BadInput(file, line, "the chart does not render: %s", strings.TrimLeft(message[match[1]:], "): "))
 		}
 	}
-	if file == "" {
+	if bad == nil {
 		return err
 	}
-	const longest = 1000 // a runaway include repeats its location a thousand times
-	if len(message) > longest {
-		message = "… " + strings.ToValidUTF8(message[len(message)-longest:], "")
-	}
-	bad := result.BadInput(file, line, "the chart does not render: %s", message)
 	if strings.HasPrefix(message, "execution error at (") { // Helm's words for fail and required
 		return declined{bad}
 	}
