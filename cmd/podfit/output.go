@@ -24,9 +24,10 @@ type output struct {
 	// rules describe the findings in formats that carry such metadata. A command sets them before finish.
 	rules []rule.Rule
 
-	specs   []string
-	level   string
-	verbose bool
+	specs    []string
+	level    string
+	verbose  bool
+	baseline baselineFlags
 
 	destinations []destination
 	failOn       result.Severity
@@ -78,7 +79,7 @@ func (o *output) validate() error {
 	if !slices.ContainsFunc(o.destinations, func(d destination) bool { return d.file == "" }) {
 		o.destinations = append(o.destinations, destination{format: report.Formats()[0]})
 	}
-	return nil
+	return o.baseline.validate()
 }
 
 func (o *output) addDestination(spec string) error {
@@ -93,11 +94,8 @@ func (o *output) addDestination(spec string) error {
 		file = ""
 	case hasFile:
 		file = filepath.Clean(file)
-		if info, err := os.Stat(file); err == nil && info.IsDir() {
-			return fmt.Errorf("%s is a folder", file)
-		}
-		if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
-			return fmt.Errorf("there is no folder %s", filepath.Dir(file))
+		if err := checkTarget(file); err != nil {
+			return err
 		}
 	}
 	added := destination{report.Formats()[i], file}
@@ -107,6 +105,17 @@ func (o *output) addDestination(spec string) error {
 		}
 	}
 	o.destinations = append(o.destinations, added)
+	return nil
+}
+
+// checkTarget refuses a file that plainly cannot be written.
+func checkTarget(file string) error {
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder", file)
+	}
+	if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
+		return fmt.Errorf("there is no folder %s", filepath.Dir(file))
+	}
 	return nil
 }
 
@@ -135,16 +144,18 @@ func (o *output) finish(cmd *cobra.Command, r *result.Report) error {
 			return err
 		}
 	}
+	// The baseline takes the findings in their final order, and changes the totals.
 	r.Finish(o.failOn)
-	var failures []error
+	failures := []error{o.baseline.apply(cmd, r)}
+	r.Finish(o.failOn)
 	for _, d := range o.destinations {
 		if err := o.write(cmd.OutOrStdout(), d, r); err != nil {
 			failures = append(failures, fmt.Errorf("the %s report: %w", d.format.Name, err))
 		}
 	}
 	explainStatus(cmd.ErrOrStderr(), r)
-	if len(failures) > 0 {
-		return errors.Join(failures...)
+	if err := errors.Join(failures...); err != nil {
+		return err
 	}
 	if status := r.ExitStatus(o.failOn); status != result.ExitClean {
 		return exitStatus(status)
@@ -153,7 +164,10 @@ func (o *output) finish(cmd *cobra.Command, r *result.Report) error {
 }
 
 func (o *output) write(stdout io.Writer, d destination, r *result.Report) error {
-	opts := report.Options{FailOn: o.failOn, Rules: o.rules, Version: ownVersion(), Text: report.TextOptions{Verbose: o.verbose}}
+	opts := report.Options{
+		Text: report.TextOptions{Verbose: o.verbose}, FailOn: o.failOn, Rules: o.rules, Version: ownVersion(),
+		Root: os.Getenv("GITHUB_WORKSPACE"),
+	}
 	if d.file == "" {
 		opts.Text.Color = wantsColor(stdout)
 		return d.format.Write(stdout, r, opts)

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/podfit/podfit/internal/result"
 )
@@ -65,6 +67,30 @@ func (p *printer) paragraph(indent int, s style, label, text string) {
 	for line := range strings.Lines(text) {
 		p.line(indent, span{s, label + strings.TrimRight(line, "\r\n")})
 		label = strings.Repeat(" ", len(label))
+	}
+}
+
+// table writes rows with their columns aligned, and leaves out a column that is empty below the first row.
+func (p *printer) table(indent int, rows [][]span) {
+	widths := make([]int, len(rows[0]))
+	used := make([]bool, len(widths))
+	for r, row := range rows {
+		for c, cell := range row {
+			widths[c] = max(widths[c], utf8.RuneCountInString(PlainLine(cell.text)))
+			used[c] = used[c] || r > 0 && cell.text != ""
+		}
+	}
+	for _, row := range rows {
+		var cells []span
+		for c, cell := range row {
+			if c < len(row)-1 {
+				cell.text = fmt.Sprintf("%-*s", widths[c], PlainLine(cell.text))
+			}
+			if used[c] {
+				cells = append(cells, cell)
+			}
+		}
+		p.line(indent, cells...)
 	}
 }
 

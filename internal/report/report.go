@@ -2,8 +2,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/podfit/podfit/internal/result"
@@ -19,6 +21,23 @@ type Options struct {
 	Rules []rule.Rule
 	// Version is podfit's own.
 	Version string
+	// Root is the folder to which SARIF and annotations make files relative. Empty means the working folder.
+	Root string
+}
+
+func (o Options) failOn() result.Severity { return cmp.Or(o.FailOn, result.Error) }
+
+// rooted gives a file's path from Root, with slashes, or its absolute path if it lies elsewhere.
+func (o Options) rooted(file string) string {
+	root, rootErr := filepath.Abs(o.Root)
+	absolute, err := filepath.Abs(file)
+	if rootErr != nil || err != nil {
+		return filepath.ToSlash(file)
+	}
+	if relative, err := filepath.Rel(root, absolute); err == nil && filepath.IsLocal(relative) {
+		return filepath.ToSlash(relative)
+	}
+	return filepath.ToSlash(absolute)
 }
 
 // Format is one way to write a report.
@@ -32,6 +51,10 @@ func Formats() []Format {
 	return []Format{
 		{"text", func(w io.Writer, r *result.Report, opts Options) error { return Text(w, r, opts.Text) }},
 		{"json", func(w io.Writer, r *result.Report, _ Options) error { return JSON(w, r) }},
+		{"junit", JUnit},
+		{"sarif", SARIF},
+		{"github", GitHub},
+		{"html", HTML},
 	}
 }
 

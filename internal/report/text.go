@@ -24,6 +24,9 @@ func Text(w io.Writer, r *result.Report, opts TextOptions) error {
 	p := &printer{color: opts.Color}
 	rest := p.cases(r, opts.Verbose)
 	if opts.Verbose {
+		for _, probe := range r.Probes {
+			p.probe(probe)
+		}
 		rest = append(rest, r.Suppressed...)
 	}
 	for _, f := range distinct(rest) {

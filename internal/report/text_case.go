@@ -68,19 +68,28 @@ func (p *printer) caseDetail(c result.Case, findings []result.Finding) {
 	}
 	for _, failure := range c.Failures {
 		if !slices.ContainsFunc(findings, func(f result.Finding) bool { return restates(failure, f) }) {
-			p.failure(failure)
+			p.failure(failure, c.Nodes)
 		}
 	}
 	p.scenarios(c, result.Passed, result.Skipped, result.Errored)
+	p.placement(caseIndent, c.Nodes, c.Pods)
 	for _, note := range c.Notes {
 		p.paragraph(caseIndent, dim, "note: ", note)
 	}
 }
 
-func (p *printer) failure(f result.Failure) {
+func (p *printer) failure(f result.Failure, nodes []result.Node) {
 	p.line(caseIndent, span{red, f.Check}, span{bold, f.Workload}, span{normal, labelled("during ", f.Scenario)})
 	p.paragraph(caseIndent+2, normal, "", f.Message)
+	p.counterexample(caseIndent+2, f, nodes)
 	p.paragraph(caseIndent+2, normal, "fix: ", f.Fix)
+}
+
+func (p *printer) counterexample(indent int, f result.Failure, nodes []result.Node) {
+	if len(f.Counterexample) > 0 {
+		p.line(indent, span{normal, "the scheduler allows:"})
+		p.placement(indent+2, occupied(nodes, f.Counterexample), f.Counterexample)
+	}
 }
 
 // scenarios shows the scenarios with the given verdicts. A failed one speaks through its failures.

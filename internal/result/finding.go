@@ -4,6 +4,7 @@ package result
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 // Severity says how sure podfit is that a finding is a fault.
@@ -85,4 +86,9 @@ func CompareFindings(a, b Finding) int {
 type Skip struct {
 	What   string `json:"what"`
 	Reason string `json:"reason"`
+}
+
+// IsLocalFile reports whether the File of a finding or an error is a path, and not standard input or a chart's address.
+func IsLocalFile(file string) bool {
+	return file != "" && file != "-" && !strings.HasPrefix(file, "<") && !strings.Contains(file, "://")
 }

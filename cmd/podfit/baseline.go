@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podfit/podfit/internal/baseline"
+	"github.com/podfit/podfit/internal/result"
+)
+
+// baselineFlags read a baseline, or write one.
+type baselineFlags struct {
+	readFrom, writeTo string
+	accepted          *baseline.Baseline
+}
+
+// addBaselineFlags adds --baseline and --write-baseline, which validate and finish then act on.
+func (o *output) addBaselineFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.baseline.readFrom, "baseline", "", "accept the findings that `FILE` records, and fail only on new ones")
+	cmd.Flags().StringVar(&o.baseline.writeTo, "write-baseline", "", "record today's findings in `FILE`, and accept them")
+	cmd.MarkFlagsMutuallyExclusive("baseline", "write-baseline")
+}
+
+func (b *baselineFlags) validate() (err error) {
+	if b.readFrom != "" {
+		b.accepted, err = baseline.Read(b.readFrom)
+		return err
+	}
+	if b.writeTo != "" {
+		if err := checkTarget(b.writeTo); err != nil {
+			return result.BadInput("", 0, "--write-baseline: %v", err)
+		}
+	}
+	return nil
+}
+
+// apply marks the accepted findings of a finished report, after recording them if that was asked.
+func (b *baselineFlags) apply(cmd *cobra.Command, r *result.Report) error {
+	switch {
+	case b.writeTo == "":
+	case len(r.Errors) > 0 || r.NothingChecked():
+		complain(cmd.ErrOrStderr(), b.writeTo+" was not written, because the check is incomplete")
+	default:
+		b.accepted = baseline.New(b.writeTo, r.Findings)
+		if err := b.accepted.Write(b.writeTo); err != nil {
+			return fmt.Errorf("the baseline: %w", err)
+		}
+	}
+	if b.accepted != nil {
+		b.accepted.Apply(r.Findings)
+	}
+	return nil
+}
