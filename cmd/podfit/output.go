@@ -165,7 +165,7 @@ func (o *output) finish(cmd *cobra.Command, r *result.Report) error {
 
 func (o *output) write(stdout io.Writer, d destination, r *result.Report) error {
 	opts := report.Options{
-		Text: report.TextOptions{Verbose: o.verbose}, FailOn: o.failOn, Rules: o.rules, Version: ownVersion(),
+		Text: report.TextOptions{Verbose: o.verbose}, FailOn: o.failOn, Rules: o.rules, Version: ownVersion(buildInfo()),
 		Root: os.Getenv("GITHUB_WORKSPACE"),
 	}
 	if d.file == "" {

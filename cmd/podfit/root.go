@@ -43,10 +43,16 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 // run is the whole program. It returns the exit status once the command has cleaned up.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand()
-	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
-	root.SetIn(interruptibleReader{ctx, stdin})
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	return execute(ctx, root, args, stdin)
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string, stdin io.Reader) int {
+	stderr := root.ErrOrStderr()
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
+	root.SetIn(interruptibleReader{ctx, stdin})
+	adaptToHelm(root)
 	root.InitDefaultCompletionCmd()
 	started := false
 	watchStart(root, &started)

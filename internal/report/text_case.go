@@ -72,10 +72,11 @@ func (p *printer) caseDetail(c result.Case, findings []result.Finding) {
 		}
 	}
 	p.scenarios(c, result.Passed, result.Skipped, result.Errored)
-	p.placement(caseIndent, c.Nodes, c.Pods)
 	for _, note := range c.Notes {
 		p.paragraph(caseIndent, dim, "note: ", note)
 	}
+	p.gap = len(c.Failures)+len(c.Scenarios)+len(c.Notes) > 0
+	p.placement(caseIndent, c.Nodes, c.Pods)
 }
 
 func (p *printer) failure(f result.Failure, nodes []result.Node) {
