@@ -32,6 +32,8 @@ type caseView struct {
 type failureView struct {
 	result.Failure
 	Map *drawing
+	// Trimmed is set when Map leaves out the empty nodes.
+	Trimmed bool
 }
 
 // HTML writes one page that needs no other file, no script and no network.
@@ -81,7 +83,7 @@ func newCaseView(c result.Case, expanded bool) caseView {
 		fault := failureView{Failure: failure}
 		if pods := failure.Counterexample; len(pods) > 0 {
 			nodes := c.Nodes
-			if len(nodes) > maxRoomyNodes {
+			if fault.Trimmed = len(nodes) > maxRoomyNodes; fault.Trimmed {
 				nodes = occupied(nodes, pods)
 			}
 			fault.Map = new(draw(nodes, pods, marks))
