@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# The steps of action.yml. Inputs arrive in the environment, so the shell never reads one as code.
+set -euo pipefail
+
+home=$RUNNER_TEMP/podfit
+
+fail() {
+	echo "::error title=podfit::$1"
+	exit 2
+}
+
+download() {
+	local version=${VERSION:-${ACTION_REF:-}} os arch extension=tar.gz
+	if [[ ! $version =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]]; then
+		[[ -z ${VERSION:-} ]] || fail "version must look like v1.2.3"
+		echo "go-version=$(awk '$1 == "go" { split($2, v, "."); print v[1] "." v[2] ".x" }' "$GITHUB_ACTION_PATH/go.mod")" >>"$GITHUB_OUTPUT"
+		return
+	fi
+	case $RUNNER_OS in
+	Linux) os=linux ;;
+	macOS) os=darwin ;;
+	Windows) os=windows extension=zip ;;
+	*) fail "there is no release for $RUNNER_OS" ;;
+	esac
+	case $RUNNER_ARCH in
+	X64) arch=amd64 ;;
+	ARM64) arch=arm64 ;;
+	*) fail "there is no release for $RUNNER_ARCH" ;;
+	esac
+
+	local archive=podfit-$version-$os-$arch.$extension sha256=(sha256sum)
+	local release=$GITHUB_SERVER_URL/${ACTION_REPOSITORY:-$GITHUB_REPOSITORY}/releases/download/$version
+	command -v sha256sum >/dev/null || sha256=(shasum -a 256)
+	mkdir -p "$home"
+	cd "$home"
+	curl -fsSL --retry 3 -O "$release/$archive" -O "$release/checksums.txt"
+	awk -v archive="$archive" '$2 == archive' checksums.txt | "${sha256[@]}" -c - || fail "$archive does not match its checksum"
+	if [[ $extension == zip ]]; then
+		unzip -qoj "$archive" podfit/podfit.exe
+	else
+		tar -xzf "$archive" --strip-components=1 podfit/podfit
+	fi
+	echo "$home" >>"$GITHUB_PATH"
+	echo downloaded=true >>"$GITHUB_OUTPUT"
+}
+
+build() {
+	CGO_ENABLED=0 go -C "$GITHUB_ACTION_PATH" build -ldflags='-s -w' -o "$home/" ./cmd/podfit
+	echo "$home" >>"$GITHUB_PATH"
+}
+
+run() {
+	local flags=() paths=() path
+	[[ $COMMAND == check || $COMMAND == test ]] || fail "command must be check or test"
+	read -ra flags <<<"${ARGS//$'\n'/ }"
+	while read -r path; do
+		[[ -z $path ]] || paths+=("$path")
+	done <<<"${PATHS:-}"
+	# The long forms keep Bash 3, which macOS has, from calling an empty array unset.
+	exec "$home/podfit" "$COMMAND" -o text -o github ${flags[@]+"${flags[@]}"} -- ${paths[@]+"${paths[@]}"}
+}
+
+case ${1:-} in
+download) download ;;
+build) build ;;
+run) run ;;
+*) fail "usage: action.sh download|build|run" ;;
+esac
