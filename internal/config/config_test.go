@@ -77,10 +77,10 @@ func TestProblems(t *testing.T) {
 		},
 		"the version is required": {"rules: {}", "podfit.yaml:1: version is missing; start the file with `version: 1`"},
 		"all problems come together": {
-			"version: 1\nwavers: []\nrules:\n  a: warnign\n  b: {levle: info}",
+			"version: 1\nwavers: []\nrules:\n  a: warnign\n  b: {levels: info}",
 			`podfit.yaml:2: unknown key "wavers" in the config; did you mean "waivers"?` + "\n" +
 				`podfit.yaml:4: unknown level "warnign"; did you mean "warning"?` + "\n" +
-				`podfit.yaml:5: unknown key "levle" in rule "b"; did you mean "level"?`,
+				`podfit.yaml:5: unknown key "levels" in rule "b"; did you mean "level"?`,
 		},
 		"a rule is set once": {
 			"version: 1\nrules:\n  a: off\n  a: error", `podfit.yaml:4: "a" is written twice in rules, first on line 3`,

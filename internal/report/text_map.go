@@ -75,25 +75,30 @@ func restRow(pool string, hosts []host) []span {
 
 // loadRows wraps a list of workloads into the last column.
 func loadRows(lead []span, workloads []string) [][]span {
-	lines := []string{""}
-	for i, workload := range workloads {
-		last := &lines[len(lines)-1]
-		if *last == "" || len(*last)+len(workload) < maxLoadWidth {
-			*last = join(", ", *last, workload)
-		} else if len(lines) < maxLoadLines {
-			*last += ","
-			lines = append(lines, workload)
-		} else {
-			*last += fmt.Sprintf(" and %d more", len(workloads)-i)
-			break
-		}
-	}
-	rows := make([][]span, len(lines))
-	for i, line := range lines {
-		rows[i] = append(lead, span{normal, cmp.Or(line, "-")}) //nolint:gocritic // Each row has a lead of its own.
+	var rows [][]span
+	for _, line := range wrap(workloads) {
+		rows = append(rows, slices.Concat(lead, []span{{normal, cmp.Or(line, "-")}}))
 		lead = make([]span, len(lead))
 	}
 	return rows
+}
+
+func wrap(workloads []string) []string {
+	lines := []string{""}
+	for i, workload := range workloads {
+		last := &lines[len(lines)-1]
+		switch {
+		case *last == "" || len(*last)+len(workload) < maxLoadWidth:
+			*last = join(", ", *last, workload)
+		case len(lines) < maxLoadLines:
+			*last += ","
+			lines = append(lines, workload)
+		default:
+			*last += fmt.Sprintf(" and %d more", len(workloads)-i)
+			return lines
+		}
+	}
+	return lines
 }
 
 // load names the workloads of the pods in order, with a count where one has several.
