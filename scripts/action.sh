@@ -28,7 +28,7 @@ download() {
 	*) fail "there is no release for $RUNNER_ARCH" ;;
 	esac
 
-	local archive=podfit-$version-$os-$arch.$extension sha256=(sha256sum)
+	local archive=podfit-${version#v}-$os-$arch.$extension sha256=(sha256sum)
 	local release=$GITHUB_SERVER_URL/${ACTION_REPOSITORY:-$GITHUB_REPOSITORY}/releases/download/$version
 	command -v sha256sum >/dev/null || sha256=(shasum -a 256)
 	mkdir -p "$home"

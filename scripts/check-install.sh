@@ -15,7 +15,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 release=$work/server/podfit/podfit/releases/download/$version
-archive=$release/podfit-$version-$host.tar.gz
+archive=$release/podfit-${version#v}-$host.tar.gz
 
 # Go is to fetch the module from a local repository, as it would from the real one.
 git init -q --bare "$work/podfit.git"

@@ -19,10 +19,10 @@ dist=$(cd "${DIST:-dist}" && pwd)
 stage=$(mktemp -d "$dist/.stage.XXXXXX")
 trap 'rm -rf "$stage"' EXIT
 
-# An archive holds one folder, podfit, which is also a Helm plugin.
+# An archive holds one folder, podfit, which is also a Helm plugin. Helm finds it only if the version in the name has no v.
 archive() {
 	local os=$1 arch=$2 root=$stage/podfit
-	local name=podfit-$version-$os-$arch
+	local name=podfit-${version#v}-$os-$arch
 	rm -rf "$root"
 	mkdir -p "$root/schemas"
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -ldflags="-s -w -X main.releaseVersion=$version" -o "$root/" ./cmd/podfit
@@ -47,6 +47,6 @@ done
 sha256=(sha256sum)
 command -v sha256sum >/dev/null || sha256=(shasum -a 256)
 cd "$dist"
-"${sha256[@]}" "podfit-$version"-* >"$stage/checksums.txt"
+"${sha256[@]}" "podfit-${version#v}"-* >"$stage/checksums.txt"
 mv "$stage/checksums.txt" .
 cat checksums.txt

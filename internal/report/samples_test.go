@@ -30,7 +30,7 @@ func checkSample() *result.Report {
 			{
 				Rule: "invalid-field", Severity: result.Error, Object: "StatefulSet/db", Namespace: "storage", File: "my db.yaml", Line: 10,
 				Path: "spec.template.spec.nodeSelector.ssd", Message: "true is a boolean, not text", Fix: `Write "true".`,
-				Excerpt: []result.SourceLine{{Number: 9, Text: "nodeSelector:"}, {Number: 10, Text: "  ssd: true"}},
+				Excerpt: []result.SourceLine{{Number: 9, Text: "      nodeSelector:"}, {Number: 10, Text: "        ssd: true"}},
 			},
 			{
 				Rule: "value-misses-pod", Severity: result.Warning, Object: "Job/migrate", Namespace: "default",

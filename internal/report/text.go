@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
@@ -57,13 +58,17 @@ func (p *printer) finding(indent int, f result.Finding) {
 	p.paragraph(indent, dim, "", acceptance(f))
 }
 
+// excerpt shows source lines without the indentation that they share.
 func (p *printer) excerpt(indent int, lines []result.SourceLine) {
-	width := 0
+	width, margin := 0, math.MaxInt
 	for _, line := range lines {
 		width = max(width, len(lineNumber(line)))
+		if content := strings.TrimLeft(line.Text, " "); strings.TrimSpace(content) != "" {
+			margin = min(margin, len(line.Text)-len(content))
+		}
 	}
 	for _, line := range lines {
-		text := []rune(strings.TrimRight(line.Text, "\r\n"))
+		text := []rune(strings.TrimRight(line.Text[min(margin, len(line.Text)):], "\r\n"))
 		if len(text) > maxExcerptWidth {
 			text = append(text[:maxExcerptWidth], '…')
 		}
