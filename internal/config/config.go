@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podfit/podfit/internal/mapping"
 	"github.com/podfit/podfit/internal/result"
 	"github.com/podfit/podfit/internal/rule"
 	"github.com/podfit/podfit/internal/strictyaml"
@@ -25,6 +26,8 @@ type Config struct {
 	File    string
 	Rules   map[string]rule.Setting
 	Waivers []Waiver
+	// Workloads are the user's own mappings, without the shipped ones.
+	Workloads []mapping.Mapping
 
 	ruleLines map[string]int
 }
@@ -67,7 +70,7 @@ func decode(file *strictyaml.File, now time.Time) (*Config, error) {
 	if !root.HasVersion(Version) {
 		return nil, file.Err()
 	}
-	top := root.Fields("version", "rules", "waivers", "x-*")
+	top := root.Fields("version", "rules", "waivers", "workloads", "x-*")
 	c := &Config{File: file.Path, Rules: map[string]rule.Setting{}, ruleLines: map[string]int{}}
 	for _, entry := range top["rules"].Entries() {
 		c.Rules[entry.Name], c.ruleLines[entry.Name] = decodeSetting(entry), entry.Line
@@ -75,6 +78,7 @@ func decode(file *strictyaml.File, now time.Time) (*Config, error) {
 	for _, item := range top["waivers"].Items() {
 		c.Waivers = append(c.Waivers, decodeWaiver(item, now))
 	}
+	c.Workloads = decodeWorkloads(top["workloads"])
 	if err := file.Err(); err != nil {
 		return nil, err
 	}
