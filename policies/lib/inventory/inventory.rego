@@ -35,6 +35,30 @@ pods(namespace) := [workload.pod(obj) |
 	not _left_out(obj)
 ]
 
+# METADATA
+# description: |
+#   How many pods a workload has, as {least, most, autoscaler}. An autoscaler that targets it owns the count,
+#   and is named as Kind/name. Undefined where neither says.
+scale(pod) := min(ranges)[1] if {
+	ranges := {[range.least, range] |
+		some kind in ["HorizontalPodAutoscaler", "ScaledObject"]
+		some scaler in objects(workload.namespace(pod.object), kind)
+		scaler.spec.scaleTargetRef.name == workload.name(pod.object)
+		object.get(scaler.spec.scaleTargetRef, "kind", "Deployment") == pod.object.kind
+		range := _range(scaler)
+	}
+	count(ranges) > 0
+} else := {"least": replicas, "most": replicas, "autoscaler": ""} if {
+	replicas := workload.replicas(pod)
+}
+
+# A workload that is scaled to zero has no pod to place, so the least that matters is one.
+_range(scaler) := {
+	"least": max([1, object.get(scaler.spec, "minReplicas", object.get(scaler.spec, "minReplicaCount", 1))]),
+	"most": object.get(scaler.spec, "maxReplicas", object.get(scaler.spec, "maxReplicaCount", 100)),
+	"autoscaler": workload.ref(scaler),
+}
+
 _left_out(obj) if obj.metadata.deletionTimestamp
 
 _left_out(obj) if {

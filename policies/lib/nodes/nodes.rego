@@ -78,3 +78,10 @@ _affinity_terms(affinity) := array.concat(
 		steps := ["affinity", "nodeAffinity", "preferredDuringSchedulingIgnoredDuringExecution", i, "preference"]
 	],
 )
+
+# METADATA
+# description: Every node label that a pod names, topology keys included, as {key, path}. The terms are lib.terms'.
+key_uses(spec, terms) := array.concat(
+	[{"key": use.requirement.key, "path": use.path} | _confined(spec); some use in label_uses(spec)],
+	[{"key": entry.term.topologyKey, "path": array.concat(entry.path, ["topologyKey"])} | some entry in terms],
+)

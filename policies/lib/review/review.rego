@@ -2,6 +2,7 @@
 # description: The object under review, and the findings made of it.
 package lib.review
 
+import data.lib.nodes
 import data.lib.terms
 import data.lib.text
 import data.lib.workload
@@ -30,6 +31,10 @@ pod := workload.pod(subject)
 # METADATA
 # description: The pod's affinity terms, anti-affinity terms and spread constraints, as lib.terms has them.
 pod_terms := terms.of(pod.spec)
+
+# METADATA
+# description: Every node label that the pod names, topology keys included, as {key, path}.
+node_keys := nodes.key_uses(pod.spec, pod_terms)
 
 # METADATA
 # description: The label selector of the subject, if it is a PodDisruptionBudget or a Service that has one.

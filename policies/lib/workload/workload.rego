@@ -82,6 +82,12 @@ ref(obj) := sprintf("%s/%s", [obj.kind, name(obj)])
 controller(obj) := [owner.kind | some owner in obj.metadata.ownerReferences; owner.controller == true][0]
 
 # METADATA
+# description: Holds if workloads are of this kind.
+is_kind(kind) if _templates[kind]
+
+is_kind(kind) if mappings.custom[_][kind]
+
+# METADATA
 # description: Holds for the pod of a Job, of a hook or of a test, which runs and then ends.
 transient(subject) if subject.object.kind in {"Job", "CronJob"}
 
@@ -159,4 +165,5 @@ maybe_selected(wanted, subject) if {
 _guessable(requirement, subject) if {
 	requirement.operator == "In"
 	requirement.key in unknown_keys(subject)
+	not startswith(requirement.values[0], "<")
 }

@@ -1,0 +1,95 @@
+# METADATA
+# title: affinity-selects-nothing
+# description: >-
+#   A selector that matches no pod is silent. Anti-affinity and spread then let all replicas share a node, and
+#   required affinity leaves the pod Pending. The usual cause is a label that was renamed in one place. A term that
+#   looks only in namespaces outside the input, for labels that no pod of the input has, is taken to be meant.
+# custom:
+#   level: warning
+#   summary: The selector of a pod affinity term, anti-affinity term or spread constraint matches no pod of the input.
+#   fix: Use labels that the pods have. If the pods come from another release, waive the finding.
+#   fields: [affinity.podAffinity, affinity.podAntiAffinity, topologySpreadConstraints]
+#   inventory: [workloads, Namespace]
+#   narrow: related
+package rules["affinity-selects-nothing"]
+
+import data.lib.inventory
+import data.lib.review
+import data.lib.selector
+import data.lib.terms
+import data.lib.text
+import data.lib.workload
+
+violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]), message, "") if {
+	some entry in review.pod_terms
+	not terms.selects_own(entry.term, review.pod)
+	not terms.idle_spread(entry, review.pod)
+
+	# mismatchLabelKeys is for other tenants' pods, which one release does not hold.
+	term := object.remove(entry.term, ["mismatchLabelKeys"])
+	homes := _homes(term)
+	count({namespace | some namespace in homes; _may_cover(term, namespace)}) == 0
+	_about_the_input(term, homes)
+
+	message := sprintf("%s %s", [terms.names[entry.type], _complaint(term, homes)])
+}
+
+# The namespaces that have a pod with the labels.
+_homes(term) := {workload.namespace(pod.object) |
+	wanted := terms.label_selector(term, review.pod)
+	some pod in _candidates(term)
+	workload.maybe_selected(wanted, pod)
+}
+
+_candidates(term) := array.concat([review.pod], inventory.pods(review.namespace)) if {
+	terms.local(term)
+} else := array.concat([review.pod], [pod |
+	some namespace in inventory.namespaces
+	some pod in inventory.pods(namespace)
+])
+
+_may_cover(term, namespace) if {
+	terms.covers(term, review.namespace, namespace)
+} else if {
+	selector.matches(term.namespaceSelector, inventory.namespace_labels(namespace))
+} else if {
+	not inventory.namespace_labels(namespace)
+	every requirement in selector.requirements(term.namespaceSelector) {
+		_may_allow(requirement, namespace)
+	}
+}
+
+_may_allow(requirement, namespace) if {
+	requirement.key != "kubernetes.io/metadata.name"
+} else if {
+	selector.allows(requirement, namespace)
+}
+
+_about_the_input(term, homes) if {
+	terms.covers(term, review.namespace, review.namespace)
+} else if {
+	count(homes) > 0
+} else if {
+	some namespace in term.namespaces
+	count(inventory.pods(namespace)) > 0
+}
+
+_complaint(term, homes) := "has no labelSelector, so it matches no pod" if {
+	not term.labelSelector
+} else := sprintf("selector %s matches pods only in namespaces where the term does not look: %s", [
+	_written(term),
+	text.list(homes),
+]) if {
+	count(homes) > 0
+} else := sprintf("selector %s matches no pod of the input; its own pods have %s", [_written(term), _own_labels(term)])
+
+_written(term) := selector.describe(selector.requirements(terms.label_selector(term, review.pod)))
+
+_own_labels(term) := concat(", ", {_own_label(requirement.key) |
+	some requirement in selector.requirements(terms.label_selector(term, review.pod))
+	not selector.met([requirement], workload.labels(review.pod))
+})
+
+_own_label(key) := sprintf("%s=%v", [key, value]) if {
+	value := workload.labels(review.pod)[key]
+} else := sprintf("no label %s", [key])

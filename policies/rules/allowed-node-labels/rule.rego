@@ -1,0 +1,60 @@
+# METADATA
+# title: allowed-node-labels
+# description: >-
+#   A platform promises some node labels and may change the rest. This holds the nodeSelector and node affinity,
+#   required and preferred, to the promised ones. Values are checked where the pod asks for them.
+# custom:
+#   level: error
+#   optIn: true
+#   summary: The nodeSelector or node affinity names a label outside the allowed list.
+#   fix: Select nodes by an allowed label.
+#   fields: [nodeSelector, affinity.nodeAffinity]
+#   parameters:
+#     type: object
+#     required: [allowed]
+#     properties:
+#       allowed:
+#         type: array
+#         description: Labels as key or key=value, with * as wildcard.
+#         items: {type: string, pattern: "^[^=]+(=[^=]*)?$"}
+#   exampleParameters:
+#     allowed: [kubernetes.io/*, pool=general, pool=db]
+package rules["allowed-node-labels"]
+
+import data.lib.nodes
+import data.lib.review
+import data.lib.text
+
+violation contains review.pod_finding(use.path, message, "") if {
+	some use in nodes.label_uses(review.pod.spec)
+	some label in _refused(use.requirement)
+
+	message := sprintf("the node label %s is not in the allowed list: [%s]", [label, text.list(input.parameters.allowed)])
+}
+
+_refused(requirement) := {sprintf("%s=%v", [requirement.key, value]) |
+	some value in requirement.values
+	not _allowed(requirement.key, value)
+} if {
+	requirement.operator == "In"
+} else := {requirement.key | not _key_allowed(requirement)}
+
+_allowed(key, value) if {
+	some entry in _entries
+	text.like(entry.key, key)
+	text.like(entry.value, value)
+}
+
+# Keeping away from a value asks for none, whereas Exists, Gt and Lt ask for any.
+_key_allowed(requirement) if {
+	requirement.operator in {"NotIn", "DoesNotExist"}
+	some entry in _entries
+	text.like(entry.key, requirement.key)
+} else if {
+	_allowed(requirement.key, "(any value)")
+}
+
+_entries contains {"key": parts[0], "value": parts[1]} if {
+	some written in input.parameters.allowed
+	parts := array.concat(split(written, "="), ["*"])
+}

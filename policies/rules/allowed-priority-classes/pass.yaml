@@ -1,0 +1,15 @@
+# This class matches tenant-*.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      priorityClassName: tenant-high
+      containers:
+        - {name: main, image: example.invalid/app:1.0}

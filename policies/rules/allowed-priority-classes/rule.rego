@@ -1,0 +1,41 @@
+# METADATA
+# title: allowed-priority-classes
+# description: >-
+#   A pod of high priority preempts others, and a pod that names a class which the cluster lacks is never created.
+#   A pod that names no class is allowed.
+# custom:
+#   level: error
+#   optIn: true
+#   summary: The priority class is outside the allowed list.
+#   fix: Name an allowed priority class, or none.
+#   fields: [priorityClassName]
+#   parameters:
+#     type: object
+#     required: [allowed]
+#     properties:
+#       allowed:
+#         type: array
+#         description: Names of priority classes, with * as wildcard.
+#         items: {type: string}
+#   exampleParameters:
+#     allowed: [batch, tenant-*]
+package rules["allowed-priority-classes"]
+
+import data.lib.review
+import data.lib.text
+
+violation contains review.pod_finding(["priorityClassName"], message, "") if {
+	name := review.pod.spec.priorityClassName
+	name != ""
+	not _allowed(name)
+
+	message := sprintf("the priority class %v is not in the allowed list: [%s]", [
+		name,
+		text.list(input.parameters.allowed),
+	])
+}
+
+_allowed(name) if {
+	some pattern in input.parameters.allowed
+	text.like(pattern, name)
+}

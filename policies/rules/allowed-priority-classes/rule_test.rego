@@ -1,0 +1,22 @@
+package rules["allowed-priority-classes_test"]
+
+import data.build
+import data.rules["allowed-priority-classes"] as rule
+
+_found(obj, parameters) := violations if {
+	violations := rule.violation with input as build.configured(obj, parameters)
+}
+
+_parameters := {"allowed": ["batch", "tenant-*"]}
+
+test_another_class if {
+	_found(build.web({"priorityClassName": "system-node-critical"}), _parameters) == {{
+		"msg": "the priority class system-node-critical is not in the allowed list: [batch, tenant-*]",
+		"details": {"path": "spec.template.spec.priorityClassName", "fix": ""},
+	}}
+}
+
+test_allowed_classes[name] if {
+	some name in {"", "batch", "tenant-high"}
+	count(_found(build.web({"priorityClassName": name}), _parameters)) == 0
+}

@@ -1,0 +1,16 @@
+# This tolerates every dedicated pool.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      tolerations:
+        - {key: dedicated, operator: Exists}
+      containers:
+        - {name: main, image: example.invalid/app:1.0}

@@ -1,0 +1,16 @@
+# This tolerates the listed taint.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      tolerations:
+        - {key: dedicated, operator: Equal, value: db, effect: NoSchedule}
+      containers:
+        - {name: main, image: example.invalid/app:1.0}

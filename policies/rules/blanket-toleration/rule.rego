@@ -1,0 +1,23 @@
+# METADATA
+# title: blanket-toleration
+# description: >-
+#   A toleration without a key matches every taint, that of a cordoned node too. A pod that a drain evicts may be
+#   put straight back, and it may land on any dedicated or failing node. DaemonSets are meant to run everywhere.
+# custom:
+#   level: warning
+#   summary: A pod that is not a DaemonSet's tolerates every taint, so it returns to cordoned nodes.
+#   fix: Name the key of each taint that the pod must tolerate.
+#   fields: [tolerations]
+package rules["blanket-toleration"]
+
+import data.lib.review
+
+violation contains review.pod_finding(["tolerations", i], message, "") if {
+	some i, toleration in review.pod.spec.tolerations
+	toleration.operator == "Exists"
+	object.get(toleration, "key", "") == ""
+	review.subject.kind != "DaemonSet"
+
+	taints := {"": "every taint", "NoSchedule": "every NoSchedule taint"}[object.get(toleration, "effect", "")]
+	message := sprintf("operator Exists without a key tolerates %s, so the pod can be placed on a cordoned node", [taints])
+}

@@ -1,0 +1,63 @@
+package rules["contradictory-pod-affinity_test"]
+
+import data.build
+import data.rules["contradictory-pod-affinity"] as rule
+
+_found(obj) := violations if {
+	violations := rule.violation with input as build.review(obj)
+}
+
+_both(near, apart) := build.web(object.union(
+	build.required("podAffinity", [near]),
+	build.required("podAntiAffinity", [apart]),
+))
+
+_db(changes) := object.union(build.term("db"), changes)
+
+_by_zone := _db({"topologyKey": "topology.kubernetes.io/zone"})
+
+test_the_same_term_twice if {
+	build.messages(_found(_both(_db({}), _db({})))) == {concat(" ", [
+		"pod affinity requires a pod with app=db on the same kubernetes.io/hostname,",
+		"and anti-affinity forbids app=db on the same kubernetes.io/hostname",
+	])}
+}
+
+test_same_zone_but_another_host_is_possible if count(_found(_both(_by_zone, _db({})))) == 0
+
+test_same_host_but_another_zone_is_not if count(_found(_both(_db({}), _by_zone))) == 1
+
+test_only_a_wider_anti_affinity_excludes if {
+	primary := _db({"labelSelector": {"matchLabels": {"role": "primary"}}})
+	count(_found(_both(primary, _db({})))) == 1
+	count(_found(_both(_db({}), primary))) == 0
+}
+
+test_namespaces_are_compared if {
+	count(_found(_both(_db({"namespaces": ["data"]}), _db({})))) == 0
+	count(_found(_both(_db({"namespaces": ["data"]}), _db({"namespaceSelector": {}})))) == 1
+	count(_found(_both(_db({"namespaceSelector": {}}), _db({"namespaces": ["data"]})))) == 0
+}
+
+test_the_first_pod_may_be_its_own_target if {
+	own := _both(build.term("web"), build.term("web"))
+	count(_found(own)) == 0
+	count(_found(build.with_spec(own, {"replicas": 2}))) == 1
+}
+
+test_match_and_mismatch_keys_do_not_overlap if {
+	any_app := {
+		"topologyKey": "kubernetes.io/hostname",
+		"labelSelector": {"matchExpressions": [{"key": "app", "operator": "Exists"}]},
+	}
+	tenant := _both(
+		object.union(any_app, {"matchLabelKeys": ["app"]}),
+		object.union(any_app, {"mismatchLabelKeys": ["app"]}),
+	)
+	count(_found(build.with_spec(tenant, {"replicas": 2}))) == 0
+}
+
+test_a_preference_excludes_nothing if {
+	spec := object.union(build.required("podAffinity", [_db({})]), build.preferred("podAntiAffinity", _db({})))
+	count(_found(build.web(spec))) == 0
+}

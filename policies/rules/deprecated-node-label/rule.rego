@@ -1,0 +1,68 @@
+# METADATA
+# title: deprecated-node-label
+# description: >-
+#   Nodes need not have the beta labels, and kubeadm replaced the master label and taint with control-plane in 1.24
+#   and 1.25. A pod that names only the old form stays Pending, or misses the control-plane nodes. Node affinity
+#   that names the new label as well is written for old and new clusters alike, and is not reported.
+# custom:
+#   level: warning
+#   summary: A beta or removed node label is used, or only the old master taint is tolerated.
+#   fix: Use the label or taint that replaced it.
+#   fields: [nodeSelector, affinity, tolerations, topologySpreadConstraints]
+package rules["deprecated-node-label"]
+
+import data.lib.review
+import data.lib.taints
+
+violation contains review.pod_finding(use.path, message, sprintf("Use %s.", [successor])) if {
+	some use in review.node_keys
+	successor := _successors[use.key]
+	not _has_fallback(use, successor)
+
+	message := sprintf("the node label %s is deprecated, and nodes may not have it", [use.key])
+}
+
+violation contains review.pod_finding(["tolerations", i, "key"], message, fix) if {
+	some i, toleration in review.pod.spec.tolerations
+	toleration.key == "node-role.kubernetes.io/master"
+	taint := {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
+	not taints.tolerated(taint, review.pod.spec)
+	not _names(taint.key)
+
+	message := sprintf("tolerates %s but not %s, the taint that replaced it", [toleration.key, taint.key])
+	fix := sprintf("Tolerate %s as well.", [taints.describe(taint)])
+}
+
+_successors := {
+	"beta.kubernetes.io/arch": "kubernetes.io/arch",
+	"beta.kubernetes.io/instance-type": "node.kubernetes.io/instance-type",
+	"beta.kubernetes.io/os": "kubernetes.io/os",
+	"failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
+	"failure-domain.beta.kubernetes.io/zone": "topology.kubernetes.io/zone",
+	"node-role.kubernetes.io/master": "node-role.kubernetes.io/control-plane",
+}
+
+_names(key) if {
+	some toleration in review.pod.spec.tolerations
+	toleration.key == key
+}
+
+# The old label does no harm where the new one is named beside it, unless a node must have both.
+_has_fallback(use, successor) if {
+	use.path[0] == "affinity"
+	some other in review.node_keys
+	other.key == successor
+	array.slice(other.path, 0, 3) == array.slice(use.path, 0, 3)
+	not _both_needed(use, other)
+}
+
+_both_needed(use, _) if {
+	use.path[1] == "podAffinity"
+	use.path[2] == "requiredDuringSchedulingIgnoredDuringExecution"
+}
+
+_both_needed(use, other) if {
+	use.path[3] == "nodeSelectorTerms"
+	use.path[4] == other.path[4]
+	not object.get(review.pod.spec, array.slice(use.path, 0, 7), {}).operator in {"NotIn", "DoesNotExist"}
+}

@@ -1,0 +1,48 @@
+package rules["deprecated-node-label_test"]
+
+import data.build
+import data.rules["deprecated-node-label"] as rule
+
+_found(obj) := violations if {
+	violations := rule.violation with input as build.review(obj)
+}
+
+_tolerating(keys) := build.web({"tolerations": [{"key": key, "operator": "Exists"} | some key in keys]})
+
+_old := build.expression("beta.kubernetes.io/os", "In", ["linux"])
+
+_new := build.expression("kubernetes.io/os", "In", ["linux"])
+
+test_node_selector if {
+	_found(build.web({"nodeSelector": {"beta.kubernetes.io/os": "linux"}})) == {{
+		"msg": "the node label beta.kubernetes.io/os is deprecated, and nodes may not have it",
+		"details": {"path": "spec.template.spec.nodeSelector[beta.kubernetes.io/os]", "fix": "Use kubernetes.io/os."},
+	}}
+}
+
+test_topology_key if {
+	spec := {"topologySpreadConstraints": [{"topologyKey": "failure-domain.beta.kubernetes.io/zone"}]}
+	build.paths(_found(build.web(spec))) == {"spec.template.spec.topologySpreadConstraints[0].topologyKey"}
+}
+
+test_node_affinity if count(_found(build.web(build.node_affinity([[_old]])))) == 1
+
+test_old_and_new_as_alternatives if count(_found(build.web(build.node_affinity([[_old], [_new]])))) == 0
+
+test_old_and_new_both_required if count(_found(build.web(build.node_affinity([[_old, _new]])))) == 1
+
+test_old_and_new_both_avoided if {
+	avoided := [{"key": key, "operator": "DoesNotExist"} |
+		some key in ["node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"]
+	]
+	count(_found(build.web(build.node_affinity([avoided])))) == 0
+}
+
+test_master_taint_alone if {
+	build.paths(_found(_tolerating(["node-role.kubernetes.io/master"]))) == {"spec.template.spec.tolerations[0].key"}
+}
+
+test_master_taint_with_its_successor[other] if {
+	some other in ["node-role.kubernetes.io/control-plane", ""]
+	count(_found(_tolerating(["node-role.kubernetes.io/master", other]))) == 0
+}

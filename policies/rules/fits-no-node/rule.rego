@@ -1,0 +1,106 @@
+# METADATA
+# title: fits-no-node
+# description: >-
+#   Every known node fails the pod's nodeSelector or required node affinity, or has a taint that it does not
+#   tolerate, so the pod stays Pending. Nodes are known from --nodes, or in Gatekeeper from the cluster. The
+#   tolerations that Kubernetes adds are counted; a pod with a RuntimeClass, which may add any, is not held to taints.
+# custom:
+#   level: error
+#   summary: No known node passes the pod's selector, affinity and tolerations.
+#   fix: Select labels that a pool has, and tolerate that pool's taints.
+#   inventory: [Node]
+#   needs: [Node]
+package rules["fits-no-node"]
+
+import data.lib.inventory
+import data.lib.nodes
+import data.lib.review
+import data.lib.selector
+import data.lib.taints
+import data.lib.text
+
+violation contains review.pod_finding(_complaint.path, _complaint.message, "") if {
+	review.pod
+	count(_nodes) > 0
+	not _fits
+}
+
+_nodes := inventory.nodes
+
+_spec := review.pod.spec
+
+_ways := nodes.alternatives(_spec)
+
+_pinned := _spec.nodeName if _spec.nodeName != ""
+
+_fits if {
+	some node in _nodes
+	_suits(node)
+	count(_barriers(node)) == 0
+}
+
+_suits(node) if {
+	object.get(_spec, "nodeName", "") in {"", node.metadata.name}
+	nodes.suits(node, _ways)
+}
+
+_barriers(node) := {taints.describe(taint) |
+	not _spec.runtimeClassName
+	some taint in node.spec.taints
+	taint.effect in _effects
+	not taints.tolerated(taint, _spec)
+	not _tolerated_by_default(taint)
+}
+
+# The kubelet, which alone judges a pod with nodeName, heeds only NoExecute.
+_effects := {"NoExecute"} if {
+	_pinned
+} else := {"NoExecute", "NoSchedule"}
+
+_tolerated_by_default(taint) if {
+	taint.effect == "NoExecute"
+	taint.key in {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}
+}
+
+_tolerated_by_default(taint) if {
+	review.subject.kind == "DaemonSet"
+	taint.effect == "NoSchedule"
+	taint.key in {
+		"node.kubernetes.io/disk-pressure", "node.kubernetes.io/memory-pressure",
+		"node.kubernetes.io/pid-pressure", "node.kubernetes.io/unschedulable",
+	}
+}
+
+_tolerated_by_default(taint) if {
+	review.subject.kind == "DaemonSet"
+	_spec.hostNetwork == true
+	[taint.key, taint.effect] == ["node.kubernetes.io/network-unavailable", "NoSchedule"]
+}
+
+_suitable := [node | some node in _nodes; _suits(node)]
+
+_complaint := {"path": ["tolerations"], "message": message} if {
+	count(_suitable) > 0
+	message := sprintf("every node that it may use (%s) has a taint that it does not tolerate: %s", [
+		text.list({node.metadata.name | some node in _suitable}),
+		text.list(union({_barriers(node) | some node in _suitable})),
+	])
+} else := {"path": ["nodeName"], "message": sprintf("no known node that it may use is called %v", [_pinned])} if {
+	_pinned
+} else := {"path": ["nodeSelector"], "message": _no_node_has([wanted])} if {
+	wanted := selector.equalities(_spec.nodeSelector)
+	count([node | some node in _nodes; nodes.suits(node, [wanted])]) == 0
+} else := {"path": nodes.required_path, "message": _no_node_has(_ways)}
+
+_no_node_has(ways) := "required node affinity has only empty terms, which match no node" if {
+	count(ways) == 0
+} else := sprintf("no known node has %s", [concat(", nor ", {selector.describe(_unmet(wanted)) | some wanted in ways})])
+
+# The requirements that no node meets, or else all of them, since it is together that they fail.
+_unmet(wanted) := alone if {
+	alone := [requirement |
+		some requirement in wanted
+		count([node | some node in _nodes; nodes.suits(node, [[requirement]])]) == 0
+	]
+	count(alone) > 0
+} else := wanted

@@ -1,0 +1,15 @@
+# The scheduler never sees this pod.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      nodeName: worker-1
+      containers:
+        - {name: main, image: example.invalid/app:1.0}

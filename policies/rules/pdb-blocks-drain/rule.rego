@@ -1,0 +1,121 @@
+# METADATA
+# title: pdb-blocks-drain
+# description: >-
+#   A drain evicts pods, and the API server refuses an eviction that a budget does not allow or that two budgets
+#   cover. Node upgrades and scale-downs then hang. Percentages round up, and under an autoscaler its least count
+#   is used. A drain leaves DaemonSet pods alone, so a budget for those blocks nothing.
+# custom:
+#   level: warning
+#   summary: A budget allows no eviction, or two budgets cover one pod.
+#   fix: Set maxUnavailable to 1, or run more replicas than minAvailable.
+#   kinds: [PodDisruptionBudget]
+#   inventory: [workloads, PodDisruptionBudget, HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject]
+#   narrow: related
+package rules["pdb-blocks-drain"]
+
+import data.lib.amount
+import data.lib.inventory
+import data.lib.review
+import data.lib.selector
+import data.lib.terms
+import data.lib.text
+import data.lib.workload
+
+violation contains review.finding(["spec", "maxUnavailable"], message, "Set maxUnavailable to 1 or more.") if {
+	amount.up(_spec.maxUnavailable, 1) == 0
+	count(_evictable) > 0
+
+	message := sprintf("maxUnavailable %v allows no pod of %s to be evicted", [_spec.maxUnavailable, _names])
+}
+
+violation contains review.finding(["spec", "minAvailable"], message, "") if {
+	_spec.minAvailable == "100%"
+	count(_evictable) > 0
+
+	message := sprintf("minAvailable 100%% allows no pod of %s to be evicted", [_names])
+}
+
+violation contains review.finding(["spec", "minAvailable"], message, "") if {
+	_spec.minAvailable != "100%"
+	count(_evictable) > 0
+	amount.up(_spec.minAvailable, _total) >= _total
+
+	message := sprintf("minAvailable %v of %d allows no pod of %s to be evicted%s", [
+		_spec.minAvailable, _total,
+		_names, _autoscaled,
+	])
+}
+
+violation contains review.finding(["spec"], message, "Set maxUnavailable to 1.") if {
+	not _spec.maxUnavailable
+	not _spec.minAvailable
+	count(_evictable) > 0
+
+	message := sprintf("with neither minAvailable nor maxUnavailable, no pod of %s may be evicted", [_names])
+}
+
+violation contains review.finding(["spec", "selector"], message, "Keep one budget for each pod.") if {
+	overlaps := {[workload.ref(other), workload.ref(pod.object)] |
+		some other in inventory.objects(review.namespace, "PodDisruptionBudget")
+		wanted := terms.pod_selector(other)
+		some pod in _evictable
+		workload.selected(wanted, pod)
+		not _by_generated_value(review.pod_selector, pod)
+		not _by_generated_value(wanted, pod)
+	}
+	count(overlaps) > 0
+
+	message := sprintf("the pods of %s are also covered by %s, and a pod with two budgets cannot be evicted", [
+		text.list({pod | some [_, pod] in overlaps}),
+		text.list({budget | some [budget, _] in overlaps}),
+	])
+}
+
+_spec := review.subject.spec if review.subject.kind == "PodDisruptionBudget"
+
+# What a workload owns is counted with it. The pods of an operator that is not mapped count for themselves.
+_covered := [pod |
+	_spec
+	some pod in inventory.pods(review.namespace)
+	workload.maybe_selected(review.pod_selector, pod)
+	not _counted_with_owner(pod)
+]
+
+_counted_with_owner(pod) if workload.is_kind(workload.controller(pod.object))
+
+_evictable := [pod |
+	some pod in _covered
+	pod.object.kind != "DaemonSet"
+	not _scaled_to_zero(pod)
+]
+
+_scaled_to_zero(pod) if {
+	workload.replicas(pod) == 0
+	inventory.scale(pod).least == 0
+}
+
+_names := text.list({workload.ref(pod.object) | some pod in _evictable})
+
+# Pods that end do not make room for good, so they are not counted.
+_lasting := [pod | some pod in _covered; not workload.transient(pod)]
+
+_scales := [inventory.scale(pod) | some pod in _lasting; not _by_generated_value(review.pod_selector, pod)]
+
+# Undefined unless every count is known.
+_total := sum([each.least | some each in _scales]) if {
+	count(_scales) == count(_lasting)
+	some scale in _scales
+	scale.least > 0
+}
+
+_autoscaled := sprintf(" at the least count of %s", [text.list(autoscalers)]) if {
+	autoscalers := {scale.autoscaler | some scale in _scales} - {""}
+	count(autoscalers) > 0
+} else := ""
+
+# Such a selector picks some of a workload's pods, as by their names.
+_by_generated_value(wanted, pod) if {
+	some requirement in selector.requirements(wanted)
+	requirement.operator in {"In", "NotIn"}
+	requirement.key in workload.unknown_keys(pod)
+}

@@ -1,0 +1,66 @@
+package rules["pdb-blocks-drain_test"]
+
+import data.build
+import data.rules["pdb-blocks-drain"] as rule
+
+_found(obj, others) := violations if {
+	violations := rule.violation with input as build.review(obj) with data.inventory as build.inventory(others)
+}
+
+_web(replicas) := build.with_spec(build.web({}), {"replicas": replicas})
+
+_budget(spec) := build.budget("web", "web", spec)
+
+test_min_available_equals_replicas if {
+	_found(_budget({"minAvailable": 2}), [_web(2)]) == {{
+		"msg": "minAvailable 2 of 2 allows no pod of Deployment/web to be evicted",
+		"details": {"path": "spec.minAvailable", "fix": ""},
+	}}
+}
+
+test_budgets_for_three_replicas[name] if {
+	some name, [spec, findings] in {
+		"two of three": [{"minAvailable": 2}, 0],
+		"66% is two": [{"minAvailable": "66%"}, 0],
+		"67% rounds up to three": [{"minAvailable": "67%"}, 1],
+		"all": [{"minAvailable": "100%"}, 1],
+		"none needed": [{"minAvailable": 0}, 0],
+		"none unavailable": [{"maxUnavailable": 0}, 1],
+		"0% unavailable": [{"maxUnavailable": "0%"}, 1],
+		"1% rounds up to one": [{"maxUnavailable": "1%"}, 0],
+		"neither field": [{}, 1],
+	}
+	count(_found(_budget(spec), [_web(3)])) == findings
+}
+
+test_replicas_are_summed if {
+	count(_found(_budget({"minAvailable": 2}), [_web(2), build.labelled("Deployment", "canary", {"app": "web"}, {})])) == 0
+}
+
+test_owned_pods_are_not_counted_twice if {
+	owner := {"ownerReferences": [{"kind": "Deployment", "controller": true}]}
+	owned := build.with_metadata(build.labelled("ReplicaSet", "web-1", {"app": "web"}, {}), owner)
+	count(_found(_budget({"minAvailable": 1}), [_web(1), owned])) == 1
+}
+
+test_an_autoscaler_owns_the_count if {
+	count(_found(_budget({"minAvailable": 1}), [_web(1), build.autoscaler(2, 5)])) == 0
+	count(_found(_budget({"minAvailable": 2}), [_web(5), build.autoscaler(2, 5)])) == 1
+}
+
+test_nothing_to_evict if {
+	count(_found(_budget({"maxUnavailable": 0}), [_web(0)])) == 0
+	count(_found(_budget({"maxUnavailable": 0}), [build.workload("DaemonSet", "web", {})])) == 0
+}
+
+test_two_budgets_cover_one_pod if {
+	others := [_web(3), build.budget("all", "web", {"maxUnavailable": 1})]
+	build.messages(_found(_budget({"maxUnavailable": 1}), others)) == {concat(" ", [
+		"the pods of Deployment/web are also covered by PodDisruptionBudget/all,",
+		"and a pod with two budgets cannot be evicted",
+	])}
+}
+
+test_the_old_copy_is_no_second_budget if {
+	count(_found(_budget({"maxUnavailable": 1}), [_web(3), _budget({"maxUnavailable": 2})])) == 0
+}

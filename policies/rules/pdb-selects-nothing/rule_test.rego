@@ -1,0 +1,35 @@
+package rules["pdb-selects-nothing_test"]
+
+import data.build
+import data.rules["pdb-selects-nothing"] as rule
+
+_found(obj, others) := violations if {
+	violations := rule.violation with input as build.review(obj) with data.inventory as build.inventory(others)
+}
+
+_selecting(api_version, spec) := build.resource(api_version, "PodDisruptionBudget", "web", spec)
+
+test_a_typo if {
+	_found(build.budget("web", "webb", {}), [build.web({})]) == {{
+		"msg": "selector app=webb matches no pod of the input in namespace default",
+		"details": {"path": "spec.selector", "fix": ""},
+	}}
+}
+
+test_the_right_label if count(_found(build.budget("web", "web", {}), [build.web({})])) == 0
+
+test_another_namespace_is_out_of_reach if {
+	count(_found(build.budget("web", "web", {}), [build.with_metadata(build.web({}), {"namespace": "other"})])) == 1
+}
+
+test_no_selector_matches_none if count(_found(_selecting("policy/v1", {}), [build.web({})])) == 1
+
+test_an_empty_selector_matches_all_only_in_v1 if {
+	count(_found(_selecting("policy/v1", {"selector": {}}), [build.web({})])) == 0
+	count(_found(_selecting("policy/v1beta1", {"selector": {}}), [build.web({})])) == 1
+}
+
+test_an_operators_workload_has_pods if {
+	owned := build.with_metadata(build.web({}), {"ownerReferences": [{"kind": "Operator", "controller": true}]})
+	count(_found(build.budget("web", "web", {}), [owned])) == 0
+}

@@ -1,0 +1,17 @@
+# The pod is pinned to the pool and tolerates its taint.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: db
+spec:
+  selector:
+    matchLabels: {app: db}
+  template:
+    metadata:
+      labels: {app: db}
+    spec:
+      nodeSelector: {pool: db}
+      tolerations:
+        - {key: dedicated, operator: Equal, value: db, effect: NoSchedule}
+      containers:
+        - {name: main, image: example.invalid/app:1.0}
