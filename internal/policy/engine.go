@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/podfit/podfit/internal/mapping"
 	"github.com/podfit/podfit/internal/result"
 	"github.com/podfit/podfit/internal/rule"
 )
@@ -24,24 +25,26 @@ type Options struct {
 	Settings map[string]rule.Setting
 	// SettingsFile is named in errors about Settings.
 	SettingsFile string
+	// Mappings are the user's own, as the objects were decoded with. The shipped ones are added.
+	Mappings []mapping.Mapping
 	// Timeout bounds one user's rule on one object. The default is 5 seconds.
 	Timeout time.Duration
 }
 
 // Engine holds the rules, ready to evaluate. It is safe for concurrent use.
 type Engine struct {
-	all     []*definition
-	enabled []*definition
-	layouts layouts
-	timeout time.Duration
+	all      []*definition
+	enabled  []*definition
+	mappings []mapping.Mapping
+	timeout  time.Duration
 	// exhaustive turns off all skipping and narrowing, for the tests that show that they change nothing.
 	exhaustive bool
 }
 
 // New loads and configures the rules. A faulty policy or setting is bad input.
 func New(ctx context.Context, opts Options) (*Engine, error) {
-	e := &Engine{layouts: builtinLayouts(), timeout: cmp.Or(opts.Timeout, defaultTimeout)}
-	libs, shipped, err := loadShipped()
+	e := &Engine{mappings: mapping.WithBuiltin(opts.Mappings), timeout: cmp.Or(opts.Timeout, defaultTimeout)}
+	libs, shipped, err := loadShipped(e.mappings)
 	if err != nil {
 		return nil, err
 	}

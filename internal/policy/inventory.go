@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/mapping"
 )
 
 // item is an object of the input or the inventory.
@@ -24,18 +25,42 @@ type item struct {
 	kind      schema.GroupKind
 	namespace string
 	name      string
-	layout    *layout // nil if it is no workload
+	// pod is nil unless the object is a workload that decodes.
+	pod *corev1.PodTemplateSpec
+	// A workload has either a mapping, or the pod spec as it was written.
+	mapping     *mapping.Mapping
+	writtenSpec any
 	// value is the object as Gatekeeper would see it, converted once and only if a rule asks.
 	value func() (ast.Value, error)
 }
 
 func (e *Engine) newItem(object *manifest.Object, defaulted func() map[string]any) *item {
-	kind := groupKind(object)
-	return &item{
-		Object: object, kind: kind, layout: e.layouts[kind],
+	it := &item{
+		Object: object, kind: object.GroupVersionKind().GroupKind(),
 		namespace: object.GetNamespace(), name: cmp.Or(object.GetName(), object.GetGenerateName()),
 		value: sync.OnceValues(func() (ast.Value, error) { return ast.InterfaceToValue(defaulted()) }),
 	}
+	if object.Typed != nil { // it may have been converted from an older group
+		it.kind = object.Typed.GetObjectKind().GroupVersionKind().GroupKind()
+	}
+	if pod, specPath, ok := object.Template(); ok {
+		it.pod, it.mapping = pod, mapping.Find(e.mappings, it.kind.Group, it.kind.Kind)
+		if it.mapping == nil {
+			it.writtenSpec = at(object.Object, mapping.Keys(specPath)...)
+		}
+	}
+	return it
+}
+
+func (i *item) deleting() bool { return at(i.Object.Object, "metadata", "deletionTimestamp") != nil }
+
+// at returns the value at a path, or nil.
+func at(value any, path ...string) any {
+	for _, key := range path {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	return value
 }
 
 func (e *Engine) newItems(objects []*manifest.Object) []*item {
@@ -104,9 +129,13 @@ func inventoryData(items []*item) (map[string]any, error) {
 		if err != nil {
 			return nil, fmt.Errorf("convert %s: %w", it.Ref(), err)
 		}
-		path := []string{"inventory", "namespace", it.namespace, it.GetAPIVersion(), it.kind.Kind}
+		version := it.GetAPIVersion()
+		if it.Typed != nil {
+			version = it.Typed.GetObjectKind().GroupVersionKind().GroupVersion().String()
+		}
+		path := []string{"inventory", "namespace", it.namespace, version, it.kind.Kind}
 		if it.namespace == "" {
-			path = []string{"inventory", "cluster", it.GetAPIVersion(), it.kind.Kind}
+			path = []string{"inventory", "cluster", version, it.kind.Kind}
 		}
 		folder := data
 		for _, key := range path {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/podfit/podfit/internal/mapping"
 	"github.com/podfit/podfit/internal/result"
 	"github.com/podfit/podfit/policies"
 )
@@ -27,11 +28,11 @@ var (
 )
 
 // loadShipped parses the embedded libs and rules.
-func loadShipped() (libs []*module, rules []*definition, err error) {
-	if libs, err = parseShipped("lib/*/*.rego", false); err != nil {
+func loadShipped(mappings []mapping.Mapping) (libs []*module, rules []*definition, err error) {
+	if libs, err = parseShipped("lib/*/*.rego", mappings); err != nil {
 		return nil, nil, err
 	}
-	modules, err := parseShipped("rules/*/rule.rego", true)
+	modules, err := parseShipped("rules/*/rule.rego", nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,18 +54,22 @@ func loadShipped() (libs []*module, rules []*definition, err error) {
 // shippedPrefix tells an embedded file from a user's of the same name.
 const shippedPrefix = "podfit:"
 
-func parseShipped(pattern string, annotated bool) ([]*module, error) {
+func parseShipped(pattern string, mappings []mapping.Mapping) ([]*module, error) {
 	files, err := fs.Glob(policies.FS, pattern)
 	if err != nil {
 		return nil, err
 	}
 	var modules []*module
 	for _, file := range slices.DeleteFunc(files, isTest) {
-		source, err := fs.ReadFile(policies.FS, file)
+		content, err := fs.ReadFile(policies.FS, file)
+		source := string(content)
+		if err == nil && file == mappingsFile {
+			source, err = withMappings(source, mappings)
+		}
 		if err != nil {
 			return nil, err
 		}
-		m, err := parseModule(shippedPrefix+file, string(source), ast.RegoV1, annotated)
+		m, err := parseModule(shippedPrefix+file, source, ast.RegoV1, strings.HasPrefix(file, "rules/"))
 		if err != nil {
 			return nil, err
 		}

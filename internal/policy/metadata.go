@@ -112,7 +112,7 @@ func (m metadata) validate(id string) error {
 		return fmt.Errorf("unknown narrow %q: use related or alike", m.Narrow)
 	}
 	for _, name := range slices.Concat(m.Kinds, m.Inventory, m.Needs) {
-		if len(builtinLayouts().resolve([]string{name})) == 0 {
+		if len(resolveKinds([]string{name}, nil)) == 0 {
 			return fmt.Errorf("unknown kind %q: write it with its apiVersion, such as networking.k8s.io/v1/Ingress", name)
 		}
 	}

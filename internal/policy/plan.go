@@ -5,23 +5,7 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
-
-// kindSet is a list of kinds from a rule's metadata, resolved.
-type kindSet struct {
-	has          map[schema.GroupKind]bool
-	hasWorkloads bool
-}
-
-func (l layouts) kindSet(names []string) kindSet {
-	set := kindSet{has: map[schema.GroupKind]bool{}}
-	for _, kind := range l.resolve(names) {
-		set.has[kind.GroupKind()] = true
-		set.hasWorkloads = set.hasWorkloads || l[kind.GroupKind()] != nil
-	}
-	return set
-}
 
 // plan is one rule, set up for one input: which objects it need not see, and what it sees of the inventory.
 type plan struct {
@@ -37,14 +21,14 @@ type plan struct {
 func (e *Engine) newPlan(d *definition, inv *inventory) *plan {
 	p := &plan{
 		definition: d, query: d.program.queries[d], exception: d.exceptionQuery(), inventory: inv, exhaustive: e.exhaustive,
-		kinds: e.layouts.kindSet(d.Kinds), reads: e.layouts.kindSet(d.Inventory), needs: e.layouts.kindSet(d.Needs),
+		kinds: newKindSet(d.Kinds, e.mappings), reads: newKindSet(d.Inventory, e.mappings), needs: newKindSet(d.Needs, e.mappings),
 	}
 	for _, field := range d.Fields {
 		p.fields = append(p.fields, strings.Split(field, "."))
 	}
 	p.everything = newLazyStore(func() (map[string]any, error) {
 		return inventoryData(slices.DeleteFunc(slices.Clone(inv.items), func(it *item) bool {
-			return !p.exhaustive && !p.reads.has[it.kind]
+			return !p.exhaustive && !p.reads[it.kind]
 		}))
 	})
 	return p
@@ -55,24 +39,24 @@ func (p *plan) applies(subject *item) bool {
 	switch {
 	case p.conftest:
 		return true
-	case subject.Invalid && subject.Typed == nil && p.program.shipped:
-		return false // its fields have the wrong types, and a decoding rule says so
+	case subject.Invalid && subject.Typed == nil && subject.pod == nil && p.program.shipped:
+		return false // it does not decode, and a decoding rule says so
 	case p.exhaustive:
 		return true
-	case len(p.Kinds) > 0 && !p.kinds.has[subject.kind]:
+	case len(p.Kinds) > 0 && !p.kinds[subject.kind]:
 		return false
 	}
 	return p.hasFields(subject) && p.hasNeeds(subject)
 }
 
 func (p *plan) hasFields(subject *item) bool {
-	return subject.layout == nil || len(p.fields) == 0 ||
-		slices.ContainsFunc(p.fields, func(path []string) bool { return subject.field(path...) != nil })
+	return subject.writtenSpec == nil || len(p.fields) == 0 ||
+		slices.ContainsFunc(p.fields, func(path []string) bool { return at(subject.writtenSpec, path...) != nil })
 }
 
 func (p *plan) hasNeeds(subject *item) bool {
 	present := len(p.Needs) == 0
-	for kind := range p.needs.has {
+	for kind := range p.needs {
 		present = present || len(p.inventory.byKind[kind]) > 0
 	}
 	if !present || len(p.Needs) == 0 || p.Narrow == whole {

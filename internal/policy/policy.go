@@ -61,10 +61,10 @@ func (e *Engine) policy(d *definition) Policy {
 	for _, lib := range d.program.dependencies(d.module) {
 		p.Libs = append(p.Libs, lib.source)
 	}
-	for _, kind := range e.layouts.resolve(d.Kinds) {
+	for _, kind := range resolveKinds(d.Kinds, e.mappings) {
 		p.Kinds = append(p.Kinds, kind.GroupKind())
 	}
-	p.Inventory = e.layouts.resolve(d.Inventory)
+	p.Inventory = resolveKinds(d.Inventory, e.mappings)
 	return p
 }
 

@@ -1,9 +1,11 @@
 package policy
 
 import (
-	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -12,13 +14,11 @@ var generatedKeys = map[string]bool{
 	"apps.kubernetes.io/pod-index": true, "batch.kubernetes.io/controller-uid": true,
 	"batch.kubernetes.io/job-completion-index": true, "batch.kubernetes.io/job-name": true,
 	"controller-revision-hash": true, "controller-uid": true, "job-name": true,
-	"pod-template-generation": true, "pod-template-hash": true, "rollouts-pod-template-hash": true,
-	"statefulset.kubernetes.io/pod-name": true,
+	"pod-template-generation": true, "pod-template-hash": true, "statefulset.kubernetes.io/pod-name": true,
 }
 
 var (
 	budgetKind    = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
-	serviceKind   = schema.GroupKind{Kind: "Service"}
 	namespaceKind = schema.GroupKind{Kind: "Namespace"}
 )
 
@@ -31,6 +31,10 @@ type label struct{ key, value string }
 type shelf struct {
 	all     []*item
 	byLabel map[label][]*item
+	// unread workloads do not decode, so their labels are not known here.
+	unread []*item
+	// variable are the keys of the labels that the kind's operator adds.
+	variable []string
 }
 
 // selection indexes who may select whom. It may offer too much, never too little: Rego does the matching.
@@ -49,10 +53,9 @@ func newSelection(inv *inventory) *selection {
 		scalers: map[target][]*item{}, namespaces: map[string]*item{},
 	}
 	for _, it := range inv.items {
-		if it.layout != nil {
-			labels := it.layout.labels(it.Unstructured)
-			s.shelve(it, it.namespace, labels)
-			s.shelve(it, anyNamespace, labels)
+		if it.IsWorkload() {
+			s.shelve(it, it.namespace)
+			s.shelve(it, anyNamespace)
 		}
 		if name, ok := at(it.Object.Object, "spec", "scaleTargetRef", "name").(string); ok {
 			s.scalers[target{it.namespace, name}] = append(s.scalers[target{it.namespace, name}], it)
@@ -69,7 +72,7 @@ func newSelection(inv *inventory) *selection {
 	return s
 }
 
-func (s *selection) shelve(it *item, namespace string, labels map[string]string) {
+func (s *selection) shelve(it *item, namespace string) {
 	if s.shelves[namespace] == nil {
 		s.shelves[namespace] = map[schema.GroupKind]*shelf{}
 	}
@@ -79,7 +82,14 @@ func (s *selection) shelve(it *item, namespace string, labels map[string]string)
 		s.shelves[namespace][it.kind] = sh
 	}
 	sh.all = append(sh.all, it)
-	for key, value := range labels {
+	if it.pod == nil {
+		sh.unread = append(sh.unread, it)
+		return
+	}
+	if it.mapping != nil {
+		sh.variable = it.mapping.VariableLabels
+	}
+	for key, value := range it.pod.Labels {
 		sh.byLabel[label{key, value}] = append(sh.byLabel[label{key, value}], it)
 	}
 }
@@ -87,18 +97,14 @@ func (s *selection) shelve(it *item, namespace string, labels map[string]string)
 // related is the `related` narrowing: the workloads that the subject may select, the budgets and autoscalers
 // of those and of the subject, their Namespaces, and one workload of each namespace that a term names.
 func (s *selection) related(subject *item, kinds kindSet) []*item {
-	var found []*item
-	if kinds.hasWorkloads {
-		found = s.selected(subject, kinds.has)
-		for _, term := range terms(subject) {
-			for _, namespace := range list(at(term, "namespaces")) {
-				name, _ := namespace.(string)
-				found = append(found, s.residents(name)...)
-			}
+	found := s.selected(subject, kinds)
+	for _, term := range terms(subject) {
+		for _, namespace := range term.Namespaces {
+			found = append(found, s.residents(namespace)...)
 		}
 	}
 	for _, workload := range append(slices.Clone(found), subject) {
-		if kinds.has[budgetKind] {
+		if kinds[budgetKind] {
 			found = append(found, s.budgets[workload]...)
 		}
 		found = append(found, s.scalers[target{workload.namespace, workload.name}]...)
@@ -106,7 +112,7 @@ func (s *selection) related(subject *item, kinds kindSet) []*item {
 			found = append(found, namespace)
 		}
 	}
-	return slices.DeleteFunc(found, func(it *item) bool { return !kinds.has[it.kind] })
+	return slices.DeleteFunc(found, func(it *item) bool { return !kinds[it.kind] })
 }
 
 // residents returns enough of a namespace's workloads to show that it has some besides the subject.
@@ -127,78 +133,78 @@ func (s *selection) residents(namespace string) []*item {
 }
 
 // selected returns the workloads that any of the subject's selectors may match. Nil kinds are all.
-func (s *selection) selected(subject *item, kinds map[schema.GroupKind]bool) []*item {
+func (s *selection) selected(subject *item, kinds kindSet) []*item {
 	var found []*item
-	search := func(namespace string, selector any) {
-		for kind, sh := range s.shelves[namespace] {
-			if selector != nil && (kinds == nil || kinds[kind]) {
-				found = append(found, sh.candidates(selector)...)
-			}
-		}
-	}
-	switch selector := at(subject.Object.Object, "spec", "selector"); subject.kind {
-	case budgetKind:
-		search(subject.namespace, selector)
-	case serviceKind:
-		if len(stringMap(selector)) > 0 {
-			search(subject.namespace, map[string]any{"matchLabels": selector})
-		}
-	}
 	for _, term := range terms(subject) {
 		namespace := subject.namespace
-		if at(term, "namespaceSelector") != nil || len(list(at(term, "namespaces"))) > 0 {
+		if term.NamespaceSelector != nil || len(term.Namespaces) > 0 {
 			namespace = anyNamespace
 		}
-		search(namespace, at(term, "labelSelector"))
+		for kind, sh := range s.shelves[namespace] {
+			if term.LabelSelector != nil && (kinds == nil || kinds[kind]) {
+				found = append(append(found, sh.candidates(term.LabelSelector)...), sh.unread...)
+			}
+		}
 	}
 	return found
 }
 
 // candidates returns the workloads that meet the selector's rarest requirement of equality.
-func (sh *shelf) candidates(selector any) []*item {
-	fewest := sh.all
-	consider := func(key string, values ...any) {
-		var having []*item
+func (sh *shelf) candidates(selector *metav1.LabelSelector) []*item {
+	fewest := [][]*item{sh.all}
+	least := len(sh.all)
+	consider := func(key string, values ...string) {
+		var having [][]*item
+		count := 0
 		for _, value := range values {
-			text, _ := value.(string)
-			if having == nil {
-				having = slices.Clip(sh.byLabel[label{key, text}])
-			} else {
-				having = append(having, sh.byLabel[label{key, text}]...)
-			}
+			having = append(having, sh.byLabel[label{key, value}])
+			count += len(sh.byLabel[label{key, value}])
 		}
-		if !generatedKeys[key] && len(having) < len(fewest) {
-			fewest = having
+		if count < least && !generatedKeys[key] && !slices.Contains(sh.variable, key) {
+			fewest, least = having, count
 		}
 	}
-	labels := stringMap(at(selector, "matchLabels"))
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		consider(key, labels[key])
+	for key, value := range selector.MatchLabels {
+		consider(key, value)
 	}
-	for _, expression := range list(at(selector, "matchExpressions")) {
-		if key, ok := at(expression, "key").(string); ok && at(expression, "operator") == "In" {
-			consider(key, list(at(expression, "values"))...)
+	for _, expression := range selector.MatchExpressions {
+		if expression.Operator == metav1.LabelSelectorOpIn {
+			consider(expression.Key, expression.Values...)
 		}
 	}
-	return fewest
+	return slices.Concat(fewest...)
 }
 
-// terms lists a workload's pod affinity terms, anti-affinity terms and spread constraints.
-func terms(it *item) []any {
-	if it.layout == nil {
+// terms gives every way in which an object selects pods the form of an affinity term.
+func terms(it *item) []corev1.PodAffinityTerm {
+	switch typed := it.Typed.(type) {
+	case *policyv1.PodDisruptionBudget:
+		return []corev1.PodAffinityTerm{{LabelSelector: typed.Spec.Selector}}
+	case *corev1.Service:
+		if len(typed.Spec.Selector) > 0 {
+			return []corev1.PodAffinityTerm{{LabelSelector: &metav1.LabelSelector{MatchLabels: typed.Spec.Selector}}}
+		}
+	}
+	if it.pod == nil {
 		return nil
 	}
-	found := slices.Clone(list(it.field("topologySpreadConstraints")))
-	for _, name := range []string{"podAffinity", "podAntiAffinity"} {
-		affinity := it.field("affinity", name)
-		found = append(found, list(at(affinity, "requiredDuringSchedulingIgnoredDuringExecution"))...)
-		for _, weighted := range list(at(affinity, "preferredDuringSchedulingIgnoredDuringExecution")) {
-			found = append(found, at(weighted, "podAffinityTerm"))
+	var found []corev1.PodAffinityTerm
+	for _, constraint := range it.pod.Spec.TopologySpreadConstraints {
+		found = append(found, corev1.PodAffinityTerm{LabelSelector: constraint.LabelSelector})
+	}
+	add := func(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) {
+		found = append(found, required...)
+		for _, weighted := range preferred {
+			found = append(found, weighted.PodAffinityTerm)
+		}
+	}
+	if affinity := it.pod.Spec.Affinity; affinity != nil {
+		if near := affinity.PodAffinity; near != nil {
+			add(near.RequiredDuringSchedulingIgnoredDuringExecution, near.PreferredDuringSchedulingIgnoredDuringExecution)
+		}
+		if apart := affinity.PodAntiAffinity; apart != nil {
+			add(apart.RequiredDuringSchedulingIgnoredDuringExecution, apart.PreferredDuringSchedulingIgnoredDuringExecution)
 		}
 	}
 	return found
 }
-
-func (i *item) field(path ...string) any { return i.layout.field(i.Object.Object, path...) }
-
-func (i *item) deleting() bool { return at(i.Object.Object, "metadata", "deletionTimestamp") != nil }

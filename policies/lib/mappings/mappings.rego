@@ -1,7 +1,7 @@
 # METADATA
-# description: Where custom resources keep their pods. podfit replaces this module with one made from the mappings in force.
+# description: Where custom resources keep their pods. podfit fills the table when it loads this module.
 package lib.mappings
 
 # METADATA
-# description: The mappings by API group and kind, with each path split into its keys.
+# description: The mappings by API group and kind, each as JSON text in which a path is a list of keys.
 custom := {}

@@ -2,6 +2,7 @@
 # description: Finds the pod in any workload, a mapped custom resource too, and says which selectors match it.
 package lib.workload
 
+import data.lib.mapped
 import data.lib.mappings
 import data.lib.selector
 
@@ -17,53 +18,24 @@ _templates := {
 }
 
 # METADATA
-# description: The pod of a workload, as {object, labels, spec}. Undefined for any other object.
+# description: |
+#   The pod of a workload, as {object, kind, labels, spec}. Undefined for any other object. For a mapped resource,
+#   kind is that of the workload that its pods behave as.
 pod(obj) := {
 	"object": obj,
+	"kind": obj.kind,
 	"labels": object.get(template, ["metadata", "labels"], {}),
 	"spec": template.spec,
 } if {
 	obj.apiVersion in {"v1", "apps/v1", "apps/v1beta1", "apps/v1beta2", "batch/v1", "batch/v1beta1", "extensions/v1beta1"}
 	template := object.get(obj, _templates[obj.kind], {})
-} else := {
-	"object": obj,
-	"labels": _mapped_labels(obj, mapping),
-	"spec": _mapped_spec(obj, mapping),
-	"mapping": mapping,
-} if {
-	mapping := mappings.custom[split(obj.apiVersion, "/")[0]][obj.kind]
-}
-
-_mapped_spec(obj, mapping) := object.union(object.remove(base, fields), fields) if {
-	base := object.union_n([_object_at(obj, mapping.podSpec) | mapping.podSpec])
-	fields := {field: value |
-		some field, steps in mapping.fields
-		value := object.get(obj, steps, null)
-		value != null
-	}
-}
-
-_mapped_labels(obj, mapping) := object.union_n(array.concat(
-	[_object_at(obj, steps) | some steps in mapping.labelsFrom],
-	[{key: strings.replace_n({"{name}": name(obj), "{namespace}": namespace(obj)}, value) |
-		some key, value in mapping.labels
-	}],
-))
-
-_object_at(obj, steps) := value if {
-	value := object.get(obj, steps, null)
-	is_object(value)
-}
+} else := mapped.pod(obj)
 
 # METADATA
 # description: Turns a path within the pod spec into the path within the workload.
-path(subject, steps) := array.concat(subject.mapping.fields[steps[0]], array.slice(steps, 1, count(steps))) if {
-	object.get(subject.object, subject.mapping.fields[steps[0]], null) != null
-} else := array.concat(subject.mapping.podSpec, steps) if {
-	subject.mapping.podSpec
-} else := object.get(subject.mapping.fields, steps[0], ["spec"]) if {
+path(subject, steps) := mapped.path(subject, steps) if {
 	subject.mapping
-} else := array.concat(_templates[subject.object.kind], array.concat(["spec"], steps))
+} else := array.concat(_templates[subject.kind], array.concat(["spec"], steps))
 
 # METADATA
 # description: An object's name.
@@ -89,28 +61,29 @@ is_kind(kind) if mappings.custom[_][kind]
 
 # METADATA
 # description: Holds for the pod of a Job, of a hook or of a test, which runs and then ends.
-transient(subject) if subject.object.kind in {"Job", "CronJob"}
+transient(subject) if subject.kind in {"Job", "CronJob"}
 
 transient(subject) if {
-	subject.object.kind == "Pod"
+	subject.kind == "Pod"
 	subject.spec.restartPolicy in {"Never", "OnFailure"}
 }
 
 transient(subject) if {
-	subject.object.kind == "Pod"
+	subject.kind == "Pod"
 	subject.object.metadata.annotations["helm.sh/hook"]
 }
 
 # METADATA
 # description: How many pods the workload itself asks for. Undefined for a DaemonSet and where a mapping does not say.
 replicas(subject) := number if {
+	subject.kind != "DaemonSet"
 	number := object.get(subject.object, subject.mapping.replicas, 1)
 	is_number(number)
 } else := object.get(subject.object, ["spec", "replicas"], 1) if {
 	not subject.mapping
-	subject.object.kind in {"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}
+	subject.kind in {"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}
 } else := 1 if {
-	subject.object.kind == "Pod"
+	subject.kind == "Pod"
 }
 
 _job_keys := {
@@ -118,24 +91,21 @@ _job_keys := {
 	"batch.kubernetes.io/job-name", "controller-uid", "job-name",
 }
 
-_stateful_keys := {"apps.kubernetes.io/pod-index", "controller-revision-hash", "statefulset.kubernetes.io/pod-name"}
-
 # METADATA
-# description: The labels that each controller adds to its pods. An operator may make any long-running kind.
+# description: The labels that each controller adds to its pods.
 generated_keys := {
 	"CronJob": _job_keys,
 	"DaemonSet": {"controller-revision-hash", "pod-template-generation"},
 	"Deployment": {"pod-template-hash"},
 	"Job": _job_keys,
-	"StatefulSet": _stateful_keys,
-	"mapped": (_stateful_keys | {"pod-template-hash", "rollouts-pod-template-hash"}),
+	"StatefulSet": {"apps.kubernetes.io/pod-index", "controller-revision-hash", "statefulset.kubernetes.io/pod-name"},
 }
 
 # METADATA
 # description: The keys of the pod's labels whose values are not known until it is created.
-unknown_keys(subject) := generated_keys.mapped - object.keys(subject.labels) if {
-	subject.mapping
-} else := object.get(generated_keys, subject.object.kind, set()) - object.keys(subject.labels)
+unknown_keys(subject) := keys - object.keys(subject.labels) if {
+	keys := object.get(generated_keys, subject.kind, set()) | {key | some key in subject.mapping.variableLabels}
+}
 
 # METADATA
 # description: The pod's labels with those that its controller adds. An unknown value is written <Kind/name>.

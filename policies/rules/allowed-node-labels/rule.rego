@@ -11,14 +11,14 @@
 #   fields: [nodeSelector, affinity.nodeAffinity]
 #   parameters:
 #     type: object
-#     required: [allowed]
+#     required: [labels]
 #     properties:
-#       allowed:
+#       labels:
 #         type: array
 #         description: Labels as key or key=value, with * as wildcard.
 #         items: {type: string, pattern: "^[^=]+(=[^=]*)?$"}
 #   exampleParameters:
-#     allowed: [kubernetes.io/*, pool=general, pool=db]
+#     labels: [kubernetes.io/*, pool=general, pool=db]
 package rules["allowed-node-labels"]
 
 import data.lib.nodes
@@ -29,7 +29,7 @@ violation contains review.pod_finding(use.path, message, "") if {
 	some use in nodes.label_uses(review.pod.spec)
 	some label in _refused(use.requirement)
 
-	message := sprintf("the node label %s is not in the allowed list: [%s]", [label, text.list(input.parameters.allowed)])
+	message := sprintf("the node label %s is not in the allowed list: [%s]", [label, text.list(input.parameters.labels)])
 }
 
 _refused(requirement) := {sprintf("%s=%v", [requirement.key, value]) |
@@ -55,6 +55,6 @@ _key_allowed(requirement) if {
 }
 
 _entries contains {"key": parts[0], "value": parts[1]} if {
-	some written in input.parameters.allowed
+	some written in input.parameters.labels
 	parts := array.concat(split(written, "="), ["*"])
 }

@@ -7,7 +7,7 @@ _found(obj, parameters) := violations if {
 	violations := rule.violation with input as build.configured(obj, parameters)
 }
 
-_parameters := {"allowed": ["kubernetes.io/*", "pool=db"]}
+_parameters := {"labels": ["kubernetes.io/*", "pool=db"]}
 
 test_another_key if {
 	_found(build.web({"nodeSelector": {"disk": "ssd", "kubernetes.io/os": "linux"}}), _parameters) == {{

@@ -11,14 +11,14 @@
 #   fields: [priorityClassName]
 #   parameters:
 #     type: object
-#     required: [allowed]
+#     required: [names]
 #     properties:
-#       allowed:
+#       names:
 #         type: array
 #         description: Names of priority classes, with * as wildcard.
 #         items: {type: string}
 #   exampleParameters:
-#     allowed: [batch, tenant-*]
+#     names: [batch, tenant-*]
 package rules["allowed-priority-classes"]
 
 import data.lib.review
@@ -31,11 +31,11 @@ violation contains review.pod_finding(["priorityClassName"], message, "") if {
 
 	message := sprintf("the priority class %v is not in the allowed list: [%s]", [
 		name,
-		text.list(input.parameters.allowed),
+		text.list(input.parameters.names),
 	])
 }
 
 _allowed(name) if {
-	some pattern in input.parameters.allowed
+	some pattern in input.parameters.names
 	text.like(pattern, name)
 }

@@ -7,7 +7,7 @@ _found(obj, parameters) := violations if {
 	violations := rule.violation with input as build.configured(obj, parameters)
 }
 
-_parameters := {"allowed": ["batch", "tenant-*"]}
+_parameters := {"names": ["batch", "tenant-*"]}
 
 test_another_class if {
 	_found(build.web({"priorityClassName": "system-node-critical"}), _parameters) == {{

@@ -11,14 +11,14 @@
 #   fields: [tolerations]
 #   parameters:
 #     type: object
-#     required: [allowed]
+#     required: [taints]
 #     properties:
-#       allowed:
+#       taints:
 #         type: array
 #         description: Taints as key=value:Effect, with * as wildcard. Without a value or an effect, any will do.
 #         items: {type: string, pattern: "^[^=:]+(=[^=:]*)?(:(NoSchedule|PreferNoSchedule|NoExecute))?$"}
 #   exampleParameters:
-#     allowed: ["dedicated=db:NoSchedule", "example.com/*"]
+#     taints: ["dedicated=db:NoSchedule", "example.com/*"]
 package rules["allowed-tolerations"]
 
 import data.lib.review
@@ -31,7 +31,7 @@ violation contains review.pod_finding(["tolerations", i], message, "") if {
 
 	message := sprintf("the toleration of %s is not in the allowed list: [%s]", [
 		taints.describe(toleration),
-		text.list(input.parameters.allowed),
+		text.list(input.parameters.taints),
 	])
 }
 
@@ -42,7 +42,7 @@ _allowed(toleration) if {
 }
 
 _allowed(toleration) if {
-	some written in input.parameters.allowed
+	some written in input.parameters.taints
 	entry := taints.parse(written)
 	text.like(entry.key, object.get(toleration, "key", ""))
 	entry.effect in {"", object.get(toleration, "effect", "")}

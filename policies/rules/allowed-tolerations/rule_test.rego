@@ -7,7 +7,7 @@ _found(obj, parameters) := violations if {
 	violations := rule.violation with input as build.configured(obj, parameters)
 }
 
-_parameters := {"allowed": ["dedicated=db:NoSchedule", "example.com/*"]}
+_parameters := {"taints": ["dedicated=db:NoSchedule", "example.com/*"]}
 
 test_another_key if {
 	_found(build.web({"tolerations": [{"key": "gpu", "operator": "Exists"}]}), _parameters) == {{

@@ -16,7 +16,7 @@ violation contains review.pod_finding(["tolerations", i], message, "") if {
 	some i, toleration in review.pod.spec.tolerations
 	toleration.operator == "Exists"
 	object.get(toleration, "key", "") == ""
-	review.subject.kind != "DaemonSet"
+	review.pod.kind != "DaemonSet"
 
 	taints := {"": "every taint", "NoSchedule": "every NoSchedule taint"}[object.get(toleration, "effect", "")]
 	message := sprintf("operator Exists without a key tolerates %s, so the pod can be placed on a cordoned node", [taints])

@@ -71,7 +71,7 @@ _only_pod if {
 
 _several if workload.replicas(review.pod) > 1
 
-_several if review.subject.kind == "DaemonSet"
+_several if review.pod.kind == "DaemonSet"
 
 _several if review.subject.spec.parallelism > 1
 

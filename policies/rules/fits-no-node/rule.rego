@@ -63,7 +63,7 @@ _tolerated_by_default(taint) if {
 }
 
 _tolerated_by_default(taint) if {
-	review.subject.kind == "DaemonSet"
+	review.pod.kind == "DaemonSet"
 	taint.effect == "NoSchedule"
 	taint.key in {
 		"node.kubernetes.io/disk-pressure", "node.kubernetes.io/memory-pressure",
@@ -72,7 +72,7 @@ _tolerated_by_default(taint) if {
 }
 
 _tolerated_by_default(taint) if {
-	review.subject.kind == "DaemonSet"
+	review.pod.kind == "DaemonSet"
 	_spec.hostNetwork == true
 	[taint.key, taint.effect] == ["node.kubernetes.io/network-unavailable", "NoSchedule"]
 }

@@ -85,7 +85,7 @@ _counted_with_owner(pod) if workload.is_kind(workload.controller(pod.object))
 
 _evictable := [pod |
 	some pod in _covered
-	pod.object.kind != "DaemonSet"
+	pod.kind != "DaemonSet"
 	not _scaled_to_zero(pod)
 ]
 

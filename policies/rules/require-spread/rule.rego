@@ -34,7 +34,7 @@ import data.lib.review
 import data.lib.terms
 
 violation contains review.pod_finding(["topologySpreadConstraints"], message, "") if {
-	review.subject.kind != "Pod"
+	review.pod.kind != "Pod"
 	replicas := inventory.scale(review.pod).most
 	replicas > _parameter("replicasAbove", 1)
 	some key in _parameter("topologyKeys", ["kubernetes.io/hostname"])

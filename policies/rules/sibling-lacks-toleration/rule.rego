@@ -52,7 +52,7 @@ _extras contains [sibling, toleration] if {
 _others := inventory.pods(review.namespace)
 
 _is_sibling(pod) if {
-	pod.object.kind != "DaemonSet"
+	pod.kind != "DaemonSet"
 	not workload.controller(pod.object)
 }
 
@@ -64,7 +64,7 @@ _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if 
 _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
 	some [sibling, toleration] in _extras
 	count(_pool) == 0
-	review.pod.object.kind != "DaemonSet"
+	review.pod.kind != "DaemonSet"
 	not workload.transient(sibling)
 	every other in _long_running {
 		_has(other, toleration)

@@ -1,0 +1,106 @@
+# METADATA
+# description: Reads a custom resource through its mapping, to the pod that its operator would make.
+package lib.mapped
+
+import data.lib.mappings
+
+# METADATA
+# description: The pod of a mapped resource, as lib.workload has it. Undefined if the resource has no pods of its own.
+pod(obj) := {"object": obj, "kind": kind, "labels": labels, "spec": spec, "mapping": mapping} if {
+	mapping := json.unmarshal(mappings.custom[split(obj.apiVersion, "/")[0]][obj.kind])
+	not _has(obj, mapping, "noPodsIf")
+	kind := _runs_as(obj, mapping)
+	kind != "None"
+
+	labels := _labels(obj, mapping)
+	own := object.filter(labels, object.get(mapping, "labels", {}))
+	spec := _kept_apart(_spread(_spec(obj, mapping), mapping, own), obj, mapping, own)
+}
+
+# METADATA
+# description: Turns a path within a mapped pod's spec into the path within its resource.
+path(subject, steps) := written if {
+	written := object.get(subject.spec, array.slice(steps, 0, 4), {}).writtenAt
+} else := max(moved)[1] if {
+	moved := {[count(field.inPod), array.concat(field.at, array.slice(steps, count(field.inPod), count(steps)))] |
+		some field in subject.mapping.fields
+		array.slice(steps, 0, count(field.inPod)) == field.inPod
+		_is_home(subject, field)
+	}
+	count(moved) > 0
+} else := array.concat(subject.mapping.podSpec, steps) if {
+	subject.mapping.podSpec
+} else := ["spec"]
+
+# A field that is absent from its own place comes from the pod spec, if there is one.
+_is_home(subject, field) if {
+	not subject.mapping.podSpec
+} else if {
+	_at(subject.object, field.at) != null
+}
+
+_at(obj, steps) := object.get(obj, steps, null)
+
+_has(obj, mapping, setting) if _at(obj, mapping[setting]) != null
+
+_runs_as(obj, mapping) := kind if {
+	kind := mapping.mode.runsAs[sprintf("%v", [_at(obj, mapping.mode.path)])]
+} else := mapping.runsAs
+
+_labels(obj, mapping) := object.union_n(array.concat(
+	array.concat([_expand(obj, mapping, "defaultLabels")], [_written_labels(obj, steps) | some steps in mapping.labelsFrom]),
+	[_expand(obj, mapping, "labels")],
+))
+
+_written_labels(obj, steps) := {key: sprintf("%v", [value]) |
+	is_object(_at(obj, steps))
+	some key, value in _at(obj, steps)
+}
+
+# A label's value has at most 63 characters, and ends in a letter or a digit.
+_expand(obj, mapping, setting) := {key: trim_right(substring(strings.replace_n(names, value), 0, 63), "-._") |
+	names := {
+		"{name}": object.get(obj.metadata, "name", ""),
+		"{namespace}": object.get(obj.metadata, "namespace", "default"),
+	}
+	some key, value in mapping[setting]
+}
+
+_spec(obj, mapping) := json.patch(parents, patches) if {
+	base := object.union_n([spec | spec := _at(obj, mapping.podSpec); is_object(spec)])
+	fields := [field | some field in mapping.fields; _at(obj, field.at) != null]
+	parents := object.union_n(array.concat([{"affinity": {}} | some field in fields; count(field.inPod) > 1], [base]))
+	patches := [{"op": "add", "path": field.inPod, "value": _at(obj, field.at)} | some field in fields]
+}
+
+_spread(spec, mapping, own) := object.union(spec, {"topologySpreadConstraints": constraints}) if {
+	mapping.spreadOwnPodsIf
+	is_array(spec.topologySpreadConstraints)
+	constraints := [_with_own_pods(constraint, mapping, own) | some constraint in spec.topologySpreadConstraints]
+} else := spec
+
+_with_own_pods(constraint, mapping, own) := object.union(constraint, {"labelSelector": {"matchLabels": own}}) if {
+	constraint[mapping.spreadOwnPodsIf]
+} else := constraint
+
+# The operator's own term follows the user's, so that their indexes stay true.
+_kept_apart(spec, obj, mapping, own) := object.union(spec, {"affinity": {"podAntiAffinity": {field: terms}}}) if {
+	settings := mapping.antiAffinity
+	_setting(obj, settings, "enabled", true) != false
+
+	key := _setting(obj, settings, "topologyKey", "kubernetes.io/hostname")
+	[field, added] := _added(_setting(obj, settings, "type", ""), {"topologyKey": key, "labelSelector": {"matchLabels": own}})
+	terms := array.concat(
+		object.get(spec, ["affinity", "podAntiAffinity", field], []),
+		[object.union(added, {"writtenAt": object.get(settings, "topologyKey", ["spec"])})],
+	)
+} else := spec
+
+_added(type, term) := ["requiredDuringSchedulingIgnoredDuringExecution", term] if {
+	type == "required"
+} else := ["preferredDuringSchedulingIgnoredDuringExecution", {"weight": 100, "podAffinityTerm": term}]
+
+_setting(obj, settings, name, fallback) := value if {
+	value := _at(obj, settings[name])
+	not value in {null, ""}
+} else := fallback
