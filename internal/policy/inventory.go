@@ -3,95 +3,14 @@ package policy
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
-	"github.com/open-policy-agent/opa/v1/storage/inmem"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/mapping"
 )
-
-// item is an object of the input or the inventory.
-type item struct {
-	*manifest.Object
-	kind      schema.GroupKind
-	namespace string
-	name      string
-	// pod is nil unless the object is a workload that decodes.
-	pod *corev1.PodTemplateSpec
-	// A workload has either a mapping, or the pod spec as it was written.
-	mapping     *mapping.Mapping
-	writtenSpec any
-	// value is the object as Gatekeeper would see it, converted once and only if a rule asks.
-	value func() (ast.Value, error)
-}
-
-func (e *Engine) newItem(object *manifest.Object, defaulted func() map[string]any) *item {
-	it := &item{
-		Object: object, kind: object.GroupVersionKind().GroupKind(),
-		namespace: object.GetNamespace(), name: cmp.Or(object.GetName(), object.GetGenerateName()),
-		value: sync.OnceValues(func() (ast.Value, error) { return ast.InterfaceToValue(defaulted()) }),
-	}
-	if object.Typed != nil { // it may have been converted from an older group
-		it.kind = object.Typed.GetObjectKind().GroupVersionKind().GroupKind()
-	}
-	if pod, specPath, ok := object.Template(); ok {
-		it.pod, it.mapping = pod, mapping.Find(e.mappings, it.kind.Group, it.kind.Kind)
-		if it.mapping == nil {
-			it.writtenSpec = at(object.Object, mapping.Keys(specPath)...)
-		}
-	}
-	return it
-}
-
-func (i *item) deleting() bool { return at(i.Object.Object, "metadata", "deletionTimestamp") != nil }
-
-// at returns the value at a path, or nil.
-func at(value any, path ...string) any {
-	for _, key := range path {
-		object, _ := value.(map[string]any)
-		value = object[key]
-	}
-	return value
-}
-
-func (e *Engine) newItems(objects []*manifest.Object) []*item {
-	items := make([]*item, len(objects))
-	for i, object := range objects {
-		items[i] = e.newItem(object, object.Defaulted)
-	}
-	return items
-}
-
-func (e *Engine) nodeItems(nodes []*corev1.Node) ([]*item, error) {
-	items := make([]*item, len(nodes))
-	for i, node := range nodes {
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(node)
-		if err != nil {
-			return nil, fmt.Errorf("convert node %s: %w", node.Name, err)
-		}
-		object := &unstructured.Unstructured{Object: content}
-		object.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Node"))
-		items[i] = e.newItem(&manifest.Object{Unstructured: object}, object.UnstructuredContent)
-	}
-	return items, nil
-}
-
-// identity is what makes two documents one object of a cluster.
-type identity struct {
-	kind            schema.GroupKind
-	namespace, name string
-}
-
-func (i *item) identity() identity { return identity{i.kind, i.namespace, i.name} }
 
 // inventory is what the cluster would hold once the input is applied.
 type inventory struct {
@@ -122,60 +41,82 @@ func newInventory(items []*item) *inventory {
 }
 
 // inventoryData files items as Gatekeeper does.
-func inventoryData(items []*item) (map[string]any, error) {
-	data := map[string]any{}
+func inventoryData(items []*item) (*ast.Term, error) {
+	var root folder
 	for _, it := range items {
-		value, err := it.value()
+		object, err := it.term()
 		if err != nil {
-			return nil, fmt.Errorf("convert %s: %w", it.Ref(), err)
+			return nil, err
 		}
-		version := it.GetAPIVersion()
-		if it.Typed != nil {
-			version = it.Typed.GetObjectKind().GroupVersionKind().GroupVersion().String()
-		}
-		path := []string{"inventory", "namespace", it.namespace, version, it.kind.Kind}
+		version := it.kind.WithVersion(it.version).GroupVersion().String()
 		if it.namespace == "" {
-			path = []string{"inventory", "cluster", version, it.kind.Kind}
+			root.file(object, "inventory", "cluster", version, it.kind.Kind, it.name)
+		} else {
+			root.file(object, "inventory", "namespace", it.namespace, version, it.kind.Kind, it.name)
 		}
-		folder := data
-		for _, key := range path {
-			inner, ok := folder[key].(map[string]any)
-			if !ok {
-				inner = map[string]any{}
-				folder[key] = inner
-			}
-			folder = inner
-		}
-		folder[it.name] = value
 	}
-	return data, nil
+	return root.term(), nil
+}
+
+// folder is a tree of objects under construction. An ast.Object must be built from its leaves up.
+type folder struct {
+	object  *ast.Term
+	folders map[string]*folder
+}
+
+func (f *folder) file(object *ast.Term, path ...string) {
+	for _, name := range path {
+		if f.folders == nil {
+			f.folders = map[string]*folder{}
+		}
+		if f.folders[name] == nil {
+			f.folders[name] = &folder{}
+		}
+		f = f.folders[name]
+	}
+	f.object = object
+}
+
+func (f *folder) term() *ast.Term {
+	if f.object != nil {
+		return f.object
+	}
+	entries := make([][2]*ast.Term, 0, len(f.folders))
+	for name, inner := range f.folders {
+		entries = append(entries, entry(name, inner.term()))
+	}
+	return ast.ObjectTerm(entries...)
 }
 
 // lazyStore builds its data on the first read, which most evaluations never reach. Evaluation calls only Read.
 type lazyStore struct {
 	storage.Store
-	load func() (storage.Store, error)
+	data func() (*ast.Term, error)
 }
 
-func newLazyStore(data func() (map[string]any, error)) *lazyStore {
-	return &lazyStore{load: sync.OnceValues(func() (storage.Store, error) {
-		content, err := data()
-		if err != nil {
-			return nil, err
-		}
-		value, err := ast.InterfaceToValue(content)
-		if err != nil {
-			return nil, err
-		}
-		object, _ := value.(ast.Object)
-		return inmem.NewFromASTObject(object), nil
-	})}
+func newLazyStore(data func() (*ast.Term, error)) *lazyStore {
+	return &lazyStore{data: sync.OnceValues(data)}
 }
 
-func (s *lazyStore) Read(ctx context.Context, _ storage.Transaction, path storage.Path) (any, error) {
-	store, err := s.load()
+var errNotFound = &storage.Error{Code: storage.NotFoundErr}
+
+func (s *lazyStore) Read(_ context.Context, _ storage.Transaction, path storage.Path) (any, error) {
+	found, err := s.data()
 	if err != nil {
 		return nil, err
 	}
-	return storage.ReadOne(ctx, store, path)
+	for _, step := range path {
+		key := ast.InternedTerm(step)
+		if _, isArray := found.Value.(*ast.Array); isArray {
+			index, err := strconv.Atoi(step)
+			if err != nil {
+				return nil, errNotFound
+			}
+			key = ast.InternedTerm(index)
+		}
+		if found = found.Get(key); found == nil {
+			return nil, errNotFound
+		}
+	}
+	return found.Value, nil
 }

@@ -26,7 +26,7 @@ func (e *Engine) newPlan(d *definition, inv *inventory) *plan {
 	for _, field := range d.Fields {
 		p.fields = append(p.fields, strings.Split(field, "."))
 	}
-	p.everything = newLazyStore(func() (map[string]any, error) {
+	p.everything = newLazyStore(func() (*ast.Term, error) {
 		return inventoryData(slices.DeleteFunc(slices.Clone(inv.items), func(it *item) bool {
 			return !p.exhaustive && !p.reads[it.kind]
 		}))
@@ -75,9 +75,9 @@ func (p *plan) narrow(subject *item, kinds kindSet) []*item {
 func (p *plan) store(subject *item) *lazyStore {
 	switch {
 	case p.conftest:
-		return newLazyStore(func() (map[string]any, error) { return conftestData(subject.File), nil })
+		return newLazyStore(func() (*ast.Term, error) { return term(conftestData(subject.File)) })
 	case p.Narrow == whole || p.exhaustive:
 		return p.everything
 	}
-	return newLazyStore(func() (map[string]any, error) { return inventoryData(p.narrow(subject, p.reads)) })
+	return newLazyStore(func() (*ast.Term, error) { return inventoryData(p.narrow(subject, p.reads)) })
 }

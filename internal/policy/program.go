@@ -111,8 +111,9 @@ func (p *program) compile() error {
 		for _, d := range p.entries {
 			needed = append(needed, d.module)
 		}
+		// The tests of policies/ have made these checks, which would take a quarter of the time.
 		var err error
-		if p.compiler, err = compileModules(needed); err != nil {
+		if p.compiler, err = compileModules(needed, ast.StageCheckTypes, ast.StageCheckDeprecatedBuiltins); err != nil {
 			return fmt.Errorf("compile the shipped rules: %w", err)
 		}
 	}
@@ -123,12 +124,12 @@ func (p *program) compile() error {
 	return nil
 }
 
-func compileModules(modules []*module) (*ast.Compiler, error) {
+func compileModules(modules []*module, skip ...ast.StageID) (*ast.Compiler, error) {
 	parsed := map[string]*ast.Module{}
 	for _, m := range modules {
 		parsed[m.file] = m.parsed
 	}
-	compiler := ast.NewCompiler().WithCapabilities(capabilities())
+	compiler := ast.NewCompiler().WithCapabilities(capabilities()).WithSkipStages(skip...)
 	if compiler.Compile(parsed); compiler.Failed() {
 		return nil, compiler.Errors
 	}

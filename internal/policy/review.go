@@ -25,14 +25,27 @@ func newReviewer(timeout time.Duration) *reviewer {
 	return &reviewer{timeout: timeout, cancel: topdown.NewCancel()}
 }
 
-// libCache lets the shipped rules share what lib has worked out about one object. It keeps nothing of
-// lib.inventory, the only lib that reads the inventory, since each rule sees its own part of that.
+// libCache lets the shipped rules share what lib's rules have worked out about one object. It keeps nothing of
+// lib.inventory, the only lib that reads the inventory, since each rule sees its own part of that. Nor does it
+// keep what functions return, which takes longer to look up than to work out.
 type libCache struct{ topdown.VirtualCache }
 
 var inventoryLib = ast.MustParseRef("data.lib.inventory")
 
+func cacheable(ref ast.Ref) bool {
+	_, isCall := ref[0].Value.(ast.Ref)
+	return !isCall && !ref.HasPrefix(inventoryLib)
+}
+
+func (c libCache) Get(ref ast.Ref) (*ast.Term, bool) {
+	if !cacheable(ref) {
+		return nil, false
+	}
+	return c.VirtualCache.Get(ref)
+}
+
 func (c libCache) Put(ref ast.Ref, value *ast.Term) {
-	if !ref.HasPrefix(inventoryLib) {
+	if cacheable(ref) {
 		c.VirtualCache.Put(ref, value)
 	}
 }
@@ -50,7 +63,7 @@ func (r *reviewer) review(ctx context.Context, subject *item, plans []*plan) ([]
 		}
 		input, err := inputs.of(p)
 		if err != nil {
-			return nil, fmt.Errorf("convert %s: %w", subject.Ref(), err)
+			return nil, err
 		}
 		var cache topdown.VirtualCache
 		if p.program.shipped && !p.exhaustive {
@@ -121,16 +134,16 @@ func (p *plan) findings(subject *item, results *ast.Term) ([]result.Finding, err
 			ast.ValueName(results.Value), strings.Trim(p.entry[len(p.entry)-1].String(), `"`))
 	}
 	findings := make([]result.Finding, len(entries))
-	for i, entry := range entries {
-		message, ok := entry.(string)
+	for i, found := range entries {
+		message, ok := found.(string)
 		if !ok {
-			message, ok = at(entry, "msg").(string)
+			message, ok = at(found, "msg").(string)
 		}
 		if !ok {
-			return nil, fmt.Errorf("the result %v is neither a string nor an object with a string as msg", entry)
+			return nil, fmt.Errorf("the result %v is neither a string nor an object with a string as msg", found)
 		}
-		path, _ := at(entry, "details", "path").(string)
-		fix, _ := at(entry, "details", "fix").(string)
+		path, _ := at(found, "details", "path").(string)
+		fix, _ := at(found, "details", "fix").(string)
 		findings[i] = subject.Finding(p.ID, p.level, path, message, cmp.Or(fix, p.Fix))
 	}
 	return findings, nil
@@ -155,22 +168,25 @@ func (in *inputs) of(p *plan) (*ast.Term, error) {
 			return nil, err
 		}
 	}
-	return ast.ObjectTerm(
-		ast.Item(ast.InternedTerm("review"), in.review), ast.Item(ast.InternedTerm("parameters"), p.parameters),
-	), nil
+	return ast.ObjectTerm(entry("review", in.review), entry("parameters", p.parameters)), nil
 }
 
 func admissionReview(subject *item) (*ast.Term, error) {
-	object, err := subject.value()
+	object, err := subject.term()
 	if err != nil {
 		return nil, err
 	}
-	kind := subject.GroupVersionKind()
-	return term(map[string]any{
-		"object": object, "name": subject.name, "namespace": subject.namespace, "operation": "CREATE",
-		"kind": map[string]any{"group": kind.Group, "version": kind.Version, "kind": kind.Kind},
-	})
+	kind := ast.ObjectTerm(
+		entry("group", ast.StringTerm(subject.kind.Group)), entry("version", ast.StringTerm(subject.version)),
+		entry("kind", ast.StringTerm(subject.kind.Kind)),
+	)
+	return ast.ObjectTerm(
+		entry("object", object), entry("kind", kind), entry("operation", ast.StringTerm("CREATE")),
+		entry("name", ast.StringTerm(subject.name)), entry("namespace", ast.StringTerm(subject.namespace)),
+	), nil
 }
+
+func entry(key string, value *ast.Term) [2]*ast.Term { return ast.Item(ast.InternedTerm(key), value) }
 
 func term(value any) (*ast.Term, error) {
 	converted, err := ast.InterfaceToValue(value)
