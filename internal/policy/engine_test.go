@@ -16,14 +16,18 @@ import (
 	"github.com/podfit/podfit/internal/rule"
 )
 
-func decodeAll(t require.TestingT, stream string) ([]*manifest.Object, []result.Finding) {
+func documents(stream string) []render.Document {
 	var docs []render.Document
 	line := 1
 	for _, text := range strings.Split(stream, "---\n") {
 		docs = append(docs, render.Document{File: "input.yaml", Line: line, YAML: []byte(text)})
 		line += strings.Count(text, "\n") + 1
 	}
-	objects, findings, err := manifest.Decode(docs, manifest.Options{})
+	return docs
+}
+
+func decodeAll(t require.TestingT, stream string) ([]*manifest.Object, []result.Finding) {
+	objects, findings, err := manifest.Decode(documents(stream), manifest.Options{})
 	require.NoError(t, err)
 	return objects, findings
 }

@@ -12,7 +12,7 @@ nodes := [node | some node in data.inventory.cluster.v1.Node]
 
 # METADATA
 # description: The namespaces that hold any object.
-namespaces := {namespace | some namespace; data.inventory.namespace[namespace]}
+namespaces := object.keys(data.inventory.namespace)
 
 # METADATA
 # description: The labels of a namespace. Undefined if its Namespace object is not known.
@@ -44,7 +44,8 @@ scale(pod) := min(ranges)[1] if {
 		some kind in ["HorizontalPodAutoscaler", "ScaledObject"]
 		some scaler in objects(workload.namespace(pod.object), kind)
 		scaler.spec.scaleTargetRef.name == workload.name(pod.object)
-		object.get(scaler.spec.scaleTargetRef, "kind", "Deployment") == pod.object.kind
+		target := object.union({"kind": "Deployment"}, scaler.spec.scaleTargetRef)
+		target.kind == pod.object.kind
 		range := _range(scaler)
 	}
 	count(ranges) > 0

@@ -47,10 +47,11 @@ _runs_as(obj, mapping) := kind if {
 	kind := mapping.mode.runsAs[sprintf("%v", [_at(obj, mapping.mode.path)])]
 } else := mapping.runsAs
 
-_labels(obj, mapping) := object.union_n(array.concat(
-	array.concat([_expand(obj, mapping, "defaultLabels")], [_written_labels(obj, steps) | some steps in mapping.labelsFrom]),
-	[_expand(obj, mapping, "labels")],
-))
+_labels(obj, mapping) := object.union_n(array.flatten([
+	_expand(obj, mapping, "defaultLabels"),
+	[_written_labels(obj, steps) | some steps in mapping.labelsFrom],
+	_expand(obj, mapping, "labels"),
+]))
 
 _written_labels(obj, steps) := {key: sprintf("%v", [value]) |
 	is_object(_at(obj, steps))
@@ -89,7 +90,8 @@ _kept_apart(spec, obj, mapping, own) := object.union(spec, {"affinity": {"podAnt
 	_setting(obj, settings, "enabled", true) != false
 
 	key := _setting(obj, settings, "topologyKey", "kubernetes.io/hostname")
-	[field, added] := _added(_setting(obj, settings, "type", ""), {"topologyKey": key, "labelSelector": {"matchLabels": own}})
+	term := {"topologyKey": key, "labelSelector": {"matchLabels": own}}
+	[field, added] := _added(_setting(obj, settings, "type", ""), term)
 	terms := array.concat(
 		object.get(spec, ["affinity", "podAntiAffinity", field], []),
 		[object.union(added, {"writtenAt": object.get(settings, "topologyKey", ["spec"])})],

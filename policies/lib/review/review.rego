@@ -41,7 +41,7 @@ node_keys := nodes.key_uses(pod.spec, pod_terms)
 pod_selector := terms.pod_selector(subject)
 
 # METADATA
-# description: A violation at a path within the subject, such as ["spec", "selector"]. An empty fix means the rule's own.
+# description: A violation at a path in the subject, such as ["spec", "selector"]. An empty fix means the rule's own.
 finding(steps, message, fix) := {"msg": message, "details": {"path": text.path(steps), "fix": fix}}
 
 # METADATA

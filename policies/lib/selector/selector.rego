@@ -29,6 +29,7 @@ met(wanted, labels) if {
 
 # METADATA
 # description: Holds if one label's value meets a requirement.
+# scope: document
 allows(requirement, value) if {
 	requirement.operator == "In"
 	value in requirement.values
@@ -44,7 +45,10 @@ allows(requirement, value) if {
 	value != null
 }
 
-allows(requirement, null) if requirement.operator == "DoesNotExist"
+allows(requirement, value) if {
+	requirement.operator == "DoesNotExist"
+	value == null
+}
 
 allows(requirement, value) if {
 	requirement.operator == "Gt"

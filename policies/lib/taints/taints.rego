@@ -15,11 +15,14 @@ tolerated(taint, spec) if {
 
 _accepts("Exists", _, _)
 
-_accepts(operator, value, value) if operator in {"", "Equal"}
+_accepts(operator, wanted, value) if {
+	operator in {"", "Equal"}
+	wanted == value
+}
 
-_accepts(operator, bound, value) if {
+_accepts(operator, wanted, value) if {
 	operator in {"Gt", "Lt"}
-	selector.allows({"operator": operator, "values": [bound]}, value)
+	selector.allows({"operator": operator, "values": [wanted]}, value)
 }
 
 # METADATA

@@ -8,7 +8,7 @@ import data.lib.workload
 # METADATA
 # description: |
 #   Every term of a pod spec, as {type, required, path, term}. The type is podAffinity, podAntiAffinity or spread.
-of(spec) := array.concat(
+of(spec) := array.flatten([
 	[{
 		"type": type,
 		"required": true,
@@ -19,26 +19,24 @@ of(spec) := array.concat(
 		term := spec.affinity[type].requiredDuringSchedulingIgnoredDuringExecution[i]
 		type != "nodeAffinity"
 	],
-	array.concat(
-		[{
-			"type": type,
-			"required": false,
-			"path": ["affinity", type, "preferredDuringSchedulingIgnoredDuringExecution", i, "podAffinityTerm"],
-			"term": term,
-		} |
-			some type, i
-			term := spec.affinity[type].preferredDuringSchedulingIgnoredDuringExecution[i].podAffinityTerm
-		],
-		[{
-			"type": "spread",
-			"required": object.get(term, "whenUnsatisfiable", "") == "DoNotSchedule",
-			"path": ["topologySpreadConstraints", i],
-			"term": term,
-		} |
-			some i, term in spec.topologySpreadConstraints
-		],
-	),
-)
+	[{
+		"type": type,
+		"required": false,
+		"path": ["affinity", type, "preferredDuringSchedulingIgnoredDuringExecution", i, "podAffinityTerm"],
+		"term": term,
+	} |
+		some type, i
+		term := spec.affinity[type].preferredDuringSchedulingIgnoredDuringExecution[i].podAffinityTerm
+	],
+	[{
+		"type": "spread",
+		"required": object.get(term, "whenUnsatisfiable", "") == "DoNotSchedule",
+		"path": ["topologySpreadConstraints", i],
+		"term": term,
+	} |
+		some i, term in spec.topologySpreadConstraints
+	],
+])
 
 # METADATA
 # description: What messages call each type of term.

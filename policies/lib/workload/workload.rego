@@ -35,7 +35,7 @@ pod(obj) := {
 # description: Turns a path within the pod spec into the path within the workload.
 path(subject, steps) := mapped.path(subject, steps) if {
 	subject.mapping
-} else := array.concat(_templates[subject.kind], array.concat(["spec"], steps))
+} else := array.flatten([_templates[subject.kind], "spec", steps])
 
 # METADATA
 # description: An object's name.
@@ -55,12 +55,17 @@ controller(obj) := [owner.kind | some owner in obj.metadata.ownerReferences; own
 
 # METADATA
 # description: Holds if workloads are of this kind.
+# scope: document
 is_kind(kind) if _templates[kind]
 
-is_kind(kind) if mappings.custom[_][kind]
+is_kind(kind) if {
+	some kinds in mappings.custom
+	kinds[kind]
+}
 
 # METADATA
 # description: Holds for the pod of a Job, of a hook or of a test, which runs and then ends.
+# scope: document
 transient(subject) if subject.kind in {"Job", "CronJob"}
 
 transient(subject) if {

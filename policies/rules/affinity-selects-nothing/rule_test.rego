@@ -71,7 +71,8 @@ test_a_namespace_outside_the_input_is_not_judged if {
 
 test_a_namespace_selector_is_held_to_known_labels if {
 	web := _near("db", {"namespaceSelector": {"matchLabels": {"team": "a"}}})
-	namespace := {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "data", "labels": {"team": "b"}}}
 	count(_found(web, [_db_elsewhere])) == 0
+
+	namespace := {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "data", "labels": {"team": "b"}}}
 	count(_found(web, [_db_elsewhere, namespace])) == 1
 }

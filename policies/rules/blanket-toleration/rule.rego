@@ -13,10 +13,10 @@ package rules["blanket-toleration"]
 import data.lib.review
 
 violation contains review.pod_finding(["tolerations", i], message, "") if {
+	review.pod.kind != "DaemonSet"
 	some i, toleration in review.pod.spec.tolerations
 	toleration.operator == "Exists"
 	object.get(toleration, "key", "") == ""
-	review.pod.kind != "DaemonSet"
 
 	taints := {"": "every taint", "NoSchedule": "every NoSchedule taint"}[object.get(toleration, "effect", "")]
 	message := sprintf("operator Exists without a key tolerates %s, so the pod can be placed on a cordoned node", [taints])

@@ -41,9 +41,11 @@ _wanted := [requirement | some entry in _required("podAffinity"); some requireme
 
 _ranks := {"kubernetes.io/hostname": 0, "topology.kubernetes.io/zone": 1, "topology.kubernetes.io/region": 2}
 
-_within(key, key)
-
-_within(inner, outer) if _ranks[inner] < _ranks[outer]
+_within(inner, outer) if {
+	inner == outer
+} else if {
+	_ranks[inner] < _ranks[outer]
+}
 
 _namespaces_within(near, apart) if {
 	terms.local(near)

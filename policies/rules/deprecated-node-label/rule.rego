@@ -25,12 +25,10 @@ violation contains review.pod_finding(use.path, message, sprintf("Use %s.", [suc
 violation contains review.pod_finding(["tolerations", i, "key"], message, fix) if {
 	some i, toleration in review.pod.spec.tolerations
 	toleration.key == "node-role.kubernetes.io/master"
-	taint := {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
-	not taints.tolerated(taint, review.pod.spec)
-	not _names(taint.key)
+	not _tolerates_successor
 
-	message := sprintf("tolerates %s but not %s, the taint that replaced it", [toleration.key, taint.key])
-	fix := sprintf("Tolerate %s as well.", [taints.describe(taint)])
+	message := sprintf("tolerates %s but not %s, the taint that replaced it", [toleration.key, _taint.key])
+	fix := sprintf("Tolerate %s as well.", [taints.describe(_taint)])
 }
 
 _successors := {
@@ -42,9 +40,13 @@ _successors := {
 	"node-role.kubernetes.io/master": "node-role.kubernetes.io/control-plane",
 }
 
-_names(key) if {
+_taint := {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
+
+_tolerates_successor if taints.tolerated(_taint, review.pod.spec)
+
+_tolerates_successor if {
 	some toleration in review.pod.spec.tolerations
-	toleration.key == key
+	toleration.key == _taint.key
 }
 
 # The old label does no harm where the new one is named beside it, unless a node must have both.

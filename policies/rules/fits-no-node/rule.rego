@@ -45,17 +45,20 @@ _suits(node) if {
 }
 
 _barriers(node) := {taints.describe(taint) |
-	not _spec.runtimeClassName
 	some taint in node.spec.taints
 	taint.effect in _effects
 	not taints.tolerated(taint, _spec)
 	not _tolerated_by_default(taint)
 }
 
-# The kubelet, which alone judges a pod with nodeName, heeds only NoExecute.
-_effects := {"NoExecute"} if {
+default _effects := {"NoExecute", "NoSchedule"}
+
+# A RuntimeClass may add any toleration. The kubelet, which alone judges a pod with nodeName, heeds only NoExecute.
+_effects := set() if {
+	_spec.runtimeClassName != ""
+} else := {"NoExecute"} if {
 	_pinned
-} else := {"NoExecute", "NoSchedule"}
+}
 
 _tolerated_by_default(taint) if {
 	taint.effect == "NoExecute"

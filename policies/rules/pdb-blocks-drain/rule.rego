@@ -108,10 +108,12 @@ _total := sum([each.least | some each in _scales]) if {
 	scale.least > 0
 }
 
+default _autoscaled := ""
+
 _autoscaled := sprintf(" at the least count of %s", [text.list(autoscalers)]) if {
 	autoscalers := {scale.autoscaler | some scale in _scales} - {""}
 	count(autoscalers) > 0
-} else := ""
+}
 
 # Such a selector picks some of a workload's pods, as by their names.
 _by_generated_value(wanted, pod) if {

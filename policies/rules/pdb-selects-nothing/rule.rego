@@ -28,9 +28,9 @@ _selects_a_pod if {
 	workload.maybe_selected(review.pod_selector, pod)
 }
 
+default _message := "the budget has no selector, so it matches no pod"
+
 _message := sprintf("selector %s matches no pod of the input in namespace %s", [
 	selector.describe(selector.requirements(review.pod_selector)),
 	review.namespace,
-]) if {
-	review.pod_selector
-} else := "the budget has no selector, so it matches no pod"
+])

@@ -38,7 +38,7 @@ violation contains review.pod_finding(["topologySpreadConstraints"], message, ""
 	replicas := inventory.scale(review.pod).most
 	replicas > _parameter("replicasAbove", 1)
 	some key in _parameter("topologyKeys", ["kubernetes.io/hostname"])
-	not _spreads(key)
+	not key in _spread_keys
 
 	message := sprintf("%d replicas have no %santi-affinity or spread constraint over %s", [
 		replicas, {true: "required ", false: ""}[_strict],
@@ -50,10 +50,9 @@ _parameter(name, fallback) := object.get(input, ["parameters", name], fallback)
 
 _strict := _parameter("strict", false)
 
-_spreads(key) if {
+_spread_keys contains entry.term.topologyKey if {
 	some entry in review.pod_terms
 	entry.type != "podAffinity"
-	entry.term.topologyKey == key
 	entry.required in {true, _strict}
 	terms.selects_own(entry.term, review.pod)
 	not terms.idle_spread(entry, review.pod)

@@ -7,7 +7,7 @@
 # custom:
 #   level: warning
 #   summary: Required self anti-affinity or a host port, with no pod allowed to be unavailable.
-#   fix: Set maxUnavailable to 1. For anti-affinity, matchLabelKeys with pod-template-hash also lets revisions share a node.
+#   fix: Set maxUnavailable to 1, or let revisions share a node with pod-template-hash in the term's matchLabelKeys.
 #   kinds: [Deployment, DaemonSet]
 #   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject]
 #   narrow: related
@@ -70,7 +70,8 @@ _obstacles contains obstacle if {
 	terms.covers(entry.term, review.namespace, review.namespace)
 	workload.selected(terms.label_selector(entry.term, review.pod), _old_pod)
 
-	obstacle := sprintf("required anti-affinity keeps a new pod off every %s that has an old one", [entry.term.topologyKey])
+	key := entry.term.topologyKey
+	obstacle := sprintf("required anti-affinity keeps a new pod off every %s that has an old one", [key])
 }
 
 _obstacles contains sprintf("host port %v keeps a new pod off every node that has an old one", [port]) if {

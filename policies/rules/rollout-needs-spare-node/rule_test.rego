@@ -54,8 +54,9 @@ test_a_preference_or_another_target_is_no_obstacle if {
 }
 
 test_host_ports if {
-	ports := {"containers": [{"ports": [{"containerPort": 80}]}]}
 	count(_found(build.web(_host_port), [])) == 1
+
+	ports := {"containers": [{"ports": [{"containerPort": 80}]}]}
 	count(_found(build.web(ports), [])) == 0
 	count(_found(build.web(object.union(ports, {"hostNetwork": true})), [])) == 1
 }

@@ -61,7 +61,8 @@ test_a_service_for_a_job_alone_is_meant if count(_found(_service(80), [_job])) =
 test_a_numbered_port_reaches_any_pod if count(_found(_service(80), [build.web({}), _job])) == 1
 
 test_a_named_port_reaches_only_pods_that_have_it if {
-	serving := build.labelled("Job", "migrate", {"app": "web"}, {"containers": [{"ports": [{"name": "http"}]}]})
 	count(_found(_service("http"), [build.web({}), _job])) == 0
+
+	serving := build.labelled("Job", "migrate", {"app": "web"}, {"containers": [{"ports": [{"name": "http"}]}]})
 	count(_found(_service("http"), [build.web({}), serving])) == 1
 }

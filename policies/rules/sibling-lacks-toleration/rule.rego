@@ -62,9 +62,10 @@ _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if 
 }
 
 _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
-	some [sibling, toleration] in _extras
+	count(_extras) > 0
 	count(_pool) == 0
 	review.pod.kind != "DaemonSet"
+	some [sibling, toleration] in _extras
 	not workload.transient(sibling)
 	every other in _long_running {
 		_has(other, toleration)
@@ -116,7 +117,7 @@ _same_effect(own, wanted) if {
 }
 
 _same_value(own, wanted) if {
-	object.get(own, "value", "") == object.get(wanted, "value", "")
+	count({object.get(toleration, "value", "") | some toleration in [own, wanted]}) == 1
 } else if {
 	some toleration in [own, wanted]
 	toleration.operator in {"Exists", "Gt", "Lt"}

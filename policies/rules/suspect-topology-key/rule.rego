@@ -44,7 +44,7 @@ _near(key, known) if {
 	object.get(_synonyms, parts[1], parts[1]) == split(known, "/")[1]
 }
 
-_wrong_prefix := `^(?:(?:(?:topology|node|failure-domain|beta)\.)*(?:kubernetes|k8s)(?:\.io)?|topology(?:\.io)?)[/.](.+)$`
+_wrong_prefix := `^(?:(?:topology|node|failure-domain|beta)\.)*(?:kubernetes|k8s|topology)(?:\.io)?[/.](.+)$`
 
 _synonyms := {"host": "hostname", "availability-zone": "zone"}
 

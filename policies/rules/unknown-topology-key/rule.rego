@@ -18,8 +18,8 @@ import data.lib.review
 import data.lib.terms
 
 violation contains review.pod_finding(array.concat(entry.path, ["topologyKey"]), message, "") if {
-	some entry in review.pod_terms
 	count(_nodes) > 0
+	some entry in review.pod_terms
 	not _known(entry.term.topologyKey)
 
 	message := sprintf("no known node has the label %s, so the %s %s", [

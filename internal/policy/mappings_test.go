@@ -1,0 +1,161 @@
+package policy
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/mapping"
+)
+
+const (
+	etcd       = "apiVersion: operator.etcd.io/v1alpha1\nkind: EtcdCluster\nmetadata: {name: db}\nspec: "
+	postgres   = "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nmetadata: {name: db}\nspec: "
+	prometheus = "apiVersion: monitoring.coreos.com/v1\nkind: Prometheus\nmetadata: {name: db}\nspec: "
+	collector  = "apiVersion: opentelemetry.io/v1beta1\nkind: OpenTelemetryCollector\nmetadata: {name: db, labels: {team: a}}\nspec: "
+	rollout    = "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: db}\nspec: "
+	cache      = "apiVersion: example.com/v2\nkind: Cache\nmetadata: {name: db}\nspec: "
+	budget     = "\n---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: db}\nspec: "
+
+	required = "requiredDuringSchedulingIgnoredDuringExecution"
+	apart    = "{" + required + ": [{topologyKey: rack, labelSelector: {matchLabels: {app: db}}}]}"
+)
+
+var ownMappings = []mapping.Mapping{{
+	APIVersion: "example.com/v1", Kind: "Cache", PodSpec: "spec.pod", Labels: map[string]string{"app": "{name}"},
+	Fields: map[string]string{"tolerations": "spec.tolerate", "podAntiAffinity": "spec.apart"},
+}}
+
+var mappedCases = map[string]struct {
+	stream string
+	want   []string
+}{
+	"the operator's labels are selected": {
+		stream: etcd + "{podTemplate: {spec: {affinity: {podAntiAffinity: " + apart + "}}}}",
+	},
+	"a finding is at the resource's own path": {
+		postgres + "{affinity: {additionalPodAntiAffinity: " + apart + ", nodeSelector: {beta.kubernetes.io/os: linux}}}",
+		[]string{
+			"affinity-selects-nothing spec.affinity.additionalPodAntiAffinity." + required + "[0].labelSelector",
+			"deprecated-node-label spec.affinity.nodeSelector[beta.kubernetes.io/os]",
+		},
+	},
+	"the operator's own term is reported at its setting": {
+		postgres + "{affinity: {podAntiAffinityType: required, topologyKey: kubernetes.io/zone}}",
+		[]string{"suspect-topology-key spec.affinity.topologyKey"},
+	},
+	"a term that is turned off is not": {
+		stream: postgres + "{affinity: {enablePodAntiAffinity: false, topologyKey: kubernetes.io/zone}}",
+	},
+	"a budget counts the resource's replicas": {
+		etcd + "{size: 3}" + budget + "{minAvailable: 3, selector: {matchLabels: {controller: db}}}",
+		[]string{"pdb-blocks-drain spec.minAvailable"},
+	},
+	"a budget may select by a label that varies": {
+		stream: postgres + "{instances: 3}" + budget + "{minAvailable: 3, selector: {matchLabels: {cnpg.io/instanceRole: replica}}}",
+	},
+	"the operator may supply a spread's selector": {
+		prometheus + `{topologySpreadConstraints: [
+      {maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule, additionalLabelSelectors: OnResource},
+      {maxSkew: 1, topologyKey: row, whenUnsatisfiable: DoNotSchedule}]}`,
+		[]string{"spread-selects-nothing spec.topologySpreadConstraints[1].labelSelector"},
+	},
+	"a mode makes it a DaemonSet":    {stream: collector + "{mode: daemonset, tolerations: [{operator: Exists}]}"},
+	"a mode leaves it without pods":  {stream: collector + "{mode: sidecar, tolerations: [{operator: Exists}]}"},
+	"without a mode it is a default": {collector + "{tolerations: [{operator: Exists}]}", []string{"blanket-toleration spec.tolerations[0]"}},
+	"a whole pod spec is read": {
+		rollout + "{template: {spec: {nodeName: a, containers: [{name: main, image: app}]}}}",
+		[]string{"node-name-pinned spec.template.spec.nodeName"},
+	},
+	"a user's field overrides the pod spec": {
+		cache + "{tolerate: [{operator: Exists}], apart: " + apart + ", pod: {tolerations: [{key: a}]}}",
+		[]string{"blanket-toleration spec.tolerate[0]"},
+	},
+	"an absent field comes from the pod spec": {
+		cache + "{pod: {tolerations: [{operator: Exists}]}}", []string{"blanket-toleration spec.pod.tolerations[0]"},
+	},
+}
+
+func decodeMapped(t *testing.T, stream string) []*manifest.Object {
+	t.Helper()
+	objects, findings, err := manifest.Decode(documents(stream), manifest.Options{Mappings: ownMappings})
+	require.NoError(t, err)
+	require.Empty(t, findings)
+	return objects
+}
+
+func TestMappedResourcesAreWorkloads(t *testing.T) {
+	engine := newEngine(t, Options{Mappings: ownMappings})
+	for name, c := range mappedCases {
+		t.Run(name, func(t *testing.T) {
+			findings, err := engine.Evaluate(t.Context(), Input{Objects: decodeMapped(t, c.stream)})
+			require.NoError(t, err)
+			var got []string
+			for _, f := range findings {
+				got = append(got, f.Rule+" "+f.Path)
+			}
+			assert.ElementsMatch(t, c.want, got)
+		})
+	}
+}
+
+// `podfit test` places the pod that Go makes of a mapping, and the rules judge the one that Rego makes.
+func TestRegoAndGoReadAMappingAlike(t *testing.T) {
+	options := []func(*rego.Rego){rego.Query("data.lib.workload.pod(input)")}
+	for _, m := range newEngine(t, Options{Mappings: ownMappings}).enabled[0].program.modules {
+		options = append(options, rego.Module(m.file, m.source))
+	}
+	query, err := rego.New(options...).PrepareForEval(t.Context())
+	require.NoError(t, err)
+	for name, c := range mappedCases {
+		t.Run(name, func(t *testing.T) {
+			resource := decodeMapped(t, c.stream)[0]
+			answers, err := query.Eval(t.Context(), rego.EvalInput(resource.Defaulted()))
+			require.NoError(t, err)
+			want, _, hasPods := resource.Template()
+			require.Equal(t, hasPods, len(answers) == 1)
+			if !hasPods {
+				return
+			}
+			var got struct {
+				Labels map[string]string
+				Spec   corev1.PodSpec
+			}
+			encoded, err := json.Marshal(answers[0].Expressions[0].Value)
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(encoded, &got))
+			got.Spec.Containers = want.Spec.Containers
+			assert.Equal(t, want.Labels, got.Labels)
+			assert.Equal(t, want.Spec, got.Spec)
+		})
+	}
+}
+
+func TestEachPolicyCompilesAloneForGatekeeper(t *testing.T) {
+	gatekeeper, err := ast.LoadCapabilitiesVersion("v1.17.1")
+	require.NoError(t, err)
+	for _, policy := range newEngine(t, everyRule(t)).Policies() {
+		modules := map[string]*ast.Module{"rule": ast.MustParseModule(policy.Source)}
+		for _, lib := range policy.Libs {
+			parsed := ast.MustParseModule(lib)
+			modules[parsed.Package.String()] = parsed
+		}
+		compiler := ast.NewCompiler().WithCapabilities(gatekeeper)
+		compiler.Compile(modules)
+		assert.Empty(t, compiler.Errors, policy.ID)
+		assert.Equal(t, len(policy.Inventory) > 0, modules["package lib.inventory"] != nil, policy.ID)
+	}
+}
+
+func TestAPolicyNamesTheMappedKinds(t *testing.T) {
+	policy, _ := newEngine(t, Options{Mappings: ownMappings}).Policy("selector-too-wide")
+	assert.Subset(t, policy.Kinds, []schema.GroupKind{{Kind: "Service"}, {Group: "example.com", Kind: "Cache"}})
+	assert.Contains(t, policy.Inventory, schema.GroupVersionKind{Group: "operator.etcd.io", Version: "v1alpha1", Kind: "EtcdCluster"})
+}
