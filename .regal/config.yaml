@@ -17,7 +17,7 @@ rules:
       level: error
       except-paths: # Gatekeeper supplies the inventory at run time
         - data.inventory
-        - data.inventory.*
+        - data.inventory.**
   # A rule's only inputs are the globals input.review and data.inventory, so each test file has one helper
   # that sets them with `with`.
   performance:

@@ -28,6 +28,8 @@ type Object struct {
 	// Invalid is set if the API server would refuse the object, and Refusal then says why.
 	Invalid bool
 	Refusal string
+	// NamespaceFilled is set if the object named no namespace, and was given the release's.
+	NamespaceFilled bool
 
 	source location
 	// layout is nil unless the object is a workload or a budget.

@@ -47,7 +47,7 @@ func (d decoder) fillNamespace(o *Object, gvk schema.GroupVersionKind) {
 		o.Object["metadata"] = map[string]any{}
 	}
 	if metadata, ok := o.Object["metadata"].(map[string]any); ok && (metadata["namespace"] == nil || metadata["namespace"] == "") {
-		metadata["namespace"] = d.namespace
+		metadata["namespace"], o.NamespaceFilled = d.namespace, true
 	}
 }
 

@@ -63,6 +63,16 @@ func (d *definition) exceptionQuery() ast.Body {
 	return ast.NewBody(ast.Equality.Expr(ast.NewTerm(member), ast.StringTerm(suffix)))
 }
 
+// asWritten is conftest's input. Many policies ask whether an object names its namespace.
+func asWritten(subject *item) map[string]any {
+	if !subject.NamespaceFilled {
+		return subject.Object.Object
+	}
+	written := subject.DeepCopy()
+	written.SetNamespace("")
+	return written.Object
+}
+
 // conftestData is the data.conftest document.
 func conftestData(file string) map[string]any {
 	return map[string]any{"conftest": map[string]any{

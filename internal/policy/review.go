@@ -159,7 +159,7 @@ func (in *inputs) of(p *plan) (*ast.Term, error) {
 	var err error
 	if p.conftest {
 		if in.bare == nil {
-			in.bare, err = term(in.subject.Object.Object)
+			in.bare, err = term(asWritten(in.subject))
 		}
 		return in.bare, err
 	}

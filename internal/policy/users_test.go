@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -165,7 +167,7 @@ func TestARuleThatFailsIsNoPass(t *testing.T) {
 		timeout    time.Duration
 	}{
 		"a builtin's error":           {rule: `deny contains "a" if to_number(input.kind) > 1`, want: "p.rego:2: rule main.deny failed on "},
-		"conflicting values":          {rule: "x := 1 if input.kind\nx := 2 if input.kind\ndeny contains \"a\" if x == 3", want: "multiple outputs"},
+		"conflicting values":          {rule: "x := 1 if input.kind\nx := 2 if input.kind\ndeny contains \"a\" if x == 3", want: "produced conflicting values"},
 		"v0's head with v1's keyword": {rule: `deny[msg] if msg := "a"`, want: "write `deny contains msg if`"},
 		"a result without a message":  {rule: `deny contains {"text": "a"}`, want: "neither a string nor an object"},
 		"a loop that runs away": {
@@ -212,4 +214,18 @@ func TestBadParametersAreBadInput(t *testing.T) {
 			assert.True(t, result.IsBadInput(err))
 		})
 	}
+}
+
+func TestTheManualsExamplesRun(t *testing.T) {
+	page, err := os.ReadFile("../../docs/policies.md")
+	require.NoError(t, err)
+	content := files{}
+	for i, block := range regexp.MustCompile("(?s)```rego\n(.*?)```").FindAllSubmatch(page, -1) {
+		content[fmt.Sprint(i, ".rego")] = string(block[1])
+	}
+	release := plainRelease + "---\n" + strings.Replace(strings.Split(plainRelease, "---")[0], "Deployment", "StatefulSet", 1)
+	assert.ElementsMatch(t, []string{
+		"warning needs-priority-class StatefulSet/web: names no priority class",
+		"error main.deny Deployment/web: web has no nodeSelector",
+	}, summarize(evaluate(t, newEngine(t, Options{Dirs: policyDir(t, content)}), release)))
 }

@@ -22,14 +22,15 @@ violation contains review.pod_finding(use.path, message, sprintf("Use %s.", [suc
 	message := sprintf("the node label %s is deprecated, and nodes may not have it", [use.key])
 }
 
-violation contains review.pod_finding(["tolerations", i, "key"], message, fix) if {
-	some i, toleration in review.pod.spec.tolerations
-	toleration.key == "node-role.kubernetes.io/master"
+violation contains review.pod_finding(["tolerations", i, "key"], _taint_message, _taint_fix) if {
+	count(_master_tolerations) > 0
 	not _tolerates_successor
-
-	message := sprintf("tolerates %s but not %s, the taint that replaced it", [toleration.key, _taint.key])
-	fix := sprintf("Tolerate %s as well.", [taints.describe(_taint)])
+	some i in _master_tolerations
 }
+
+_taint_message := sprintf("tolerates %s but not %s, the taint that replaced it", [_master, _taint.key])
+
+_taint_fix := sprintf("Tolerate %s as well.", [taints.describe(_taint)])
 
 _successors := {
 	"beta.kubernetes.io/arch": "kubernetes.io/arch",
@@ -39,6 +40,10 @@ _successors := {
 	"failure-domain.beta.kubernetes.io/zone": "topology.kubernetes.io/zone",
 	"node-role.kubernetes.io/master": "node-role.kubernetes.io/control-plane",
 }
+
+_master := "node-role.kubernetes.io/master"
+
+_master_tolerations := [i | some i, toleration in review.pod.spec.tolerations; toleration.key == _master]
 
 _taint := {"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}
 
