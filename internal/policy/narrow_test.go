@@ -3,6 +3,7 @@ package policy
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/open-policy-agent/opa/v1/rego"
@@ -40,7 +41,7 @@ var affinityTerm = rapid.Custom(func(t *rapid.T) corev1.PodAffinityTerm {
 
 var podSpec = rapid.Custom(func(t *rapid.T) corev1.PodSpec {
 	spec := corev1.PodSpec{
-		NodeSelector: rapid.MapOfN(rapid.Just("a"), podValue, 0, 1).Draw(t, "nodeSelector"),
+		NodeSelector: rapid.MapOfN(rapid.SampledFrom([]string{"a", "b", corev1.LabelOSStable}), podValue, 0, 2).Draw(t, "nodeSelector"),
 		Tolerations:  rapid.SliceOfN(toleration, 0, 1).Draw(t, "tolerations"),
 	}
 	var affinity corev1.Affinity
@@ -168,7 +169,9 @@ func TestTheIndexKnowsEveryLabelThatAControllerAdds(t *testing.T) {
 func TestWhatARuleSeesDoesNotGrowWithTheRelease(t *testing.T) {
 	engine := newEngine(t, everyRule(t))
 	seen := func(count int) map[string]int {
-		items := engine.newItems(decode(t, repeated(benchDeployment+benchSiblings, count)))
+		tenant := strings.NewReplacer("NAME", "tenant-NAME", "tolerations:", "nodeSelector: {pool: NAME}, tolerations:",
+			"metadata: {name: NAME}", "metadata: {name: NAME, namespace: tenants}").Replace(benchDeployment)
+		items := engine.newItems(decode(t, repeated(benchDeployment+benchSiblings+tenant, count)))
 		inv, most := newInventory(items), map[string]int{}
 		for _, d := range engine.enabled {
 			p := engine.newPlan(d, inv)

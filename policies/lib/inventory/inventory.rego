@@ -7,8 +7,11 @@ package lib.inventory
 import data.lib.workload
 
 # METADATA
-# description: The known nodes.
-nodes := [node | some node in data.inventory.cluster.v1.Node]
+# description: The known nodes, by name.
+# scope: document
+default nodes := {}
+
+nodes := data.inventory.cluster.v1.Node
 
 # METADATA
 # description: The namespaces that hold any object.

@@ -29,6 +29,8 @@ _nodes := inventory.nodes
 
 _spec := review.pod.spec
 
+_node_selector := object.get(_spec, "nodeSelector", {})
+
 _ways := nodes.alternatives(_spec)
 
 _pinned := _spec.nodeName if _spec.nodeName != ""
@@ -40,6 +42,7 @@ _fits if {
 }
 
 _suits(node) if {
+	object.subset(object.get(node.metadata, "labels", {}), _node_selector) # rules out most nodes, cheaply
 	object.get(_spec, "nodeName", "") in {"", node.metadata.name}
 	nodes.suits(node, _ways)
 }
