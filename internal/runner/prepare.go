@@ -19,6 +19,7 @@ import (
 type Prepared struct {
 	suite.Case
 	given, release []*manifest.Object
+	upgrades       [][]*manifest.Object // by scenario
 	findings       []result.Finding
 	skipped        []result.Skip
 }
@@ -60,7 +61,7 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 	if !slices.ContainsFunc(p.release, (*manifest.Object).IsWorkload) {
 		return result.BadInput(p.File, p.Line, "nothing to check: the source holds no workload")
 	}
-	return nil
+	return r.prepareUpgrades(ctx, p)
 }
 
 func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, values map[string]any) (check.Examined, error) {

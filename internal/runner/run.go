@@ -113,10 +113,10 @@ func (c *caseRun) place(ctx context.Context) error {
 	for _, skip := range skips {
 		c.skip(skip)
 	}
-	if err == nil && (len(c.Then) > 0 || c.Operator != nil) {
-		return placement.Unsupported("scenarios and operators are not run")
+	if err != nil {
+		return err
 	}
-	return err
+	return c.playScenarios(ctx)
 }
 
 // install makes a fresh deployment of the case.

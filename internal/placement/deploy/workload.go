@@ -45,12 +45,6 @@ func shapeOf(object client.Object) (*corev1.PodSpec, *int32) {
 	return nil, nil
 }
 
-// IsScalable reports whether the item has a replica count.
-func (i *Item) IsScalable() bool {
-	_, replicas := shapeOf(i.Object)
-	return replicas != nil
-}
-
 func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
 	spec, replicas := shapeOf(item.Object)
 	switch {

@@ -1,0 +1,135 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement"
+)
+
+// RunsToCompletion reports whether the item's pods end by themselves.
+func (i *Item) RunsToCompletion() bool {
+	_, isJob := i.Object.(*batchv1.Job)
+	return isJob || i.IsHook()
+}
+
+// UpdatesOnDelete reports whether a changed template reaches a pod only when someone deletes it.
+func (i *Item) UpdatesOnDelete() bool {
+	switch typed := i.Object.(type) {
+	case *appsv1.StatefulSet:
+		return typed.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+	case *appsv1.DaemonSet:
+		return typed.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+	}
+	return false
+}
+
+// WhyNoRollout says why Restart cannot be used, or "".
+func (i *Item) WhyNoRollout() string {
+	switch i.Object.(type) {
+	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
+	default:
+		return "its kind has no rollout that podfit can start"
+	}
+	if i.UpdatesOnDelete() {
+		return "its update strategy is OnDelete, so no controller replaces its pods"
+	}
+	return i.whyAbsent()
+}
+
+// WhyNoScale says why Scale cannot be used, or "".
+func (i *Item) WhyNoScale() string {
+	if _, replicas := shapeOf(i.Object); replicas == nil {
+		return "it has no replica count that podfit can set"
+	}
+	return i.whyAbsent()
+}
+
+func (i *Item) whyAbsent() string {
+	if i.IsHook() {
+		return "it is a hook"
+	} else if i.UID == "" {
+		return "it was not installed"
+	}
+	return ""
+}
+
+// Restart changes a workload's pod template as `kubectl rollout restart` does.
+func (s *Site) Restart(ctx context.Context, item *Item) error {
+	return s.patch(ctx, item, `{"spec":{"template":{"metadata":{"annotations":{"podfit/restarted":"true"}}}}}`)
+}
+
+// Scale sets a workload's replica count.
+func (s *Site) Scale(ctx context.Context, item *Item, replicas int32) error {
+	return s.patch(ctx, item, fmt.Sprintf(`{"spec":{"replicas":%d}}`, replicas))
+}
+
+func (s *Site) patch(ctx context.Context, item *Item, patch string) error {
+	if err := s.API.Client.Patch(ctx, s.outgoing(item), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
+		return fmt.Errorf("changing %s: %w", item, err)
+	}
+	return nil
+}
+
+// Backlog counts a workload's replicas that are not both updated and Ready.
+func (s *Site) Backlog(item *Item) int {
+	if item.UID == "" {
+		return 0
+	}
+	return s.State.Backlog(item.UID)
+}
+
+// WorkloadOf returns the object of the input that a pod descends from.
+func (s *Site) WorkloadOf(pod *corev1.Pod) placement.Workload {
+	return s.roots[s.State.Root(pod)].Workload
+}
+
+// Upgrade replaces the release as `helm upgrade --wait` would, with its upgrade hooks.
+func (s *Site) Upgrade(ctx context.Context, objects []*manifest.Object) (err error) {
+	old := only(s.release, isResource)
+	if s.release, err = s.plan(objects); err != nil {
+		return err
+	}
+	if err := s.layGroundwork(ctx, s.release); err != nil {
+		return err
+	}
+	if err := s.runHooks(ctx, hooksFor(s.release, preUpgrade)); err != nil {
+		return err
+	}
+	for _, item := range only(s.release, isResource) {
+		var previous *Item
+		if at := slices.IndexFunc(old, func(o *Item) bool { return o.Workload == item.Workload }); at >= 0 {
+			previous, old = old[at], slices.Delete(old, at, at+1)
+		}
+		if err := s.replace(ctx, item, previous); err != nil {
+			return err
+		}
+	}
+	for _, dropped := range old {
+		if err := s.remove(ctx, dropped); err != nil {
+			return err
+		}
+	}
+	if err := s.Settle(ctx); err != nil {
+		return err
+	}
+	return s.runHooks(ctx, hooksFor(s.release, postUpgrade))
+}
+
+func (s *Site) replace(ctx context.Context, item, previous *Item) error {
+	if _, isCronJob := item.Source.Typed.(*batchv1.CronJob); isCronJob && previous != nil { // it is run once more
+		if err := s.remove(ctx, previous); err != nil {
+			return err
+		}
+		previous = nil
+	}
+	return s.apply(ctx, item, previous)
+}

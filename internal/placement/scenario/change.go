@@ -1,0 +1,97 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/deploy"
+	"github.com/podfit/podfit/internal/placement/expect"
+	"github.com/podfit/podfit/internal/result"
+)
+
+const (
+	rolloutFix = "Let an old pod go first (maxUnavailable: 1), or give the new one a node to go to."
+	roomFix    = "Add a node that the pod can use, or loosen the constraint that is named."
+)
+
+func (p *play) rollout(ctx context.Context) error {
+	return p.change(ctx, rolloutFix, (*deploy.Item).WhyNoRollout, func(item *deploy.Item) error { return p.site.Restart(ctx, item) })
+}
+
+func (p *play) scale(ctx context.Context) error {
+	return p.change(ctx, roomFix, (*deploy.Item).WhyNoScale, func(item *deploy.Item) error { return p.site.Scale(ctx, item, p.Replicas) })
+}
+
+// change does one thing to each workload that the scenario names and that can take it.
+func (p *play) change(ctx context.Context, fix string, whyNot func(*deploy.Item) string, do func(*deploy.Item) error) error {
+	if err := p.begin(ctx); err != nil {
+		return err
+	}
+	named := slices.DeleteFunc(p.site.Workloads(), func(item *deploy.Item) bool { return !expect.Matches(p.Target, item.Workload) })
+	if len(named) == 0 {
+		p.failures = append(p.failures, result.Failure{Check: result.CheckPods, Message: fmt.Sprintf("%s matches no workload of the release", p.Target)})
+		return nil
+	}
+	var changed []*deploy.Item
+	for _, item := range named {
+		if reason := whyNot(item); reason == "" {
+			changed = append(changed, item)
+		} else if !item.RunsToCompletion() { // nobody means a Job by "*"
+			p.skipped = append(p.skipped, result.Skip{What: item.String(), Reason: reason})
+		}
+	}
+	if len(changed) == 0 {
+		return placement.Unsupported("%s is left out, as %s", named[0], whyNot(named[0]))
+	}
+	for _, item := range changed {
+		if err := do(item); err != nil {
+			return err
+		}
+	}
+	if err := p.site.Settle(ctx); err != nil {
+		return err
+	}
+	return p.conclude(ctx, changed, fix)
+}
+
+func (p *play) upgrade(ctx context.Context) error {
+	if err := p.begin(ctx); err != nil {
+		return err
+	}
+	if err := p.site.Upgrade(ctx, p.stage.Upgraded); err != nil {
+		return err
+	}
+	for _, item := range p.site.Refused() {
+		p.block(item.String(), "", "the upgrade of %s is blocked: %s", item, item.Refusal)
+	}
+	for _, item := range p.site.Workloads() {
+		if item.UpdatesOnDelete() {
+			p.skipped = append(p.skipped, result.Skip{What: item.String(), Reason: item.WhyNoRollout()})
+		}
+	}
+	return p.conclude(ctx, p.site.Workloads(), "")
+}
+
+// conclude blocks the scenario on each workload that has a replica to go, or a hook that hangs.
+func (p *play) conclude(ctx context.Context, changed []*deploy.Item, fix string) error {
+	record, err := p.site.Since(ctx, p.start)
+	if err != nil {
+		return err
+	}
+	lacking := wants(record)
+	for _, item := range changed {
+		at := slices.IndexFunc(lacking, func(w want) bool { return w.workload == item.Workload })
+		backlog := p.site.Backlog(item)
+		switch {
+		case at >= 0 && backlog > 0:
+			p.block(item.String(), fix, "the %s of %s is blocked with %d to go: a pod %s: %s", p.Action, item, backlog, lacking[at].state, lacking[at].reason)
+		case at >= 0:
+			p.block(item.String(), fix, "the %s is blocked: %s", p.Action, lacking[at])
+		case backlog > 0:
+			p.block(item.String(), fix, "the %s of %s is blocked: %d of its replicas are not updated and Ready", p.Action, item, backlog)
+		}
+	}
+	return p.judge(ctx, "after the "+string(p.Action))
+}

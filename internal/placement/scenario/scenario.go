@@ -1,0 +1,119 @@
+// Package scenario plays what happens to a release after its install: an update, a drain, the loss of a zone. The
+// real controllers do the work. A scenario is blocked when the cluster has settled and it is not complete.
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement/deploy"
+	"github.com/podfit/podfit/internal/placement/expect"
+	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/suite"
+)
+
+// Stage is where a scenario is played.
+type Stage struct {
+	// Fresh returns a deployment that no scenario has touched.
+	Fresh func(context.Context) (*deploy.Site, error)
+	Pools []pool.Pool
+	// RealNodes is set where kubelets run.
+	RealNodes bool
+	// Upgraded is the release that an upgrade installs.
+	Upgraded []*manifest.Object
+}
+
+// Outcome is the verdict on a scenario.
+type Outcome struct {
+	result.Scenario
+	Failures []result.Failure
+	// Skipped lists the workloads that the scenario left out.
+	Skipped []result.Skip
+}
+
+// play is a scenario under way.
+type play struct {
+	suite.Scenario
+	stage    Stage
+	site     *deploy.Site
+	start    deploy.Mark
+	blockers []result.Failure
+	failures []result.Failure
+	skipped  []result.Skip
+}
+
+// Run plays a scenario. It returns a placement.UnsupportedError if the cluster or the release cannot.
+func Run(ctx context.Context, stage Stage, scenario suite.Scenario) (Outcome, error) {
+	p := &play{Scenario: scenario, stage: stage}
+	action := map[suite.Action]func(context.Context) error{
+		suite.Rollout: p.rollout, suite.Upgrade: p.upgrade, suite.Scale: p.scale, suite.Drain: p.drain, suite.LoseZone: p.loseZones,
+	}[scenario.Action]
+	if err := action(ctx); err != nil {
+		return Outcome{}, err
+	}
+	return p.outcome(), nil
+}
+
+func (p *play) outcome() Outcome {
+	outcome := Outcome{
+		Scenario: result.Scenario{Name: p.String(), Status: result.Passed, Blocked: len(p.blockers) > 0},
+		Skipped:  p.skipped,
+	}
+	var causes []string
+	for _, blocker := range p.blockers {
+		causes = append(causes, blocker.Message)
+	}
+	outcome.Message = strings.Join(causes, "\n")
+	if !p.Blocked {
+		outcome.Failures = p.blockers
+	} else if !outcome.Blocked {
+		outcome.Failures = []result.Failure{{Check: string(p.Action), Message: "it was expected to be blocked, and it completed"}}
+	}
+	outcome.Failures = append(outcome.Failures, p.failures...)
+	for i := range outcome.Failures {
+		outcome.Failures[i].Scenario, outcome.Status = p.String(), result.Failed
+	}
+	return outcome
+}
+
+func (p *play) begin(ctx context.Context) (err error) {
+	if p.site, err = p.stage.Fresh(ctx); err == nil {
+		p.start = p.site.Mark()
+	}
+	return err
+}
+
+func (p *play) block(workload, fix, format string, args ...any) {
+	p.blockers = append(p.blockers, result.Failure{Check: string(p.Action), Workload: workload, Message: fmt.Sprintf(format, args...), Fix: fix})
+}
+
+// judge holds the cluster, as it is now, to the scenario's expectations. Each is reported at its first failure only.
+func (p *play) judge(ctx context.Context, moment string) error {
+	if len(p.Expect) == 0 {
+		return nil
+	}
+	record, err := p.site.Since(ctx, p.start)
+	if err != nil {
+		return err
+	}
+	reported := map[[2]string]bool{}
+	for _, earlier := range p.failures {
+		reported[[2]string{earlier.Check, earlier.Workload}] = true
+	}
+	for _, failure := range expect.Observed(record, p.Expect) {
+		if reported[[2]string{failure.Check, failure.Workload}] {
+			continue
+		}
+		failure.Message = moment + ", " + failure.Message
+		for _, want := range wants(record) {
+			if want.workload.String() == failure.Workload && !strings.Contains(failure.Message, want.reason) {
+				failure.Message += "; " + want.String()
+			}
+		}
+		p.failures = append(p.failures, failure)
+	}
+	return nil
+}

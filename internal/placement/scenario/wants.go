@@ -1,0 +1,38 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/podfit/podfit/internal/placement"
+)
+
+// want is why a workload lacks pods.
+type want struct {
+	workload placement.Workload
+	state    string
+	reason   string
+}
+
+func (w want) String() string {
+	return fmt.Sprintf("a pod of %s %s: %s", w.workload, w.state, w.reason)
+}
+
+// wants gives the first cause for each workload that has Pending or uncreated pods.
+func wants(record *placement.Record) []want {
+	var all []want
+	add := func(w want) {
+		if !slices.ContainsFunc(all, func(earlier want) bool { return earlier.workload == w.workload }) {
+			all = append(all, w)
+		}
+	}
+	for _, pod := range record.Pods {
+		if pod.Spec.NodeName == "" {
+			add(want{pod.Workload, "is Pending", pod.Reason})
+		}
+	}
+	for _, shortfall := range record.Shortfalls {
+		add(want{shortfall.Workload, "is not created", shortfall.Reason})
+	}
+	return all
+}

@@ -1,0 +1,99 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/nodes"
+	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/suite"
+)
+
+// unreachable are the taints that Kubernetes gives a node that has stopped reporting.
+var unreachable = []corev1.Taint{
+	{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule},
+	{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute},
+}
+
+// loseZones gives each zone a fresh deployment, as pods do not move back when a zone returns.
+func (p *play) loseZones(ctx context.Context) error {
+	if p.stage.RealNodes {
+		return placement.Unsupported("a real worker keeps reporting, so Kubernetes would take the unreachable taint off again")
+	}
+	zones := []string{p.Target}
+	if p.Target == suite.Each {
+		zones = pool.Zones(p.stage.Pools)
+	}
+	for _, zone := range zones {
+		if err := p.begin(ctx); err != nil {
+			return err
+		}
+		if err := p.loseZone(ctx, zone); err != nil {
+			return fmt.Errorf("losing zone %s: %w", zone, err)
+		}
+		if err := p.judge(ctx, "with zone "+zone+" lost"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *play) loseZone(ctx context.Context, zone string) error {
+	var lost []string
+	var doomed []*corev1.Pod
+	for _, node := range p.site.Nodes() {
+		if node.Labels[corev1.LabelTopologyZone] == zone {
+			lost, doomed = append(lost, node.Name), append(doomed, p.podsOn(node.Name)...)
+		}
+	}
+	for _, name := range lost {
+		if err := p.cutOff(ctx, name); err != nil {
+			return err
+		}
+	}
+	for first := true; first || len(doomed) > 0; first = false {
+		for _, pod := range doomed {
+			if err := p.site.API.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}); isRealError(err) {
+				return err
+			}
+		}
+		if err := p.site.Settle(ctx); err != nil {
+			return err
+		}
+		// A replacement may have got in before the scheduler saw the taints.
+		doomed = nil
+		for _, name := range lost {
+			doomed = append(doomed, slices.DeleteFunc(p.podsOn(name), p.mayLandOnLostNode)...)
+		}
+	}
+	return nil
+}
+
+func isRealError(err error) bool {
+	return client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err)
+}
+
+func (p *play) mayLandOnLostNode(pod *corev1.Pod) bool {
+	return p.isPinned(pod) || corehelpers.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, &unreachable[0], false)
+}
+
+func (p *play) cutOff(ctx context.Context, name string) error {
+	silent := []byte(`{"status":{"conditions":[{"type":"Ready","status":"Unknown","reason":"NodeStatusUnknown"}]}}`)
+	if _, err := p.site.API.Clientset.CoreV1().Nodes().Patch(ctx, name, types.StrategicMergePatchType, silent, metav1.PatchOptions{}, "status"); err != nil {
+		return err
+	}
+	return nodes.Update(ctx, p.site.API.Clientset, name, func(node *corev1.Node) error {
+		node.Spec.Taints = append(slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable }), unreachable...)
+		return nil
+	})
+}
