@@ -48,7 +48,8 @@ var serverFlags = []string{
 	"--etcd-db-metric-poll-interval=0",
 	// A consistent read from the watch cache waits for a 100 ms tick.
 	"--watch-cache=false",
-	"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,PodSecurity,ValidatingAdmissionPolicy,MutatingAdmissionPolicy",
+	"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,PodSecurity,StorageObjectInUseProtection," +
+		"ValidatingAdmissionPolicy,MutatingAdmissionPolicy",
 }
 
 // skippedHooks wait on timers, or serve pods and peers that this cluster lacks. seed makes what the first two would.

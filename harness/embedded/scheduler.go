@@ -21,7 +21,8 @@ func (c *controllers) addScheduler(ctx context.Context) error {
 	factory := scheduler.NewInformerFactory(c.client, 0, nil)
 	sched, err := scheduler.New(ctx, c.client, factory, nil,
 		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
-		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0), scheduler.WithParallelism(workers))
+		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0), scheduler.WithParallelism(workers),
+		scheduler.WithPodMaxInUnschedulablePodsDuration(resyncPeriod))
 	if err != nil {
 		return err
 	}

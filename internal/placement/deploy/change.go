@@ -107,7 +107,8 @@ func (s *Site) Upgrade(ctx context.Context, objects []*manifest.Object) (err err
 	for _, item := range only(s.release, isResource) {
 		var previous *Item
 		if at := slices.IndexFunc(old, func(o *Item) bool { return o.Workload == item.Workload }); at >= 0 {
-			previous, old = old[at], slices.Delete(old, at, at+1)
+			previous = old[at]
+			old = slices.Delete(old, at, at+1)
 		}
 		if err := s.replace(ctx, item, previous); err != nil {
 			return err

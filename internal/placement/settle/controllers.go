@@ -58,6 +58,7 @@ func (w *Watcher) controllersAtRest(ctx context.Context, s *State) (string, erro
 		if len(next.creates) > 0 {
 			var err error
 			if reason, err = w.refusal(ctx, next.creates); reason == "" || err != nil {
+				s.laggard = owners[i]
 				return owners[i].GetName() + " has pods to create", err
 			}
 			if step, err := QuotasAreCurrent(ctx, s); step != "" || err != nil {

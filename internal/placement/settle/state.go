@@ -20,6 +20,9 @@ type State struct {
 	// Missing lists the pods that are asked for and that no controller can create. It is filled once settled.
 	Missing []Missing
 
+	// laggard is the object whose controller owes the step that is left, if a reminder could help.
+	laggard client.Object
+
 	objects  map[types.UID]client.Object
 	roots    map[types.UID]types.UID
 	children map[types.UID][]client.Object

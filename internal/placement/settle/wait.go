@@ -25,6 +25,7 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 	conditions := append([]Condition{react, podsAtRest, w.controllersAtRest, pendingPodsHaveNoNode}, extra...)
 	conditions = append(conditions, w.viewIsCurrent)
 	began, lastChange := time.Now(), time.Now()
+	reminded := reminders{}
 	for {
 		looked := time.Now()
 		state, err := w.view(ctx)
@@ -48,6 +49,9 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 		case <-w.changed:
 			lastChange = time.Now()
 		case <-time.After(recheckPeriod):
+			if err := reminded.remind(ctx, w.api.Client, state); err != nil {
+				return nil, err
+			}
 		}
 	}
 }

@@ -2,13 +2,11 @@ package volumes
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/component-helpers/storage/volume"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -33,15 +31,14 @@ func ClaimNames(pod *corev1.Pod) []client.ObjectKey {
 // remindScheduler touches a claim of each pod that the scheduler turned down for a claim that is now in order. The
 // scheduler can retry such a pod before its own claim cache has caught up, and then leaves it for five minutes.
 func (p Provisioner) remindScheduler(ctx context.Context, state *settle.State) error {
-	touch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{"podfit/touched":"%d"}}}`, time.Now().Unix()))
 	for _, pod := range state.History {
 		_, scheduled := podutil.GetPodCondition(&pod.Status, corev1.PodScheduled)
 		if pod.Deleted || scheduled == nil || !strings.Contains(strings.ToLower(scheduled.Message), "persistentvolumeclaim") {
 			continue
 		}
 		if claim := firstIfAllUsable(state, ClaimNames(pod.Pod)); claim != nil {
-			if err := p.Client.Patch(ctx, claim.DeepCopy(), touch); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("touching claim %s: %w", claim.Name, err)
+			if err := settle.Touch(ctx, p.Client, claim, time.Now().Unix()); err != nil {
+				return err
 			}
 		}
 	}
