@@ -1,14 +1,19 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/check"
+	"github.com/podfit/podfit/internal/config"
+	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/progress"
 	"github.com/podfit/podfit/internal/render"
 )
 
 func newCheckCommand() *cobra.Command {
-	var opts check.RunOptions
+	var f checkFlags
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Find scheduling faults in charts, kustomizations and manifests, with no cluster",
@@ -19,25 +24,64 @@ a folder that holds any of these, or - for standard input.`,
 		Example: `  podfit check ./chart -f production.yaml
   kubectl get deployments -A -o yaml | podfit check -`,
 		Args: cobra.MinimumNArgs(1),
+		RunE: f.check,
 	}
-	addRenderFlags(cmd, &opts.Render)
-	out := addOutputFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if err := out.validate(); err != nil {
-			return err
-		}
-		checker, err := check.New(cmd.Context(), check.Options{})
-		if err != nil {
-			return err
-		}
-		opts.Render.Stdin = cmd.InOrStdin()
-		report, err := checker.Run(cmd.Context(), paths, opts)
-		if err != nil {
-			return err
-		}
-		return out.finish(cmd, report)
-	}
+	addRenderFlags(cmd, &f.run.Render)
+	f.rules = addCheckerFlags(cmd)
+	cmd.Flags().StringVar(&f.nodesFile, "nodes", "", "judge pods against the nodes in `FILE`: pools, or the output of kubectl get nodes -o yaml")
+	f.out = addOutputFlags(cmd)
+	f.out.addBaselineFlags(cmd)
 	return cmd
+}
+
+type checkFlags struct {
+	run       check.RunOptions
+	nodesFile string
+	rules     *checkerFlags
+	out       *output
+}
+
+func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
+	if err := f.out.validate(); err != nil {
+		return err
+	}
+	checker, err := f.rules.newChecker(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if f.nodesFile != "" {
+		if f.run.Nodes, err = pool.ReadNodes(f.nodesFile); err != nil {
+			return err
+		}
+	}
+	f.run.Render.Stdin, f.run.Progress = cmd.InOrStdin(), progress.New(cmd.ErrOrStderr())
+	report, err := checker.Run(cmd.Context(), paths, f.run)
+	if err != nil {
+		return err
+	}
+	f.out.rules = checker.Rules()
+	return f.out.finish(cmd, report)
+}
+
+// checkerFlags say which rules run, and at what levels.
+type checkerFlags struct {
+	configFile string
+	policyDirs []string
+}
+
+func addCheckerFlags(cmd *cobra.Command) *checkerFlags {
+	f := &checkerFlags{}
+	cmd.Flags().StringVar(&f.configFile, "config", "", "read levels, waivers and mappings from `FILE` (default: the nearest podfit.yaml, upward)")
+	cmd.Flags().StringArrayVar(&f.policyDirs, "policy", nil, "also run the Rego policies in `DIR`; repeatable")
+	return f
+}
+
+func (f *checkerFlags) newChecker(ctx context.Context) (*check.Checker, error) {
+	cfg, err := config.Load(f.configFile)
+	if err != nil {
+		return nil, err
+	}
+	return check.New(ctx, check.Options{Config: cfg, PolicyDirs: f.policyDirs})
 }
 
 // addRenderFlags adds the flags that `helm template` has for the same job.
@@ -52,4 +96,6 @@ func addRenderFlags(cmd *cobra.Command, opts *render.Options) {
 	flags.StringVar(&opts.KubeVersion, "kube-version", render.DefaultKubeVersion, "Kubernetes `VERSION` to render for")
 	flags.StringSliceVarP(&opts.APIVersions, "api-versions", "a", nil, "add `API` to .Capabilities.APIVersions; repeatable")
 	flags.BoolVar(&opts.SkipSchemaValidation, "skip-schema-validation", false, "do not hold values to the chart's values.schema.json")
+	flags.StringVar(&opts.Version, "version", "", "`VERSION`, or range of versions, of an oci:// chart (default: its tag, or the newest)")
+	flags.BoolVar(&opts.PlainHTTP, "plain-http", false, "pull oci:// charts without TLS")
 }

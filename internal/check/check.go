@@ -1,4 +1,4 @@
-// Package check is the pipeline behind `podfit check`: render, decode, evaluate the rules.
+// Package check is the pipeline behind `podfit check`: render, decode, evaluate the rules, apply the config.
 package check
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/podfit/podfit/internal/config"
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/policy"
 	"github.com/podfit/podfit/internal/render"
@@ -16,30 +17,36 @@ import (
 
 // Options are what stays the same from one input to the next.
 type Options struct {
+	// Config may be nil.
+	Config *config.Config
 	// PolicyDirs hold the user's own rules.
 	PolicyDirs []string
 }
 
-// Checker holds the compiled rules. It is safe for concurrent use.
+// Checker holds the compiled rules and the config. It is safe for concurrent use.
 type Checker struct {
+	config *config.Config
 	engine *policy.Engine
+	rules  []rule.Rule
 }
 
-// New compiles the rules.
+// New compiles the rules, and refuses a config that names one that does not exist.
 func New(ctx context.Context, opts Options) (*Checker, error) {
-	engine, err := policy.New(ctx, policy.Options{Dirs: opts.PolicyDirs})
+	cfg := cmp.Or(opts.Config, &config.Config{})
+	engine, err := policy.New(ctx, policy.Options{Dirs: opts.PolicyDirs, Settings: cfg.Rules, SettingsFile: cfg.File, Mappings: cfg.Workloads})
 	if err != nil {
 		return nil, err
 	}
-	return &Checker{engine: engine}, nil
+	rules := slices.Concat(manifest.Rules(), engine.Rules(), config.Rules())
+	slices.SortFunc(rules, func(a, b rule.Rule) int { return cmp.Compare(a.ID, b.ID) })
+	if err := cfg.Validate(rules); err != nil {
+		return nil, err
+	}
+	return &Checker{config: cfg, engine: engine, rules: rules}, nil
 }
 
 // Rules lists every rule by id, those written in Go too.
-func (c *Checker) Rules() []rule.Rule {
-	rules := slices.Concat(manifest.Rules(), c.engine.Rules())
-	slices.SortFunc(rules, func(a, b rule.Rule) int { return cmp.Compare(a.ID, b.ID) })
-	return rules
-}
+func (c *Checker) Rules() []rule.Rule { return slices.Clone(c.rules) }
 
 // Examined is one release and what was found in it.
 type Examined struct {
@@ -50,28 +57,64 @@ type Examined struct {
 
 // Load renders and decodes the paths as one release. Its findings are those of the decoding rules.
 func (c *Checker) Load(ctx context.Context, paths []string, r render.Options) (Examined, error) {
+	examined, err := c.load(ctx, paths, r)
+	examined.Findings = c.config.Apply(c.rules, examined.Findings)
+	return examined, err
+}
+
+// Examine loads the paths as one release and runs the rules on it. The rules see the given objects but do not judge
+// them. Levels and waivers are applied.
+func (c *Checker) Examine(ctx context.Context, paths []string, r render.Options, given []*manifest.Object) (Examined, error) {
+	examined, err := c.load(ctx, paths, r)
+	if err == nil {
+		err = c.evaluate(ctx, &examined, policy.Input{Given: given})
+	}
+	examined.Findings = c.config.Apply(c.rules, examined.Findings)
+	return examined, err
+}
+
+// DecodeOptions are those with which the checker decodes what r renders.
+func (c *Checker) DecodeOptions(r render.Options) manifest.Options {
+	return manifest.Options{Namespace: r.Namespace, KubeVersion: r.KubeVersion, Mappings: c.config.Workloads}
+}
+
+func (c *Checker) load(ctx context.Context, paths []string, r render.Options) (Examined, error) {
 	docs, renderErr := render.Paths(ctx, paths, r)
 	examined, decodeErr := c.decode(docs, r)
 	return examined, errors.Join(renderErr, decodeErr)
 }
 
-// Examine loads the paths as one release and runs the rules on it. The rules see the given objects but do not judge them.
-func (c *Checker) Examine(ctx context.Context, paths []string, r render.Options, given []*manifest.Object) (Examined, error) {
-	examined, err := c.Load(ctx, paths, r)
-	if err != nil {
-		return examined, err
-	}
-	return c.evaluate(ctx, examined, policy.Input{Given: given})
-}
-
 func (c *Checker) decode(docs []render.Document, r render.Options) (Examined, error) {
-	objects, findings, err := manifest.Decode(docs, manifest.Options{Namespace: r.Namespace, KubeVersion: r.KubeVersion})
-	return Examined{Objects: objects, Findings: findings}, err
+	objects, findings, err := manifest.Decode(docs, c.DecodeOptions(r))
+	examined := Examined{Objects: objects, Findings: findings}
+	for _, o := range objects {
+		if skip, skipped := o.Skip(); skipped {
+			examined.Skipped = append(examined.Skipped, skip)
+		}
+	}
+	return examined, err
 }
 
-func (c *Checker) evaluate(ctx context.Context, examined Examined, input policy.Input) (Examined, error) {
+// evaluate adds the findings of the Rego rules, but for those on a field that decoding could not read.
+func (c *Checker) evaluate(ctx context.Context, examined *Examined, input policy.Input) error {
 	input.Objects = examined.Objects
 	findings, err := c.engine.Evaluate(ctx, input)
-	examined.Findings = append(examined.Findings, findings...)
-	return examined, err
+	objects := map[result.Checked]*manifest.Object{}
+	for _, o := range examined.Objects {
+		objects[identify(o)] = o
+	}
+	for _, f := range findings {
+		if o := objects[subject(f)]; o == nil || !o.Misread(f.Path) {
+			examined.Findings = append(examined.Findings, f)
+		}
+	}
+	return err
+}
+
+func identify(o *manifest.Object) result.Checked {
+	return result.Checked{Object: o.Ref(), Namespace: o.GetNamespace(), File: o.File}
+}
+
+func subject(f result.Finding) result.Checked {
+	return result.Checked{Object: f.Object, Namespace: f.Namespace, File: f.File}
 }

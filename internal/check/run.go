@@ -3,54 +3,145 @@ package check
 import (
 	"context"
 	"errors"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/policy"
+	"github.com/podfit/podfit/internal/progress"
 	"github.com/podfit/podfit/internal/render"
 	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/rule"
 )
 
 // RunOptions say how `podfit check` reads its paths.
 type RunOptions struct {
 	Render render.Options
+	// Nodes are the known nodes. Without any, the rules about nodes do not fire.
+	Nodes []*corev1.Node
+	// Progress may be nil.
+	Progress *progress.Line
+}
+
+// run is one `podfit check`.
+type run struct {
+	*Checker
+	RunOptions
+	report *result.Report
+	// useCI is set unless the user gave values.
+	useCI bool
 }
 
 // Run checks each chart and kustomization as a release of its own, and the plain files together as one.
 // Bad input goes into the report, so that the rest is still checked.
 func (c *Checker) Run(ctx context.Context, paths []string, opts RunOptions) (*result.Report, error) {
-	report := &result.Report{}
+	defer opts.Progress.Clear()
+	r := &run{Checker: c, RunOptions: opts, report: &result.Report{}, useCI: !opts.Render.HasValues()}
+	if err := r.readOptions(paths); err != nil {
+		return nil, err
+	}
 	sources, err := render.Discover(paths)
-	if err := recordBadInput(report, err); err != nil {
+	if err := r.recordBadInput(err); err != nil {
 		return nil, err
 	}
 	for _, source := range sources {
-		docs, renderErr := source.Render(ctx, opts.Render)
-		examined, decodeErr := c.decode(docs, opts.Render)
-		examined, ruleErr := c.evaluate(ctx, examined, policy.Input{})
-		if err := recordBadInput(report, errors.Join(renderErr, decodeErr, ruleErr)); err != nil {
+		opts.Progress.Set("checking " + source.Path)
+		if err := r.recordBadInput(r.source(ctx, source)); err != nil {
 			return nil, err
 		}
-		report.Findings = append(report.Findings, examined.Findings...)
-		for _, o := range examined.Objects {
-			if o.IsWorkload() {
-				report.Checked = append(report.Checked, result.Checked{Object: o.Ref(), Namespace: o.GetNamespace(), File: o.File})
-			}
+	}
+	if !r.useCI && len(sources) > 0 && !slices.ContainsFunc(sources, func(s render.Source) bool { return s.Kind == render.HelmChart }) {
+		r.skip("the values given", "values apply only to charts, and the paths hold none")
+	}
+	findings := c.config.Apply(c.rules, r.report.Findings)
+	r.report.Findings = slices.Concat(findings, c.config.StaleWaivers(r.ran(), findings))
+	return r.report, ctx.Err()
+}
+
+// readOptions refuses bad flags once, and not for each source.
+func (r *run) readOptions(paths []string) (err error) {
+	if slices.Contains(paths, render.StdinPath) && slices.Contains(r.Render.ValuesFiles, render.StdinPath) {
+		return result.BadInput("", 0, "standard input cannot hold both the manifests and the values")
+	}
+	if err := r.Render.Validate(); err != nil {
+		return err
+	}
+	r.Render, err = r.Render.ReadValues()
+	return err
+}
+
+// ran lists the rules that had the whole input before them. Only their waivers can be called unused.
+func (r *run) ran() []rule.Rule {
+	if len(r.report.Errors) > 0 || r.report.Summary.Workloads == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(r.Rules(), func(known rule.Rule) bool {
+		needsNodes := known.ID == "fits-no-node" || known.ID == "unknown-topology-key"
+		return r.config.Rules[known.ID].Off || needsNodes && len(r.Nodes) == 0
+	})
+}
+
+func (r *run) source(ctx context.Context, source render.Source) error {
+	if source.Kind == render.HelmChart {
+		return r.chart(ctx, source.Path)
+	}
+	docs, renderErr := source.Render(ctx, r.Render)
+	examined, err := r.examine(ctx, docs)
+	r.add(examined)
+	r.noteUnused(ctx, source)
+	return errors.Join(renderErr, err)
+}
+
+func (r *run) examine(ctx context.Context, docs []render.Document) (Examined, error) {
+	examined, decodeErr := r.decode(docs, r.Render)
+	ruleErr := r.evaluate(ctx, &examined, policy.Input{Nodes: r.Nodes})
+	return examined, errors.Join(decodeErr, ruleErr)
+}
+
+// add puts a release in the report. A workload that the API server would refuse is counted, but never as passed.
+func (r *run) add(examined Examined) {
+	r.report.Findings = append(r.report.Findings, examined.Findings...)
+	r.report.Skipped = append(r.report.Skipped, examined.Skipped...)
+	for _, o := range examined.Objects {
+		if !o.IsWorkload() {
+			continue
+		}
+		r.report.Summary.Workloads++
+		if _, skipped := o.Skip(); !skipped || !o.Invalid {
+			r.report.Checked = append(r.report.Checked, identify(o))
 		}
 	}
-	report.Summary.Workloads = len(report.Checked)
-	return report, nil
+}
+
+// noteUnused lists the files beside a kustomization that hold a whole workload, which nothing has checked.
+func (r *run) noteUnused(ctx context.Context, source render.Source) {
+	// These files are no part of the input, so one that is broken is not this run's concern.
+	docs, _ := render.Source{Kind: render.Files, Files: source.Unused}.Render(ctx, r.Render)
+	objects, _, _ := manifest.Decode(docs, r.DecodeOptions(r.Render))
+	for _, o := range objects {
+		if o.IsWorkload() && !o.Invalid {
+			r.skip(o.File, "it lies with a kustomization that does not use it; name the file to check it alone")
+		}
+	}
+}
+
+func (r *run) skip(what, reason string) {
+	r.report.Skipped = append(r.report.Skipped, result.Skip{What: what, Reason: reason})
 }
 
 // recordBadInput moves the input errors of err into the report, and returns the others.
-func recordBadInput(report *result.Report, err error) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+func (r *run) recordBadInput(err error) error {
+	var joined interface{ Unwrap() []error }
+	if errors.As(err, &joined) {
 		var others []error
 		for _, err := range joined.Unwrap() {
-			others = append(others, recordBadInput(report, err))
+			others = append(others, r.recordBadInput(err))
 		}
 		return errors.Join(others...)
 	}
 	if bad, ok := errors.AsType[*result.InputError](err); ok {
-		report.Errors = append(report.Errors, *bad)
+		r.report.Errors = append(r.report.Errors, *bad)
 		return nil
 	}
 	return err
