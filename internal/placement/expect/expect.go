@@ -24,38 +24,33 @@ const (
 	checkAlongside  = "alongside"
 )
 
-// Install judges a fresh install: that every pod was created and scheduled, and each expectation.
-func Install(_ context.Context, r *placement.Record, expectations []suite.Expectation) ([]result.Failure, []result.Skip, error) {
-	j := newJudge(r, expectations)
-	failures := j.scheduled()
-	j.excused = func(placement.Workload) bool { return true } // `scheduled` or `pending` speaks for them
-	return append(failures, j.observeAll(expectations)...), nil, nil
+// Install judges a fresh install: that every pod was created and scheduled, and each expectation. Unless it is marked
+// as observed, an expectation about where pods go must hold for every placement that the scheduler's filters allow. A
+// skip is one that could be neither proven nor broken.
+func Install(ctx context.Context, r *placement.Record, expectations []suite.Expectation) ([]result.Failure, []result.Skip, error) {
+	g := &guarantor{judge: newJudge(r, expectations)}
+	failures := g.scheduled()
+	g.excused = func(placement.Workload) bool { return true } // `scheduled` or `pending` speaks for them
+	for _, e := range expectations {
+		checks, unmatched := g.checksOf(e)
+		failures = append(failures, unmatched...)
+		for _, c := range checks {
+			broken := g.observe(c)
+			if len(broken) == 0 && !e.Observed {
+				var err error
+				if broken, err = g.guarantee(ctx, c); err != nil {
+					return failures, g.skips, err
+				}
+			}
+			failures = append(failures, broken...)
+		}
+	}
+	return failures, g.skips, nil
 }
 
 // Observed judges only the placement in the record, as after a scenario. Pending pods fail nothing by themselves.
 func Observed(r *placement.Record, expectations []suite.Expectation) []result.Failure {
-	return newJudge(r, expectations).observeAll(expectations)
-}
-
-type judge struct {
-	record *placement.Record
-	nodes  map[string]placement.Node
-	// excused reports whether the workload's unplaced pods are accounted for.
-	excused func(placement.Workload) bool
-}
-
-func newJudge(r *placement.Record, expectations []suite.Expectation) *judge {
-	j := &judge{record: r, nodes: make(map[string]placement.Node, len(r.Nodes))}
-	for _, node := range r.Nodes {
-		j.nodes[node.Name] = node
-	}
-	j.excused = func(w placement.Workload) bool {
-		return slices.ContainsFunc(expectations, func(e suite.Expectation) bool { return e.Pending != nil && Matches(e.Pods, w) })
-	}
-	return j
-}
-
-func (j *judge) observeAll(expectations []suite.Expectation) []result.Failure {
+	j := newJudge(r, expectations)
 	var failures []result.Failure
 	for _, e := range expectations {
 		checks, unmatched := j.checksOf(e)
@@ -65,6 +60,26 @@ func (j *judge) observeAll(expectations []suite.Expectation) []result.Failure {
 		}
 	}
 	return failures
+}
+
+type judge struct {
+	record *placement.Record
+	nodes  map[string]placement.Node
+	// has is the verb of the messages: "has", or "could have" of a placement that did not happen.
+	has string
+	// excused reports whether the workload's unplaced pods are accounted for.
+	excused func(placement.Workload) bool
+}
+
+func newJudge(r *placement.Record, expectations []suite.Expectation) *judge {
+	j := &judge{record: r, has: "has", nodes: make(map[string]placement.Node, len(r.Nodes))}
+	for _, node := range r.Nodes {
+		j.nodes[node.Name] = node
+	}
+	j.excused = func(w placement.Workload) bool {
+		return slices.ContainsFunc(expectations, func(e suite.Expectation) bool { return e.Pending != nil && Matches(e.Pods, w) })
+	}
+	return j
 }
 
 // check is one key of an expectation, with its patterns resolved.
@@ -116,6 +131,18 @@ func (j *judge) checksOf(e suite.Expectation) (checks []check, unmatched []resul
 
 // observe judges one check on the record's placement.
 func (j *judge) observe(c check) []result.Failure {
+	if slices.Contains([]string{checkPending, checkMinReady, checkOnEvery, checkMinZones}, c.name) {
+		return j.examine(c) // these count, so having no pods is an answer
+	}
+	for _, g := range []group{c.subject, c.other} {
+		if len(g.workloads) > 0 && len(j.placed(g)) == 0 {
+			return j.nothingToJudge(c, g)
+		}
+	}
+	return j.examine(c)
+}
+
+func (j *judge) examine(c check) []result.Failure {
 	switch c.name {
 	case checkPending:
 		return j.pending(c)
@@ -125,13 +152,6 @@ func (j *judge) observe(c check) []result.Failure {
 		return j.onEvery(c)
 	case checkMinZones:
 		return j.minZones(c)
-	}
-	for _, g := range []group{c.subject, c.other} {
-		if len(g.workloads) > 0 && len(j.placed(g)) == 0 {
-			return j.nothingToJudge(c, g)
-		}
-	}
-	switch c.name {
 	case checkMaxPerNode:
 		return j.maxPerNode(c)
 	case checkApartFrom:

@@ -110,7 +110,8 @@ func crowdFix(c check, crowd []*placement.Pod) string {
 	return spreadFix(corev1.LabelHostname, crowd) + " There must also be enough nodes for the replicas."
 }
 
-func (j *judge) zoneFix(c check, pods []*placement.Pod) string {
+func (j *judge) zoneFix(c check, g group) string {
+	pods := j.placed(g)
 	zones := map[string]bool{}
 	for _, node := range j.record.Nodes {
 		if zone := node.Labels[corev1.LabelTopologyZone]; zone != "" {
@@ -120,8 +121,10 @@ func (j *judge) zoneFix(c check, pods []*placement.Pod) string {
 	switch {
 	case len(zones) < c.number:
 		return fmt.Sprintf("The nodes span only %s: list more under a pool's `zones`.", phrase.Count(len(zones), "zone"))
+	case len(pods) < c.number && len(pods) < len(g.pods):
+		return "Leave a node for each pod: relax the rules that keep some Pending, or add nodes."
 	case len(pods) < c.number:
-		return fmt.Sprintf("Place at least %s.", phrase.Count(c.number, "pod"))
+		return fmt.Sprintf("Run at least %s.", phrase.Count(c.number, "pod"))
 	}
 	return spreadFix(corev1.LabelTopologyZone, pods)
 }

@@ -33,24 +33,29 @@ func (j *judge) onPools(c check) []result.Failure {
 		}
 		failures = append(failures, result.Failure{
 			Check: c.name, Workload: pods[0].Workload.String(), Fix: j.poolFix(c, pods[0]),
-			Message: fmt.Sprintf("%s must run %s pool %s, but has %s",
-				pods[0].Workload, rule, strings.Join(c.pools, ", "), phrase.Some(places, namesShown)),
+			Message: fmt.Sprintf("%s must run %s pool %s, but %s %s",
+				pods[0].Workload, rule, strings.Join(c.pools, ", "), j.has, phrase.Some(places, namesShown)),
 		})
 	}
 	return failures
 }
 
 // lasting drops the pods that others of their workload outlived, such as preempted ones: they cover no node or zone.
-func lasting(pods []*placement.Pod) []*placement.Pod {
+func (j *judge) lasting(g group) group {
 	lives := map[placement.Workload]bool{}
-	for _, pod := range pods {
+	for _, i := range g.pods {
+		pod := &j.record.Pods[i]
 		lives[pod.Workload] = lives[pod.Workload] || pod.Until == placement.Forever
 	}
-	return slices.DeleteFunc(pods, func(pod *placement.Pod) bool { return lives[pod.Workload] && pod.Until != placement.Forever })
+	g.pods = slices.DeleteFunc(slices.Clone(g.pods), func(i int) bool {
+		pod := &j.record.Pods[i]
+		return lives[pod.Workload] && pod.Until != placement.Forever
+	})
+	return g
 }
 
 func (j *judge) onEvery(c check) []result.Failure {
-	covered := byNode(lasting(j.placed(c.subject)))
+	covered := byNode(j.placed(j.lasting(c.subject)))
 	var bare []placement.Node
 	var places []string
 	wanted := 0
@@ -89,7 +94,7 @@ func (j *judge) maxPerNode(c check) []result.Failure {
 	if len(crowds) == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("%s must have at most %s on a node, but has %s", c.subject, phrase.Count(c.number, "pod"), crowds[0])
+	message := fmt.Sprintf("%s must have at most %s on a node, but %s %s", c.subject, phrase.Count(c.number, "pod"), j.has, crowds[0])
 	if len(crowds) > 1 {
 		message += "; and too many on " + phrase.Count(len(crowds)-1, "more node")
 	}
@@ -114,7 +119,7 @@ func fullest(pods []*placement.Pod) []*placement.Pod {
 }
 
 func (j *judge) minZones(c check) []result.Failure {
-	pods := lasting(j.placed(c.subject))
+	pods := j.placed(j.lasting(c.subject))
 	zones := map[string]bool{}
 	var zoneless []string
 	for _, pod := range pods {
@@ -127,15 +132,15 @@ func (j *judge) minZones(c check) []result.Failure {
 	if len(zones) >= c.number {
 		return nil
 	}
-	message := fmt.Sprintf("%s must span %s, but has %s in %s",
-		c.subject, phrase.Count(c.number, "zone"), phrase.Count(len(pods), "pod"), phrase.Count(len(zones), "zone"))
+	message := fmt.Sprintf("%s must span %s, but %s %s in %s",
+		c.subject, phrase.Count(c.number, "zone"), j.has, phrase.Count(len(pods), "pod"), phrase.Count(len(zones), "zone"))
 	if len(zones) > 0 {
 		message += " (" + strings.Join(slices.Sorted(maps.Keys(zones)), ", ") + ")"
 	}
 	if len(zoneless) > 0 {
 		message += "; there is no zone on " + phrase.Some(zoneless, namesShown)
 	}
-	return c.fail(withLacks(message, j.lacking(c.subject)), j.zoneFix(c, pods))
+	return c.fail(withLacks(message, j.lacking(c.subject)), j.zoneFix(c, j.lasting(c.subject)))
 }
 
 // neighbour finds another of the pods that is on this one's node at the same time.
@@ -159,7 +164,7 @@ func (j *judge) apartFrom(c check) []result.Failure {
 		}
 		failures = append(failures, result.Failure{
 			Check: c.name, Workload: pods[0].Workload.String(), Fix: termFix("podAntiAffinity", pods[0], neighbour(pods[0], others)),
-			Message: fmt.Sprintf("%s must share no node with %s, but has %s", pods[0].Workload, c.other, phrase.Some(pairs, namesShown)),
+			Message: fmt.Sprintf("%s must share no node with %s, but %s %s", pods[0].Workload, c.other, j.has, phrase.Some(pairs, namesShown)),
 		})
 	}
 	return failures
@@ -179,8 +184,7 @@ func (c check) followers() group {
 }
 
 func (j *judge) alongside(c check) []result.Failure {
-	company := j.placed(c.other)
-	others := byNode(company)
+	others := byNode(j.placed(c.other))
 	alone := slices.DeleteFunc(j.placed(c.followers()), func(pod *placement.Pod) bool { return neighbour(pod, others) != nil })
 	var failures []result.Failure
 	for _, pods := range byWorkload(alone) {
@@ -189,12 +193,12 @@ func (j *judge) alongside(c check) []result.Failure {
 			places = append(places, pod.Name+" on "+j.where(pod.Spec.NodeName))
 		}
 		fix := "The two never exist at the same time: a pre-install hook ends before the release starts."
-		if i := slices.IndexFunc(company, func(other *placement.Pod) bool { return pods[0].Overlaps(*other) }); i >= 0 {
-			fix = termFix("podAffinity", pods[0], company[i])
+		if i := slices.IndexFunc(c.other.pods, func(i int) bool { return pods[0].Overlaps(j.record.Pods[i]) }); i >= 0 {
+			fix = termFix("podAffinity", pods[0], &j.record.Pods[c.other.pods[i]])
 		}
 		failures = append(failures, result.Failure{
 			Check: c.name, Workload: pods[0].Workload.String(), Fix: fix,
-			Message: fmt.Sprintf("%s must share its nodes with %s, but has %s without it", pods[0].Workload, c.other, phrase.Some(places, namesShown)),
+			Message: fmt.Sprintf("%s must share its nodes with %s, but %s %s without it", pods[0].Workload, c.other, j.has, phrase.Some(places, namesShown)),
 		})
 	}
 	return failures

@@ -139,7 +139,7 @@ func TestScheduled(t *testing.T) {
 	r := record(twoPools(), pods{pt.Pod("web", 0, stuck), pt.Pod("web", 1, stuck), pt.Pod("old", 0, pt.Given)})
 	r.Shortfalls = []placement.Shortfall{{Workload: idle, Count: 3, Reason: "no PriorityClass with name high was found"}}
 
-	failures, _, err := expect.Install(t.Context(), r, []line{{Pods: "*", OnlyOn: []string{"db"}}})
+	failures, _, err := expect.Install(t.Context(), r, []line{{Pods: "*", OnlyOn: []string{"db"}, Observed: true}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{
 		"scheduled: StatefulSet/idle has 3 pods never created: no PriorityClass with name high was found",

@@ -54,22 +54,30 @@ func NewFilters(ctx context.Context, cluster Cluster) (*Filters, error) {
 		nodes: cluster.Nodes, board: newBoard(cluster.Nodes), around: around, features: schedulerFeatures(),
 		repelledKeys: sets.New[string](), fits: map[string]bool{}, preempts: map[string]bool{}, explanations: map[string]string{},
 	}
-	for _, pod := range cluster.Pods {
+	if err := f.seat(cluster.Pods); err != nil {
+		return nil, err
+	}
+	if f.plugins, err = newPlugins(klog.NewContext(ctx, quiet), f.board, around, f.features); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// seat puts bound pods on their nodes.
+func (f *Filters) seat(pods []*corev1.Pod) error {
+	for _, pod := range pods {
 		node, found := f.board.index[pod.Spec.NodeName]
 		if !found {
 			continue
 		}
 		info, err := newPodInfo(pod)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		f.board.add(info, node)
 		selectorKeys(pod, f.repelledKeys)
 	}
-	if f.plugins, err = newPlugins(klog.NewContext(ctx, quiet), f.board, around, f.features); err != nil {
-		return nil, err
-	}
-	return f, nil
+	return nil
 }
 
 // Fits reports whether some node passes every filter.

@@ -142,13 +142,13 @@ func (c *cycle) passes(ctx context.Context, node fwk.NodeInfo) bool {
 
 // rejections asks every filter about the node.
 func (c *cycle) rejections(ctx context.Context, node fwk.NodeInfo) []rejection {
-	var all []rejection
+	var found []rejection
 	for _, f := range c.active {
 		if status := f.Filter(ctx, c.state, c.pod, node); !status.IsSuccess() {
-			all = append(all, rejection{f.Name(), status})
+			found = append(found, rejection{f.Name(), status})
 		}
 	}
-	return all
+	return found
 }
 
 // without is the cycle and the node as they would be with the victims gone, worked out as preemption does it.

@@ -83,14 +83,22 @@ func (s *surroundings) namespaceLabels(name string) labels.Set {
 func claimNames(pod *corev1.Pod) []string {
 	var claims []string
 	for i := range pod.Spec.Volumes {
-		switch v := &pod.Spec.Volumes[i]; {
-		case v.PersistentVolumeClaim != nil:
-			claims = append(claims, v.PersistentVolumeClaim.ClaimName)
-		case v.Ephemeral != nil:
-			claims = append(claims, ephemeral.VolumeClaimName(pod, v))
+		if name := claimName(pod, &pod.Spec.Volumes[i]); name != "" {
+			claims = append(claims, name)
 		}
 	}
 	return claims
+}
+
+// claimName is "" for a volume that needs no claim.
+func claimName(pod *corev1.Pod, v *corev1.Volume) string {
+	switch {
+	case v.PersistentVolumeClaim != nil:
+		return v.PersistentVolumeClaim.ClaimName
+	case v.Ephemeral != nil:
+		return ephemeral.VolumeClaimName(pod, v)
+	}
+	return ""
 }
 
 // waits reports whether the claim has no volume until a pod that mounts it is scheduled.

@@ -1,0 +1,85 @@
+package expect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/feasible"
+	"github.com/podfit/podfit/internal/result"
+)
+
+// goal is the check as a property of any placement, or nil if the check is only ever observed.
+func (j *judge) goal(c check) feasible.Goal {
+	switch c.name {
+	case checkOnlyOn, checkNeverOn:
+		return feasible.KeepOff(c.subject.pods, c.forbids)
+	case checkMaxPerNode:
+		return feasible.AtMostPerNode(c.subject.pods, c.number)
+	case checkMinZones:
+		return feasible.AcrossZones(j.lasting(c.subject).pods, c.number)
+	case checkApartFrom:
+		return feasible.Apart(c.subject.pods, c.other.pods)
+	case checkAlongside:
+		return feasible.Alongside(c.followers().pods, c.other.pods)
+	}
+	return nil
+}
+
+// guarantor judges checks that held in this run against every placement that the scheduler allows.
+type guarantor struct {
+	*judge
+	replay *feasible.Replay // made on first use
+	skips  []result.Skip
+}
+
+func (g *guarantor) guarantee(ctx context.Context, c check) (_ []result.Failure, err error) {
+	goal := g.goal(c)
+	if goal == nil {
+		return nil, nil
+	}
+	if g.replay == nil {
+		if g.replay, err = feasible.NewReplay(ctx, g.record); err != nil {
+			return nil, fmt.Errorf("replaying the install: %w", err)
+		}
+	}
+	found, err := g.replay.Break(ctx, goal)
+	switch {
+	case errors.Is(err, feasible.ErrUnproven):
+		g.skips = append(g.skips, result.Skip{
+			What: fmt.Sprintf("%s of %s", c.name, c.subject.name()),
+			Reason: "unproven: it held in this run, but the search of all allowed placements spent its budget. " +
+				"Use fewer nodes or replicas, or set `observed: true`",
+		})
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("searching the placements for %s of %s: %w", c.name, c.subject.name(), err)
+	case found == nil:
+		return nil, nil
+	}
+	return g.broken(c, found)
+}
+
+// broken words a counterexample by judging it as if it had been observed.
+func (g *guarantor) broken(c check, found *feasible.Counterexample) ([]result.Failure, error) {
+	imagined := *g.judge
+	imagined.record = &placement.Record{Nodes: g.record.Nodes, Workloads: g.record.Workloads, Pods: found.Pods}
+	imagined.has = "could have"
+	failures := imagined.examine(c)
+	if len(failures) == 0 {
+		return nil, fmt.Errorf("the counterexample to %s of %s does not break it", c.name, c.subject.name())
+	}
+	var example []result.Pod
+	for _, i := range found.Order {
+		pod := found.Pods[i]
+		example = append(example, pod.Report(g.nodes[pod.Spec.NodeName].Pool))
+	}
+	for i := range failures {
+		failures[i].Message += "; it held in this run, but the scheduler is free to break it"
+		failures[i].Fix += " To test only a preference, set `observed: true`."
+		failures[i].Counterexample = slices.Clone(example)
+	}
+	return failures, nil
+}

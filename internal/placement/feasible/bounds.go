@@ -1,0 +1,230 @@
+package feasible
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+)
+
+func amounts(resources fwk.Resource, pods int) map[corev1.ResourceName]int64 {
+	byName := map[corev1.ResourceName]int64{
+		corev1.ResourceCPU: resources.GetMilliCPU(), corev1.ResourceMemory: resources.GetMemory(),
+		corev1.ResourceEphemeralStorage: resources.GetEphemeralStorage(), corev1.ResourcePods: int64(pods),
+	}
+	for name, value := range resources.GetScalarResources() {
+		byName[name] = value
+	}
+	return byName
+}
+
+func requestsOf(info fwk.PodInfo) map[corev1.ResourceName]int64 {
+	return amounts(info.CalculateResource().Resource, 1)
+}
+
+// room is what the node has left beside the lasting given pods.
+func (r *Replay) room(node int) map[corev1.ResourceName]int64 {
+	allocatable := r.board.nodes[node].GetAllocatable()
+	room := amounts(allocatable, allocatable.GetAllowedPodNumber())
+	for _, k := range r.kinds {
+		if k.early && k.reach[node] > 0 {
+			for name, request := range k.requests {
+				room[name] -= request * int64(k.reach[node])
+			}
+		}
+	}
+	return room
+}
+
+// findScarcity notes where all the pods that may come to a node would not fit on it together.
+func (r *Replay) findScarcity() {
+	for _, k := range r.kinds {
+		k.scarce = map[int][]corev1.ResourceName{}
+	}
+	for node := range r.nodes {
+		left := r.room(node)
+		comers := slices.DeleteFunc(slices.Clone(r.kinds), func(k *kind) bool { return k.early || k.reach[node] == 0 })
+		for _, k := range comers {
+			count := k.reach[node]
+			if r.excludes(k, k, node) {
+				count = 1
+			}
+			for name, request := range k.requests {
+				left[name] -= request * int64(count)
+			}
+		}
+		for _, k := range comers {
+			for name, request := range k.requests {
+				if request > 0 && left[name] < 0 {
+					k.scarce[node] = append(k.scarce[node], name)
+				}
+			}
+		}
+	}
+}
+
+// fillable is at least the number of nodes that can be too full for a pod of the kind at one time. Filling a node takes
+// more of some resource than it has to spare, and all pods together request only so much.
+func (r *Replay) fillable(k *kind) int {
+	spare := map[corev1.ResourceName][]int64{}
+	for node, resources := range k.scarce {
+		room := r.room(node)
+		for _, name := range resources {
+			spare[name] = append(spare[name], max(room[name]-k.requests[name], 0))
+		}
+	}
+	filled := 0
+	for name, nodes := range spare {
+		total := -k.requests[name]
+		for _, other := range r.kinds {
+			if !other.early {
+				total += other.requests[name] * int64(len(other.pods))
+			}
+		}
+		slices.Sort(nodes)
+		for _, amount := range nodes {
+			if total -= amount + 1; total >= 0 {
+				filled++
+			}
+		}
+	}
+	return filled
+}
+
+// ceiling bounds how many pods of some kinds are on one node at one time.
+type ceiling struct {
+	*Replay
+	perDomain map[*spread]int
+}
+
+func (r *Replay) newCeiling() ceiling { return ceiling{r, map[*spread]int{}} }
+
+func (c ceiling) on(node int, kinds []*kind) int {
+	unfiltered, sum := 0, 0
+	var filtered []*kind
+	var cliques [][]*kind // each holds kinds of which the node takes one pod in all
+	for _, k := range kinds {
+		switch {
+		case k.reach[node] == 0:
+			continue
+		case k.bypasses:
+			unfiltered += k.reach[node]
+			continue
+		}
+		filtered = append(filtered, k)
+		if most := c.ofKind(node, k); most != 1 {
+			sum += most
+			continue
+		}
+		i := slices.IndexFunc(cliques, func(clique []*kind) bool {
+			return !slices.ContainsFunc(clique, func(member *kind) bool { return !c.excludes(k, member, node) })
+		})
+		if i < 0 {
+			i, cliques = len(cliques), append(cliques, nil)
+		}
+		cliques[i] = append(cliques[i], k)
+	}
+	return unfiltered + min(sum+len(cliques), c.bySpread(filtered))
+}
+
+func (c ceiling) ofKind(node int, k *kind) int {
+	if c.excludes(k, k, node) {
+		return 1
+	}
+	most := min(k.reach[node], c.bySpread([]*kind{k}))
+	for _, name := range k.scarce[node] {
+		most = min(most, int(max(c.room(node)[name], 0)/k.requests[name]))
+	}
+	return most
+}
+
+// bySpread is the bound that holds whichever of the kinds comes last, from its constraints that count them all.
+func (c ceiling) bySpread(kinds []*kind) int {
+	most := 0
+	for _, last := range kinds {
+		own := math.MaxInt
+		for i := range last.spreads {
+			s := &last.spreads[i]
+			if !slices.ContainsFunc(kinds, func(k *kind) bool { return !s.selects(k.spec) }) {
+				own = min(own, c.inDomain(s))
+			}
+		}
+		most = max(most, own)
+	}
+	return most
+}
+
+// inDomain is the most pods that a domain holds once the constraint has admitted one to it. With n there, each of the
+// other D-1 domains holds at least n-maxSkew, so n + (D-1)(n-maxSkew) is at most the number of pods that it counts.
+func (c ceiling) inDomain(s *spread) int {
+	if most, known := c.perDomain[s]; known {
+		return most
+	}
+	counted := slices.DeleteFunc(slices.Clone(c.kinds), func(k *kind) bool { return !s.selects(k.spec) })
+	total, reached, skew := 0, map[string]bool{}, int(s.MaxSkew)
+	for _, k := range counted {
+		total += len(k.pods)
+	}
+	for i, node := range c.nodes {
+		if value := node.Labels[s.TopologyKey]; c.spreadsOver(*s, node.Node) {
+			reached[value] = reached[value] || slices.ContainsFunc(counted, func(k *kind) bool { return k.reach[i] > 0 })
+		}
+	}
+	staysEmpty := len(reached) < s.minDomains()
+	for _, isReached := range reached {
+		staysEmpty = staysEmpty || !isReached
+	}
+	c.perDomain[s] = skew
+	if !staysEmpty {
+		c.perDomain[s] = (total + (len(reached)-1)*skew) / len(reached)
+	}
+	return c.perDomain[s]
+}
+
+// takesFreshNodes reports whether each pod of the kind is sure to get a node that has none of them yet, for as long as
+// there is one: it keeps apart from its own kind, node by node, and heeds nothing else.
+func (r *Replay) takesFreshNodes(k *kind) bool {
+	first := k.pods[0]
+	unlike := slices.ContainsFunc(k.pods, func(p *pod) bool {
+		return p.node != nowhere || p.domainID != first.domainID || p.from != first.from || p.until != first.until
+	})
+	if unlike || len(k.scarce) > 0 || len(k.claims) > 0 || len(k.info.GetRequiredAffinityTerms()) > 0 || r.repelsWidely(k, k) ||
+		slices.ContainsFunc(k.spreads, func(s spread) bool { return !r.isPerNode(s.TopologyKey) }) ||
+		slices.ContainsFunc(r.kinds, func(other *kind) bool { return other != k && r.influences(other, k) }) {
+		return false
+	}
+	evenly := slices.ContainsFunc(k.spreads, func(s spread) bool { return s.MaxSkew == 1 && s.selects(k.spec) })
+	for node, count := range k.reach {
+		if count > 0 && !evenly && !r.excludes(k, k, node) {
+			return false
+		}
+	}
+	return true
+}
+
+// fewestZones is the least number of zones that a kind which takes fresh nodes covers: it fills the largest first.
+func (r *Replay) fewestZones(k *kind) int {
+	sizes := map[string]int{}
+	for node, count := range k.reach {
+		sizes[r.nodes[node].Labels[corev1.LabelTopologyZone]] += boolNumber(count > 0)
+	}
+	left, zones := len(k.pods)-sizes[""], 0
+	delete(sizes, "")
+	for _, size := range slices.Backward(slices.Sorted(maps.Values(sizes))) {
+		if left > 0 && size > 0 {
+			left, zones = left-size, zones+1
+		}
+	}
+	return zones
+}
+
+// blankets reports whether the kind is sure to have a pod on every node that it may go to.
+func (r *Replay) blankets(k *kind) bool {
+	nodes := 0
+	for _, count := range k.reach {
+		nodes += boolNumber(count > 0)
+	}
+	return len(k.pods) >= nodes && r.takesFreshNodes(k)
+}
