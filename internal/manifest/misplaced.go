@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 var podSpecType = reflect.TypeFor[corev1.PodSpec]()
@@ -20,6 +21,9 @@ func (r *review) unknownField(m misfit) {
 		// Validation would go on to miss the field that this one was meant to be.
 		r.explained = append(r.explained, m.parent)
 		r.unread = append(r.unread, m.path)
+		if strings.HasSuffix(m.parent, "]") { // a term or a toleration is read as a whole
+			r.unread = append(r.unread, m.parent)
+		}
 	}
 	switch {
 	case sibling != "" && meant != m.key && r.layout.schedules(child(m.parent, sibling)):
@@ -58,12 +62,12 @@ func (r *review) stray(m misfit, name string) {
 	if name == "topologyKey" {
 		fix = "Move it into a pod affinity term or a spread constraint."
 	}
-	r.report(MisplacedField, m.path, fmt.Sprintf("%s is not read in %s, so it has no effect", m.key, placeName(m.parent)), fix)
+	r.report(MisplacedField, m.path, fmt.Sprintf("%q is no field of %s, so it has no effect", m.key, placeName(m.parent)), fix)
 }
 
 // strayInField reports an unknown key inside a scheduling field, with the place below it that would take the key.
 func (r *review) strayInField(m misfit, meant string) {
-	message := fmt.Sprintf("%s is not read in %s, so it has no effect", m.key, placeName(m.parent))
+	message := fmt.Sprintf("%q is no field of %s, so it has no effect", m.key, placeName(m.parent))
 	switch places := placesOf(m.key, m.holder, ""); {
 	case len(places) > 0:
 		r.report(MisplacedField, m.path, message, "Move it down, to "+strings.Join(places[:min(len(places), 3)], " or ")+".")
@@ -71,6 +75,10 @@ func (r *review) strayInField(m misfit, meant string) {
 		r.report(MisplacedField, m.path, m.key+" is nested in itself, so what it holds has no effect", "Remove one of the two levels.")
 	case slices.Contains(podFields, meant) || strings.HasSuffix(meant, "Affinity"):
 		r.stray(m, meant)
+	case m.holder == reflect.TypeFor[metav1.LabelSelector]() && isScalar(m.value):
+		r.report(MisplacedField, m.path, message, "If it is a label, put it under matchLabels.")
+	case slices.Contains([]string{"weight", "podAffinityTerm", "preference"}, m.key) && strings.Contains(m.parent, ".requiredDuring"):
+		r.report(MisplacedField, m.path, message, "Only a preferred term has "+m.key+". Write a required term's fields directly in its item.")
 	default:
 		r.report(MisplacedField, m.path, message,
 			"Check its spelling and indentation. The fields here are "+strings.Join(sortedKeys(fieldsOf(m.holder)), ", ")+".")
@@ -165,9 +173,14 @@ func (r *review) swallowed(selector map[string]string) {
 	}
 }
 
+// placeName shortens a path for a message, since the finding has it in full.
 func placeName(path string) string {
-	if path == "" {
+	switch last := lastStep(path); last {
+	case "":
 		return "the top level"
+	case "spec", "metadata":
+		return path
+	default:
+		return last
 	}
-	return path
 }

@@ -19,6 +19,9 @@ func item(path string, index int) string { return path + "[" + strconv.Itoa(inde
 // parent drops the last step of a path whose last key holds no dot.
 func parent(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }
 
+// lastStep is the last key of a path, with its index if it has one.
+func lastStep(path string) string { return path[strings.LastIndex(path, ".")+1:] }
+
 // Within reports whether path is ancestor or lies below it.
 func Within(path, ancestor string) bool {
 	rest, found := strings.CutPrefix(path, ancestor)

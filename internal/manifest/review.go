@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/result"
 )
 
@@ -46,7 +48,7 @@ func (r *review) judge(misfits []misfit) {
 }
 
 func (r *review) wrongType(m misfit) {
-	name := cmp.Or(m.key, m.path[strings.LastIndex(m.path, ".")+1:])
+	name := cmp.Or(m.key, lastStep(m.path))
 	message := fmt.Sprintf("%s is %s, but must be %s", name, describeValue(m.value), describeType(m.want))
 	r.refuse(m.path + ": " + strings.TrimPrefix(message, name+" "))
 	if !m.kept {
@@ -79,6 +81,8 @@ func typeFix(m misfit) string {
 		return "Put the value in quotes: without them true, false, yes, no, on and off are booleans. In a template, use quote."
 	case m.kept:
 		return "Put the value in quotes. In a template, use quote."
+	case m.want == reflect.TypeFor[corev1.NodeSelector]() && !isText:
+		return "Put the list of terms under nodeSelectorTerms."
 	case kind == reflect.Slice && isTable:
 		return `Start each item with "- ".`
 	case isText && (kind == reflect.Int32 || kind == reflect.Int64):

@@ -57,6 +57,17 @@ affinity: {podAntiAffinity: {` + required + `: [{topologyKey: zone, labelSelecto
 		"affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, topologyKey: z}]}}",
 		"misplaced-field affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution[0].topologyKey", "podAffinityTerm.topologyKey",
 	},
+	"a label without matchLabels": {
+		"affinity: {podAffinity: {" + required + ": [{topologyKey: z, labelSelector: {app: web}}]}}",
+		"misplaced-field affinity.podAffinity." + required + "[0].labelSelector.app", "under matchLabels",
+	},
+	"a weight on a required term": {
+		"affinity: {podAffinity: {" + required + ": [{topologyKey: z, weight: 1}]}}",
+		"misplaced-field affinity.podAffinity." + required + "[0].weight", "Only a preferred term",
+	},
+	"terms without nodeSelectorTerms": {
+		"affinity: {nodeAffinity: {" + required + ": [{}]}}", "invalid-field affinity.nodeAffinity." + required, "under nodeSelectorTerms",
+	},
 	"the wrong case":       {"nodeselector: {a: b}", "misplaced-field nodeselector", `did you mean "nodeSelector"`},
 	"a singular":           {"toleration: []", "misplaced-field toleration", `did you mean "tolerations"`},
 	"snake case":           {"priority_class_name: a", "misplaced-field priority_class_name", "priorityClassName"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -73,7 +74,8 @@ func (r *review) rejections(errs field.ErrorList, locate func(path string) strin
 		switch {
 		case r.isExplained(path, err) || len(r.findings) == maxMisfits:
 		case schedules:
-			r.report(InvalidField, r.refine(path, err), "Kubernetes rejects it: "+message, rejectionFix(err))
+			path = r.refine(path, err)
+			r.report(InvalidField, path, "Kubernetes rejects "+r.fieldName(path)+": "+message, rejectionFix(err))
 		case isSelector:
 			r.report(InvalidField, path, "the API server refuses the "+r.GetKind()+": "+message,
 				"Give spec.selector labels that the pod template has.")
@@ -106,24 +108,36 @@ func (r *review) refine(path string, err *field.Error) string {
 	return strings.TrimSuffix(path, ".{topologyKey, whenUnsatisfiable}")
 }
 
+// fieldName is the last step of a path, but keeps a label's key whole.
+func (r *review) fieldName(path string) string {
+	if selector := r.layout.inObject("nodeSelector"); selector != "" && Within(path, selector) {
+		return "nodeSelector" + path[len(selector):]
+	}
+	return lastStep(path)
+}
+
 var regexHint = regexp.MustCompile(` \(e\.g\. .*regex used for validation is .*\)`)
 
+// describeRejection is Kubernetes' message, without its regular expressions and its dumps of whole structs.
 func describeRejection(err *field.Error) string {
-	const longest = 400
-	message := regexHint.ReplaceAllString(err.ErrorBody(), "")
-	if len(message) > longest {
-		short := *err
-		short.BadValue = field.OmitValueType{}
-		message = regexHint.ReplaceAllString(short.ErrorBody(), "")
+	short := *err
+	if reflect.Indirect(reflect.ValueOf(err.BadValue)).Kind() == reflect.Struct {
+		if text, ok := err.BadValue.(fmt.Stringer); ok && len(text.String()) < maxLabelLength {
+			short.BadValue = text.String()
+		} else {
+			short.BadValue = field.OmitValueType{}
+		}
 	}
-	return message
+	return regexHint.ReplaceAllString(short.ErrorBody(), "")
 }
 
 func rejectionFix(err *field.Error) string {
-	name := err.Field[strings.LastIndex(err.Field, ".")+1:]
+	name := lastStep(err.Field)
 	switch {
 	case strings.Contains(err.Detail, "value must be empty"):
 		return "Remove the value, or use operator Equal."
+	case strings.Contains(err.Detail, "not a valid selector operator"):
+		return "Use In, NotIn, Exists or DoesNotExist, in that case. Node affinity also has Gt and Lt."
 	case strings.Contains(err.Detail, "cannot be both set"):
 		return "Keep only one of minAvailable and maxUnavailable."
 	case err.Type == field.ErrorTypeRequired:
@@ -135,5 +149,5 @@ func rejectionFix(err *field.Error) string {
 	case err.Type == field.ErrorTypeForbidden:
 		return "Remove " + name + ", or change the field that forbids it."
 	}
-	return "Correct the value as the message says."
+	return "Change " + name + " so that it meets the rule in the message."
 }
