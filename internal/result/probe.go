@@ -22,6 +22,9 @@ type ProbedPod struct {
 type Steering struct {
 	// Keys each work alone, the most specific first. Empty means that none does.
 	Keys []string `json:"keys"`
-	// Precedence is "merges" or "replaces": what the first key does to the others when they are set together.
+	// Requires holds the switches that the first key needs, if none works without.
+	Requires map[string]any `json:"requires,omitempty"`
+	// Precedence says what becomes of the first key when the others are set too: it "merges" with them,
+	// "replaces" them, or is "overridden".
 	Precedence string `json:"precedence,omitempty"`
 }

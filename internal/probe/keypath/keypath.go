@@ -23,6 +23,21 @@ const (
 	Global Path = stepMark + "global"
 )
 
+// AnyEntry is the step to an entry of a map or list that has none yet.
+const AnyEntry = indexMark + "*"
+
+// Concrete reports whether p names one place, and so can be set.
+func (p Path) Concrete() bool { return !strings.Contains(string(p), AnyEntry) }
+
+// Lineage lists the paths from the first step of p down to p.
+func (p Path) Lineage() []Path {
+	lineage := make([]Path, p.Depth())
+	for i := len(lineage) - 1; i >= 0; i-- {
+		lineage[i], p = p, p.Parent()
+	}
+	return lineage
+}
+
 // Parse reads a dotted path, as in a dependency's condition.
 func Parse(dotted string) Path { return Root.Child(strings.Split(dotted, ".")...) }
 
@@ -55,7 +70,7 @@ func (p Path) Within(ancestor Path) bool {
 // String writes p as `helm --set` takes it.
 func (p Path) String() string {
 	var text strings.Builder
-	for i, step := range p.steps() {
+	for i, step := range p.Steps() {
 		if index, isIndex := strings.CutPrefix(step, indexMark); isIndex {
 			text.WriteString("[" + index + "]")
 			continue
@@ -68,12 +83,13 @@ func (p Path) String() string {
 	return text.String()
 }
 
-func (p Path) steps() []string { return strings.Split(string(p), stepMark)[1:] }
+// Steps lists the keys and list positions of p.
+func (p Path) Steps() []string { return strings.Split(string(p), stepMark)[1:] }
 
 // Get finds the value at p. A key that is written as null is found.
 func (p Path) Get(values map[string]any) (value any, found bool) {
 	value, found = values, true
-	for _, step := range p.steps() {
+	for _, step := range p.Steps() {
 		if value, found = descend(value, step); !found {
 			break
 		}
@@ -93,6 +109,9 @@ func descend(value any, step string) (any, bool) {
 	}
 	return nil, false
 }
+
+// IsPosition reports whether a step leads to an entry of a list, or is AnyEntry.
+func IsPosition(step string) bool { return strings.HasPrefix(step, indexMark) }
 
 func position(step string) (int, bool) {
 	digits, isIndex := strings.CutPrefix(step, indexMark)
@@ -118,7 +137,7 @@ func (s Settings) With(more Settings) Settings {
 func (s Settings) Values(current map[string]any) map[string]any {
 	var values any = map[string]any{}
 	for _, path := range slices.Sorted(maps.Keys(s)) {
-		values = put(values, current, path.steps(), s[path])
+		values = put(values, current, path.Steps(), s[path])
 	}
 	table, _ := values.(map[string]any)
 	return table
@@ -128,7 +147,7 @@ func (s Settings) Values(current map[string]any) map[string]any {
 func (s Settings) Over(current map[string]any) map[string]any {
 	var values any = current
 	for _, path := range slices.Sorted(maps.Keys(s)) {
-		values = put(values, values, path.steps(), s[path])
+		values = put(values, values, path.Steps(), s[path])
 	}
 	table, _ := values.(map[string]any)
 	return table

@@ -71,11 +71,6 @@ func not(c *Condition) *Condition {
 	return &Condition{op: opNot, parts: []*Condition{c}}
 }
 
-// And is c, with the switch at path on as well.
-func (c *Condition) And(path keypath.Path) *Condition {
-	return all(&Condition{op: opSet, path: path}, c)
-}
-
 // Placeholder stands for text that a chart needs and the probe cannot know.
 const Placeholder = "podfit"
 
@@ -205,7 +200,7 @@ func (s *Solver) solveTest(c *Condition, want bool) []keypath.Settings {
 		return []keypath.Settings{{c.path: current}}
 	case c.passes(current) == want:
 		return []keypath.Settings{{}}
-	case s.Fixed != nil && s.Fixed(c.path), c.path.Name() == anyEntry || c.path.Parent().Name() == anyEntry:
+	case s.Fixed != nil && s.Fixed(c.path), !c.path.Concrete():
 		return nil
 	}
 	if wanted, found := c.flip(current, want); found {

@@ -5,7 +5,9 @@
 package trace
 
 import (
+	"maps"
 	"path"
+	"slices"
 	"strings"
 	"text/template/parse"
 
@@ -25,6 +27,10 @@ type File struct {
 	Template
 	// Reads holds each path that is looked at, and Prints each that is written out, with when.
 	Reads, Prints map[keypath.Path]*Condition
+	// ReadOrder holds the paths of Reads, sorted, so that those below a path follow it.
+	ReadOrder []keypath.Path
+	// Includes names the template files that it includes whole, itself too.
+	Includes []string
 	// Labels holds the YAML key that a path is printed directly below.
 	Labels map[keypath.Path]string
 	// Compared paths are tested against a constant, and Required ones must not be empty.
@@ -83,5 +89,6 @@ func traceFile(template Template, trees map[string]*parse.Tree, values map[strin
 	})
 	w := &walker{file: file, trees: trees, values: values, active: map[string]int{}}
 	w.include(template.Name, top, always)
+	file.ReadOrder = slices.Sorted(maps.Keys(file.Reads))
 	return file
 }

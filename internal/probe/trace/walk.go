@@ -13,9 +13,6 @@ import (
 // maxSteps bounds the work on one template, as both arms of every branch are followed.
 const maxSteps = 60_000
 
-// anyEntry stands for an entry of a map or list that is empty now.
-const anyEntry = "*"
-
 var (
 	objectStart   = regexp.MustCompile(`(?m)^kind: *["']?(\w+)`)
 	containerList = regexp.MustCompile(`(?m)^ +containers:`)
@@ -56,6 +53,9 @@ func (w *walker) include(name string, dot value, guard *Condition) value {
 	if w.active[name] > 0 {
 		return opaque
 	}
+	if tree.ParseName == name && !slices.Contains(w.file.Includes, name) {
+		w.file.Includes = append(w.file.Includes, name)
+	}
 	w.active[name]++
 	defer func() { w.active[name]-- }()
 	var output value
@@ -73,11 +73,9 @@ func (w *walker) walk(nodes *parse.ListNode, f frame) {
 		case *parse.TextNode:
 			w.text(string(node.Text), f)
 		case *parse.ActionNode:
-			if printed := w.pipeline(node.Pipe, f); len(node.Pipe.Decl) == 0 {
-				w.print(printed, f)
-			}
+			w.action(node.Pipe, f)
 		case *parse.TemplateNode:
-			w.print(w.include(node.Name, w.pipeline(node.Pipe, f), f.guard), f)
+			w.print(w.include(node.Name, w.pipeline(node.Pipe, f), f.guard), "", f)
 		case *parse.IfNode:
 			w.branch(&node.BranchNode, f)
 		case *parse.WithNode:
@@ -85,6 +83,19 @@ func (w *walker) walk(nodes *parse.ListNode, f frame) {
 		case *parse.RangeNode:
 			w.branch(&node.BranchNode, f)
 		}
+	}
+}
+
+func (w *walker) action(pipe *parse.PipeNode, f frame) {
+	label := w.label
+	w.label = ""
+	printed := w.pipeline(pipe, f)
+	w.label = label
+	if len(printed.paths()) < len(printed) { // the label may belong to text that comes with the paths
+		label = ""
+	}
+	if len(pipe.Decl) == 0 {
+		w.print(printed, label, f)
 	}
 }
 
@@ -141,7 +152,7 @@ func (w *walker) children(parent keypath.Path) []keypath.Path {
 		}
 	}
 	if len(children) == 0 {
-		return []keypath.Path{parent.Child(anyEntry)}
+		return []keypath.Path{parent.Child(keypath.AnyEntry)}
 	}
 	return children
 }
@@ -166,7 +177,7 @@ func (w *walker) text(text string, f frame) {
 	}
 }
 
-func (w *walker) print(printed value, f frame) {
+func (w *walker) print(printed value, label string, f frame) {
 	if len(printed) == 0 {
 		printed = opaque
 	}
@@ -176,12 +187,12 @@ func (w *walker) print(printed value, f frame) {
 		if !isPath {
 			continue
 		}
-		if path.Name() == anyEntry {
+		if path.Name() == keypath.AnyEntry {
 			path = path.Parent()
 		}
 		w.file.Prints[path] = some(w.file.Prints[path], all(f.guard, o.when))
-		if w.label != "" {
-			w.file.Labels[path] = w.label
+		if label != "" {
+			w.file.Labels[path] = label
 		}
 	}
 }

@@ -1,0 +1,228 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podfit/podfit/internal/probe/keypath"
+	"github.com/podfit/podfit/internal/probe/trace"
+	"github.com/podfit/podfit/internal/result"
+)
+
+// judge turns what the explorations learnt into findings.
+type judge struct {
+	*prober
+	pods []*pod
+	// reach counts the pods that each key steers with no switch besides, and working holds one attempt that does.
+	reach   map[*key]int
+	working map[*key]*attempt
+}
+
+func newJudge(p *prober, explorations []*exploration) *judge {
+	j := &judge{prober: p, reach: map[*key]int{}, working: map[*key]*attempt{}}
+	for _, e := range explorations {
+		j.pods = append(j.pods, e.pods...)
+	}
+	for _, pod := range j.pods {
+		for _, s := range pod.fields {
+			for _, r := range s.routes {
+				if len(r.gate) == 0 {
+					j.reach[r.key]++
+					j.working[r.key] = r.attempt
+				}
+			}
+		}
+	}
+	return j
+}
+
+// podFindings gives at most one finding for each field of the pod: the gravest.
+func (j *judge) podFindings(ctx context.Context, v *variant, p *pod) []result.Finding {
+	var findings []result.Finding
+	var shown [][]*attempt
+	add := func(finding result.Finding, attempts ...*attempt) {
+		findings, shown = append(findings, finding), append(shown, attempts)
+	}
+	if len(p.enabledBy) > 0 { // the plain check has not seen this pod
+		for _, finding := range p.faults {
+			add(finding)
+		}
+	}
+	for _, f := range fields {
+		if faults := p.fields[f].faults; len(faults) > 0 {
+			add(faults[0].finding(p, p.fieldPath(f)), faults[0].attempts...)
+		} else if finding, attempts, found := j.gap(p, f); found {
+			add(finding, attempts...)
+		}
+	}
+	if p.clash != nil {
+		add(p.clash.finding(p, p.specPath()), p.clash.attempts...)
+	}
+	on := &variant{switches: p.enabledBy}
+	grave := slices.ContainsFunc(findings, func(f result.Finding) bool { return f.Severity != result.Info })
+	// The pod's own switches were only tried on its own template.
+	if grave && len(p.enabledBy) > 0 && len(p.enabledBy) < len(v.switches) && j.try(ctx, p.enabledBy, nil).err != nil {
+		on = v
+	}
+	for i := range findings {
+		findings[i].Values = j.valuesOf(on.settings(shown[i]))
+	}
+	return findings
+}
+
+func (p *prober) valuesOf(settings keypath.Settings) map[string]any {
+	if len(settings) == 0 {
+		return nil
+	}
+	return settings.Values(p.chart.values)
+}
+
+func (f *fault) keyNames() string {
+	names := make([]string, len(f.attempts))
+	for i, a := range f.attempts {
+		names[i] = a.key.String()
+	}
+	return strings.Join(names, " and ")
+}
+
+func (f *fault) finding(p *pod, path string) result.Finding {
+	if f.err == nil {
+		finding := f.findings[0]
+		finding.Message = fmt.Sprintf("with %s set: %s", f.keyNames(), finding.Message)
+		return finding
+	}
+	return f.breakage(result.Finding{Object: p.object.Ref(), Namespace: p.object.GetNamespace(), Path: path, File: p.template.file})
+}
+
+func (f *fault) breakage(finding result.Finding) result.Finding {
+	file, line, text := cause(f.err)
+	if line > 0 {
+		finding.File, finding.Line = file, line
+	}
+	finding.Rule, finding.Severity = ValueBreaksChart, result.Error
+	finding.Message = fmt.Sprintf("the chart does not render with %s set: %s", f.keyNames(), text)
+	finding.Fix = "Render the chart with these values, and mend the block that prints them."
+	if _, bySchema := errors.AsType[*refusal](f.err); bySchema {
+		finding.Fix = "Give the key its Kubernetes type in values.schema.json."
+	}
+	return finding
+}
+
+// gap reports a field that no key reaches, or that a key for all pods passes by.
+func (j *judge) gap(p *pod, f field) (finding result.Finding, shown []*attempt, found bool) {
+	level, lacking := j.lack(p, f)
+	missed := j.missedKey(p, f)
+	switch {
+	case lacking && (missed == nil || level != result.Info):
+		if p.fields[f].doubt != "" {
+			j.skipField(p, f, level)
+			return finding, nil, false
+		}
+		return j.notSteerable(p, f, level)
+	case missed != nil:
+		return j.missesPod(p, f, missed), []*attempt{j.working[missed]}, true
+	}
+	return finding, nil, false
+}
+
+// lack says how grave it is that no key reaches the field.
+func (j *judge) lack(p *pod, f field) (level result.Severity, lacking bool) {
+	s := &p.fields[f]
+	if !s.open() {
+		return "", false
+	}
+	// A broken affinity key has its own finding, and would send the pod to a pool once mended.
+	poolless := !p.pinned() && len(p.fields[affinity].faults) == 0
+	switch {
+	case f == affinity:
+		return result.Info, !poolless || !p.fields[nodeSelector].open()
+	case f == spread:
+		return result.Info, !p.isDaemonSet() && !p.isTest() && (!p.runsOnce() || j.widest(spread) != nil)
+	case f == nodeSelector && !poolless:
+		return result.Info, true
+	case p.isTest() || p.isDaemonSet() || s.jointly:
+		return result.Warning, true
+	}
+	return result.Error, true
+}
+
+func (j *judge) skipField(p *pod, f field, level result.Severity) {
+	if level != result.Info {
+		j.skipped = append(j.skipped, result.Skip{What: fmt.Sprintf("probe of %s of %s", f, p.object.Ref()), Reason: p.fields[f].doubt})
+	}
+}
+
+// widest is the key that steers the field of the most pods.
+func (j *judge) widest(f field) *key {
+	var widest *key
+	for k, count := range j.reach {
+		if k.shape.field == f && (widest == nil || count > j.reach[widest] || count == j.reach[widest] && k.path < widest.path) {
+			widest = k
+		}
+	}
+	return widest
+}
+
+func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Finding, []*attempt, bool) {
+	message := fmt.Sprintf("no value sets the %s of this pod", f)
+	switch {
+	case f == nodeSelector && level != result.Info:
+		message = "no value sends this pod to a node pool, by nodeSelector or by required node affinity"
+	case f == tolerations:
+		message = "no value gives this pod tolerations, so it cannot run on tainted nodes"
+	}
+	var shown []*attempt
+	example := f.String()
+	if widest := j.widest(f); p.fields[f].jointly {
+		message += "; a key reaches it only while another is set too"
+	} else if widest != nil {
+		message += fmt.Sprintf("; %s reaches other pods but not this one", widest)
+		shown, example = []*attempt{j.working[widest]}, widest.String()
+	}
+	fix := fmt.Sprintf("Print a value such as %s as %s in this pod's spec.", example, f)
+	return p.object.Finding(PodNotSteerable, level, p.fieldPath(f), message, fix), shown, true
+}
+
+// missedKey finds a key that promises to steer this pod, steers others, and does not steer it.
+func (j *judge) missedKey(p *pod, f field) *key {
+	s := &p.fields[f]
+	if p.spec == nil || f == spread && (p.isDaemonSet() || p.runsOnce() && s.open()) || f == affinity && p.isTest() && s.open() {
+		return nil
+	}
+	if slices.ContainsFunc(s.routes, func(r route) bool { return r.key.path.Within(keypath.Global) || j.isGiven(r.key) }) {
+		return nil
+	}
+	for _, k := range j.keys {
+		if k.shape.field != f || j.reach[k] == 0 || s.has(k) {
+			continue
+		}
+		scope := p.template.Scope
+		isGlobal := k.path.Within(keypath.Global) && (k.declaredIn != nil && scope.Within(k.declaredIn.scope) || p.template.reads(k.path))
+		if isGlobal || k.strict && k.path.Parent() == scope && s.open() && s.doubt == "" {
+			return k
+		}
+	}
+	return nil
+}
+
+// isGiven reports whether the user's own values set the key, and so may shadow another.
+func (j *judge) isGiven(k *key) bool {
+	value, _ := k.path.Get(j.chart.given)
+	return trace.IsSet(value)
+}
+
+func (j *judge) missesPod(p *pod, f field, missed *key) result.Finding {
+	message := fmt.Sprintf("%s reaches other pods but not this one", missed)
+	fix := fmt.Sprintf("Fall back to %s in this pod's template.", missed)
+	for _, r := range p.fields[f].routes {
+		if trace.IsSet(r.key.current) && p.template.reads(missed.path) {
+			message = fmt.Sprintf("%s does not reach this pod: the default of %s shadows it", missed, r.key)
+			fix = fmt.Sprintf("Leave %s empty by default, or merge the two.", r.key)
+			break
+		}
+	}
+	return p.object.Finding(ValueMissesPod, result.Warning, p.fieldPath(f), message, fix)
+}

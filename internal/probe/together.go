@@ -1,0 +1,139 @@
+package probe
+
+import (
+	"context"
+	"slices"
+)
+
+// What the most specific key does to a wider one when both are set.
+const (
+	merges     = "merges"
+	replaces   = "replaces"
+	overridden = "overridden"
+)
+
+// maxClashes is how many faults of several keys are looked for in one variant.
+const maxClashes = 3
+
+// setTogether sets every harmless key at once and renders the whole chart. That shows precedence, the keys that
+// only serve other objects, and the faults that take two keys.
+func (e *exploration) setTogether(ctx context.Context) {
+	var attempts []*attempt
+	for _, o := range e.outcomes {
+		if o.works() || o.key.strict && !o.troubled() {
+			attempts = append(attempts, o.attempt)
+		}
+	}
+	for range maxClashes {
+		if len(attempts) == 0 {
+			return
+		}
+		t := e.try(ctx, e.settings(attempts), nil)
+		trouble := e.outcomeOf(attempts[0], t)
+		if !trouble.troubled() {
+			e.readPrecedence(t)
+			return
+		}
+		culprits, trouble := e.minimize(ctx, attempts, trouble)
+		e.recordClash(culprits, trouble)
+		attempts = slices.DeleteFunc(attempts, func(a *attempt) bool { return slices.Contains(culprits, a) })
+	}
+}
+
+// minimize drops attempts for as long as the trouble stays.
+func (e *exploration) minimize(ctx context.Context, attempts []*attempt, trouble *outcome) ([]*attempt, *outcome) {
+	blamed := slices.DeleteFunc(slices.Clone(e.chart.templates), func(t *template) bool { return !trouble.blames(t) })
+	blamed = blamed[:min(1, len(blamed))]
+	stillTroubled := func(fewer []*attempt) bool {
+		if len(fewer) == 0 {
+			return false
+		}
+		o := e.outcomeOf(fewer[0], e.try(ctx, e.settings(fewer), blamed))
+		if o.troubled() {
+			attempts, trouble = fewer, o
+		}
+		return o.troubled()
+	}
+	stillTroubled(slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool {
+		return !slices.ContainsFunc(blamed, func(t *template) bool { return t.reads(a.key.path) })
+	}))
+	for size := (len(attempts) + 1) / 2; size > 0; size /= 2 {
+		for start := 0; start < len(attempts); {
+			if !stillTroubled(slices.Concat(attempts[:start], attempts[min(start+size, len(attempts)):])) {
+				start += size
+			}
+		}
+	}
+	return slices.Clone(attempts), trouble
+}
+
+func (e *exploration) recordClash(culprits []*attempt, trouble *outcome) {
+	if trouble.err != nil && deliberate(trouble.err) || slices.ContainsFunc(culprits, func(a *attempt) bool { return !a.key.strict }) || alternatives(culprits) {
+		return
+	}
+	for _, pod := range e.pods {
+		if pod.clash == nil && (len(trouble.faults[pod]) > 0 || trouble.err != nil && trouble.blames(pod.template)) {
+			pod.clash = &fault{attempts: culprits, findings: trouble.faults[pod], err: trouble.err}
+			return
+		}
+	}
+	if trouble.err != nil && len(culprits) == 1 {
+		e.homeless = append(e.homeless, &fault{attempts: culprits, err: trouble.err})
+	}
+}
+
+// alternatives reports whether two of the keys are ways to say one thing, which nobody would set together:
+// `affinity` beside `nodeAffinity`, or an old and a new name.
+func alternatives(attempts []*attempt) bool {
+	for i, a := range attempts {
+		for _, b := range attempts[:i] {
+			first, second := a.key.shape, b.key.shape
+			if first.field == second.field && (first == affinityShape) != (second == affinityShape) ||
+				first == second && a.key.path.Parent() == b.key.path.Parent() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (e *exploration) readPrecedence(t *trial) {
+	for _, k := range e.keys {
+		arrives := func(s *sighting) bool { return slices.Contains(s.marks[k.shape.field], k.number) }
+		if t.mentioned[k.number] && !slices.ContainsFunc(t.sightings, arrives) {
+			e.excused[k] = true
+		}
+	}
+	for _, pod := range e.pods {
+		seen := t.find(pod.sighting)
+		if seen == nil {
+			continue
+		}
+		for _, f := range fields {
+			s := &pod.fields[f]
+			s.jointly = len(s.routes) == 0 && len(seen.marks[f]) > 0
+			s.precedence = precedence(s.routes, seen.marks[f])
+		}
+	}
+}
+
+func precedence(routes []route, marks []int) string {
+	if len(routes) < 2 {
+		return ""
+	}
+	first := routes[0].key
+	rivals := slices.DeleteFunc(slices.Clone(routes[1:]), func(r route) bool {
+		return len(r.gate) > 0 || first.shape.field == affinity && r.pins != routes[0].pins
+	})
+	firstStays := slices.Contains(marks, first.number)
+	rivalStays := slices.ContainsFunc(rivals, func(r route) bool { return slices.Contains(marks, r.key.number) })
+	switch {
+	case firstStays && rivalStays:
+		return merges
+	case firstStays && len(rivals) > 0:
+		return replaces
+	case rivalStays:
+		return overridden
+	}
+	return ""
+}
