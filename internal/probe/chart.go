@@ -23,6 +23,8 @@ type chart struct {
 	byName    map[string]*template
 	// given are the user's values, and values those over all the defaults.
 	given, values map[string]any
+	// choices holds the constants that each path is compared with.
+	choices map[keypath.Path][]any
 	// groundwork names the templates that any other may depend on.
 	groundwork []string
 }
@@ -56,7 +58,7 @@ func readChart(source *render.Chart, opts render.Options) (*chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &chart{given: given, values: outline.Values, byName: map[string]*template{}}
+	c := &chart{given: given, values: outline.Values, byName: map[string]*template{}, choices: map[keypath.Path][]any{}}
 	for _, described := range outline.Parts {
 		c.addPart(described, opts.SkipSchemaValidation)
 	}
@@ -102,6 +104,13 @@ func (c *chart) traceTemplates() {
 	for _, file := range trace.Files(texts, c.values) {
 		c.byName[file.Name].File = file
 		c.templates = append(c.templates, c.byName[file.Name])
+		for path, constants := range file.Compared {
+			for _, constant := range constants {
+				if !slices.Contains(c.choices[path], constant) {
+					c.choices[path] = append(c.choices[path], constant)
+				}
+			}
+		}
 	}
 	slices.SortFunc(c.templates, func(a, b *template) int { return strings.Compare(a.Name, b.Name) })
 }

@@ -37,11 +37,6 @@ func (p *prober) explore(ctx context.Context, v *variant) *exploration {
 	e.openGates(ctx)
 	e.guess(ctx)
 	e.noteDoubts()
-	for _, pod := range v.pods {
-		for f := range pod.fields {
-			slices.SortStableFunc(pod.fields[f].routes, e.bySpecificity)
-		}
-	}
 	e.setTogether(ctx)
 	return e
 }
@@ -54,6 +49,10 @@ func (e *exploration) candidates(ctx context.Context) []*attempt {
 		a := &attempt{key: k, form: k.forms()[0]}
 		a.readers = slices.DeleteFunc(slices.Clone(templates), func(t *template) bool { return !t.reads(k.path) })
 		if len(a.readers) > 0 {
+			// A global key is held to reach every pod, so none is left to the trace's word.
+			if k.path.Within(keypath.Global) && k.named {
+				a.readers = templates
+			}
 			read = append(read, a)
 		} else if k.named {
 			unread = append(unread, a)
@@ -87,6 +86,7 @@ func (e *exploration) record(ctx context.Context, o *outcome) {
 			s.faults = append(s.faults, &fault{attempts: []*attempt{o.attempt}, findings: faults})
 		case len(faults) == 0 && reached && !s.has(o.key):
 			s.routes = append(s.routes, route{o.attempt, pins})
+			slices.SortStableFunc(s.routes, e.bySpecificity)
 		}
 	}
 }
@@ -118,14 +118,12 @@ func (e *exploration) recordBreak(ctx context.Context, o *outcome) {
 		}
 		// The failure may come from another template that this render needed.
 		culprit := o.readers[i]
-		if !strings.Contains(t.err.Error(), culprit.Name) && !culprit.reads(o.key.path) {
-			continue
-		}
+		guilty := strings.Contains(t.err.Error(), culprit.Name)
 		for _, pod := range e.pods {
 			s := &pod.fields[o.key.shape.field]
 			switch {
 			case pod.template != culprit:
-			case o.key.strict && !deliberate(t.err):
+			case guilty && o.key.strict && !deliberate(t.err):
 				s.faults = append(s.faults, &fault{attempts: []*attempt{o.attempt}, err: t.err})
 			case o.key.named:
 				_, _, text := cause(t.err)

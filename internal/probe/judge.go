@@ -155,11 +155,12 @@ func (j *judge) skipField(p *pod, f field, level result.Severity) {
 	}
 }
 
-// widest is the key that steers the field of the most pods.
+// widest is the key that steers the field of the most pods, or else the one nearest the top.
 func (j *judge) widest(f field) *key {
 	var widest *key
-	for k, count := range j.reach {
-		if k.shape.field == f && (widest == nil || count > j.reach[widest] || count == j.reach[widest] && k.path < widest.path) {
+	rank := func(k *key) []int { return []int{-j.reach[k], k.path.Depth(), k.number} }
+	for k := range j.reach {
+		if k.shape.field == f && (widest == nil || slices.Compare(rank(k), rank(widest)) < 0) {
 			widest = k
 		}
 	}
@@ -175,14 +176,16 @@ func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Fin
 		message = "no value gives this pod tolerations, so it cannot run on tainted nodes"
 	}
 	var shown []*attempt
-	example := f.String()
+	fix := fmt.Sprintf("Add a %s key to the values, and print it in this pod's spec.", f)
 	if widest := j.widest(f); p.fields[f].jointly {
 		message += "; a key reaches it only while another is set too"
 	} else if widest != nil {
-		message += fmt.Sprintf("; %s reaches other pods but not this one", widest)
-		shown, example = []*attempt{j.working[widest]}, widest.String()
+		shown = []*attempt{j.working[widest]}
+		if above := widest.path.Parent(); above == keypath.Global || above == p.template.Scope {
+			message += fmt.Sprintf("; the key %s reaches other pods but not this one", widest)
+			fix = fmt.Sprintf("Print .Values.%s, or a key of its own, in this pod's spec.", strings.TrimPrefix(widest.String(), p.template.Scope.String()+"."))
+		}
 	}
-	fix := fmt.Sprintf("Print a value such as %s as %s in this pod's spec.", example, f)
 	return p.object.Finding(PodNotSteerable, level, p.fieldPath(f), message, fix), shown, true
 }
 
@@ -215,7 +218,7 @@ func (j *judge) isGiven(k *key) bool {
 }
 
 func (j *judge) missesPod(p *pod, f field, missed *key) result.Finding {
-	message := fmt.Sprintf("%s reaches other pods but not this one", missed)
+	message := fmt.Sprintf("the key %s reaches other pods but not this one", missed)
 	fix := fmt.Sprintf("Fall back to %s in this pod's template.", missed)
 	for _, r := range p.fields[f].routes {
 		if trace.IsSet(r.key.current) && p.template.reads(missed.path) {

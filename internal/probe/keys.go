@@ -73,15 +73,13 @@ type keyFinder struct {
 	keys  map[keypath.Path]*key
 	// reads holds every path that some template reads.
 	reads    []keypath.Path
-	compared map[keypath.Path]bool
 	labels   map[keypath.Path]string
 }
 
 func findKeys(c *chart) []*key {
-	f := keyFinder{chart: c, keys: map[keypath.Path]*key{}, compared: map[keypath.Path]bool{}, labels: map[keypath.Path]string{}}
+	f := keyFinder{chart: c, keys: map[keypath.Path]*key{}, labels: map[keypath.Path]string{}}
 	reads := map[keypath.Path]bool{}
 	for _, t := range c.templates {
-		maps.Copy(f.compared, t.Compared)
 		maps.Copy(f.labels, t.Labels)
 		for path := range t.Reads {
 			reads[path] = true
@@ -140,7 +138,7 @@ func (f *keyFinder) add(path keypath.Path, declaredIn *part) {
 
 func (f *keyFinder) consider(path keypath.Path, s *shape, exact bool, declaredIn *part) {
 	current, _ := path.Get(f.chart.values)
-	if isScalar(current) || f.compared[path] {
+	if isScalar(current) || len(f.chart.choices[path]) > 0 {
 		return
 	}
 	_, isText := current.(string)
@@ -170,7 +168,7 @@ func (f *keyFinder) readsForeignMember(path keypath.Path, s *shape) bool {
 			break
 		}
 		inside := slices.DeleteFunc(read.Steps()[path.Depth():], keypath.IsPosition)
-		if len(inside) > 0 && !slices.Contains(s.members, inside[0]) && !strings.Contains(inside[0], "/") {
+		if len(inside) > 0 && !slices.Contains(s.members, inside[0]) && inside[0] != s.name && !strings.Contains(inside[0], "/") {
 			return true
 		}
 	}

@@ -111,7 +111,11 @@ func (a *attempt) overlaps(b *attempt) bool {
 }
 
 func (p *prober) testGroup(ctx context.Context, v *variant, group []*attempt) []*outcome {
-	t := p.try(ctx, v.settings(group), v.templates())
+	var templates []*template
+	for _, a := range group {
+		templates = append(templates, a.readers...)
+	}
+	t := p.try(ctx, v.settings(group), templates)
 	outcomes := make([]*outcome, len(group))
 	for i, a := range group {
 		outcomes[i] = v.outcomeOf(a, t)

@@ -15,8 +15,8 @@ const (
 // maxClashes is how many faults of several keys are looked for in one variant.
 const maxClashes = 3
 
-// setTogether sets every harmless key at once and renders the whole chart. That shows precedence, the keys that
-// only serve other objects, and the faults that take two keys.
+// setTogether sets every harmless key at once. That shows precedence, the faults that take two keys, and the pods
+// that a key reaches by a way that was not traced.
 func (e *exploration) setTogether(ctx context.Context) {
 	var attempts []*attempt
 	for _, o := range e.outcomes {
@@ -24,13 +24,18 @@ func (e *exploration) setTogether(ctx context.Context) {
 			attempts = append(attempts, o.attempt)
 		}
 	}
+	var templates []*template // the whole chart, once: a key may break an object that is no pod
+	if len(e.switches) > 0 {
+		templates = e.templates()
+	}
 	for range maxClashes {
 		if len(attempts) == 0 {
 			return
 		}
-		t := e.try(ctx, e.settings(attempts), nil)
+		t := e.try(ctx, e.settings(attempts), templates)
 		trouble := e.outcomeOf(attempts[0], t)
 		if !trouble.troubled() {
+			e.followUntraced(ctx, attempts, t)
 			e.readPrecedence(t)
 			return
 		}
@@ -97,13 +102,25 @@ func alternatives(attempts []*attempt) bool {
 	return false
 }
 
-func (e *exploration) readPrecedence(t *trial) {
-	for _, k := range e.keys {
-		arrives := func(s *sighting) bool { return slices.Contains(s.marks[k.shape.field], k.number) }
-		if t.mentioned[k.number] && !slices.ContainsFunc(t.sightings, arrives) {
-			e.excused[k] = true
+// followUntraced tries a key alone on the pods that got its marker although they were not known to read it.
+func (e *exploration) followUntraced(ctx context.Context, attempts []*attempt, together *trial) {
+	var retries []*attempt
+	for _, a := range attempts {
+		reached := e.outcomeOf(a, together).reached
+		surprised := slices.DeleteFunc(slices.Clone(e.pods), func(p *pod) bool {
+			_, got := reached[p]
+			return !got || slices.Contains(a.readers, p.template)
+		})
+		if len(surprised) > 0 {
+			retries = append(retries, &attempt{key: a.key, form: a.form, gate: a.gate, readers: templatesOf(surprised)})
 		}
 	}
+	for _, o := range e.sweep(ctx, e.variant, retries) {
+		e.record(ctx, o)
+	}
+}
+
+func (e *exploration) readPrecedence(t *trial) {
 	for _, pod := range e.pods {
 		seen := t.find(pod.sighting)
 		if seen == nil {

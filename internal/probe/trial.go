@@ -153,6 +153,14 @@ func (s *sighting) readMarks(spec *corev1.PodSpec) {
 	s.pins = slices.Concat(s.marks[nodeSelector], markersIn(requiredNodes(spec).String()))
 }
 
+// scheduling is the part of the pod that stays the same between renders of the same values.
+func (s *sighting) scheduling() string {
+	if s.spec == nil {
+		return ""
+	}
+	return yamlText([]any{s.spec.NodeSelector, s.spec.Tolerations, s.spec.Affinity, s.spec.TopologySpreadConstraints})
+}
+
 func requiredNodes(spec *corev1.PodSpec) *corev1.NodeSelector {
 	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
 		return nil

@@ -76,7 +76,7 @@ func (p *prober) checkFocus(ctx context.Context, v *variant) {
 	}
 	narrow := p.try(ctx, v.switches, v.templates())
 	for _, pod := range v.pods {
-		if s := narrow.find(pod.sighting); s == nil || s.spec.String() != pod.spec.String() {
+		if s := narrow.find(pod.sighting); s == nil || s.scheduling() != pod.scheduling() {
 			p.renderWhole.Store(true)
 		}
 	}
@@ -90,7 +90,7 @@ func (p *prober) findDormant(on []*pod) []*dormant {
 		for _, path := range t.part.offSwitches(p.chart.values) {
 			subchart[path] = true
 		}
-		solver := trace.Solver{Values: subchart.Over(p.chart.values)}
+		solver := trace.Solver{Values: subchart.Over(p.chart.values), Choices: p.chart.choices}
 		for _, site := range p.workloadSites(t) {
 			d := &dormant{template: t, kind: site.Kind}
 			for _, way := range solver.Ways(site.When) {

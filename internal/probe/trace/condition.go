@@ -80,6 +80,8 @@ const maxWays = 4
 // Solver finds the values that make conditions hold.
 type Solver struct {
 	Values map[string]any
+	// Choices holds, for a path, the constants that the chart knows it by.
+	Choices map[keypath.Path][]any
 	// Fixed, if given, says which paths must keep their value.
 	Fixed func(keypath.Path) bool
 	memo  map[goal][]keypath.Settings
@@ -206,7 +208,13 @@ func (s *Solver) solveTest(c *Condition, want bool) []keypath.Settings {
 	if wanted, found := c.flip(current, want); found {
 		return []keypath.Settings{{c.path: wanted}}
 	}
-	return nil
+	var ways []keypath.Settings
+	for _, choice := range s.Choices[c.path] {
+		if c.passes(choice) == want {
+			ways = append(ways, keypath.Settings{c.path: choice})
+		}
+	}
+	return ways
 }
 
 func (c *Condition) passes(current any) bool {

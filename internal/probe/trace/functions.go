@@ -202,8 +202,8 @@ func (w *walker) equalsAny(left value, others []value) *Condition {
 		}
 		for _, path := range subject.paths() {
 			// Comparing with an empty or null value only asks whether it is set.
-			if text := strings.Trim(fmt.Sprint(constant), "{}[]0"); text != "" && text != "null" {
-				w.file.Compared[path] = true
+			if text := strings.Trim(fmt.Sprint(constant), "{}[]0"); text != "" && text != "null" && !slices.Contains(w.file.Compared[path], constant) {
+				w.file.Compared[path] = append(w.file.Compared[path], constant)
 			}
 		}
 		tests[i] = subject.equals(constant)

@@ -33,9 +33,11 @@ type File struct {
 	Includes []string
 	// Labels holds the YAML key that a path is printed directly below.
 	Labels map[keypath.Path]string
-	// Compared paths are tested against a constant, and Required ones must not be empty.
-	Compared, Required map[keypath.Path]bool
-	Sites              []Site
+	// Compared holds the constants that a path is tested against.
+	Compared map[keypath.Path][]any
+	// Required paths must not be empty.
+	Required map[keypath.Path]bool
+	Sites    []Site
 	// Partial says that some of the template could not be followed.
 	Partial bool
 }
@@ -79,7 +81,7 @@ func traceFile(template Template, trees map[string]*parse.Tree, values map[strin
 		Reads:    map[keypath.Path]*Condition{},
 		Prints:   map[keypath.Path]*Condition{},
 		Labels:   map[keypath.Path]string{},
-		Compared: map[keypath.Path]bool{},
+		Compared: map[keypath.Path][]any{},
 		Required: map[keypath.Path]bool{},
 	}
 	folder, _, _ := strings.Cut(template.Name, "/templates/")

@@ -277,16 +277,24 @@ func (w *walker) field(v value, name string) value {
 		case dict:
 			result = result.plus(is[name], o.when)
 		case keypath.Path:
-			child := is.Child(name)
-			if name == "AsMap" {
-				child = is
-			} else if name == "global" && is == w.file.Scope {
-				child = keypath.Global
-			}
-			result = result.plus(pathOf(child), o.when)
+			result = result.plus(w.member(is, name), o.when)
 		case nil:
 			result = result.plus(opaque, o.when)
 		}
 	}
 	return result
+}
+
+func (w *walker) member(path keypath.Path, name string) value {
+	switch name {
+	case "AsMap":
+		return pathOf(path)
+	case "Values", "Release", "Chart", "Capabilities", "Template", "Files":
+		return opaque // meant for the top context, but written inside `with` or `range`
+	case "global":
+		if path == w.file.Scope {
+			return pathOf(keypath.Global)
+		}
+	}
+	return pathOf(path.Child(name))
 }
