@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -42,6 +43,10 @@ type template struct {
 	part *part
 	// file is its real path.
 	file string
+	// needsAll is set if it depends on other templates in a way that only a whole render keeps.
+	needsAll atomic.Bool
+	// alsoIncludes holds the template files that it turned out to include by a computed name.
+	alsoIncludes sync.Map
 }
 
 var (
@@ -132,25 +137,6 @@ func (c *chart) shared(path keypath.Path) keypath.Path {
 		return path[len(scope):]
 	}
 	return path
-}
-
-// focus lists what has to be rendered to get the output of the templates.
-func (c *chart) focus(templates []*template) map[string]bool {
-	names := map[string]bool{}
-	for _, name := range c.groundwork {
-		names[name] = true
-	}
-	for _, t := range templates {
-		names[t.Name] = true
-	}
-	for _, t := range c.templates {
-		if names[t.Name] {
-			for _, included := range t.Includes {
-				names[included] = true
-			}
-		}
-	}
-	return names
 }
 
 // switches lists the paths that can turn a subchart on or off, the deciding one first.

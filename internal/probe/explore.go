@@ -30,6 +30,7 @@ func (p *prober) explore(ctx context.Context, v *variant) *exploration {
 	if len(v.pods) == 0 {
 		return e
 	}
+	p.checkFocus(ctx, v, v.templates())
 	e.outcomes = p.settle(ctx, v, e.candidates(ctx))
 	for _, o := range e.outcomes {
 		e.record(ctx, o)

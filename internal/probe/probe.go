@@ -52,7 +52,6 @@ type prober struct {
 
 	slots       chan struct{}
 	trials      atomic.Int64
-	renderWhole atomic.Bool
 	// stop ends the probe early, with the reason.
 	stop     context.CancelCauseFunc
 	prepared cache[*render.Prepared]

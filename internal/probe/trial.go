@@ -57,11 +57,7 @@ func (p *prober) try(ctx context.Context, settings keypath.Settings, templates [
 	if err != nil {
 		return &trial{err: err}
 	}
-	var only map[string]bool
-	if len(templates) > 0 && !p.renderWhole.Load() {
-		only = p.chart.focus(templates)
-	}
-	docs, err := prepared.Render(ctx, settings.Values(p.chart.values), only)
+	docs, err := p.chart.renderOnly(ctx, prepared, settings.Values(p.chart.values), templates)
 	if errors.Is(err, render.ErrLimit) {
 		p.stop(err)
 	}

@@ -51,7 +51,6 @@ func (p *prober) findVariants(ctx context.Context) ([]*variant, error) {
 	for _, s := range whole.sightings {
 		given.pods = append(given.pods, &pod{sighting: s})
 	}
-	p.checkFocus(ctx, given)
 	found := p.findDormant(given.pods)
 	each(found, func(d *dormant) bool { return p.wake(ctx, d, given.pods) })
 
@@ -67,19 +66,6 @@ func (p *prober) findVariants(ctx context.Context) ([]*variant, error) {
 	}
 	p.skipDormant(found, variants)
 	return variants, nil
-}
-
-// checkFocus falls back to whole renders if the pods' templates depend on others in a way that was not traced.
-func (p *prober) checkFocus(ctx context.Context, v *variant) {
-	if len(v.pods) == 0 {
-		return
-	}
-	narrow := p.try(ctx, v.switches, v.templates())
-	for _, pod := range v.pods {
-		if s := narrow.find(pod.sighting); s == nil || s.scheduling() != pod.scheduling() {
-			p.renderWhole.Store(true)
-		}
-	}
 }
 
 func (p *prober) findDormant(on []*pod) []*dormant {
