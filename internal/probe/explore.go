@@ -11,6 +11,7 @@ import (
 
 	"github.com/podfit/podfit/internal/probe/keypath"
 	"github.com/podfit/podfit/internal/probe/trace"
+	"github.com/podfit/podfit/internal/render"
 )
 
 // exploration is the search for what steers the pods of one variant.
@@ -124,7 +125,7 @@ func (e *exploration) recordBreak(ctx context.Context, o *outcome) {
 			s := &pod.fields[o.key.shape.field]
 			switch {
 			case pod.template != culprit:
-			case guilty && o.key.strict && !deliberate(t.err):
+			case guilty && o.key.strict && !render.Declined(t.err):
 				s.faults = append(s.faults, &fault{attempts: []*attempt{o.attempt}, err: t.err})
 			case o.key.named:
 				_, _, text := cause(t.err)
@@ -133,9 +134,6 @@ func (e *exploration) recordBreak(ctx context.Context, o *outcome) {
 		}
 	}
 }
-
-// deliberate reports whether the chart itself stopped the render, with `fail` or `required`.
-func deliberate(err error) bool { return strings.Contains(err.Error(), "execution error at (") }
 
 var switchName = regexp.MustCompile(`(?i)enable|create|^use`)
 

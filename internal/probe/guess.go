@@ -71,7 +71,8 @@ func (e *exploration) guessesAt(place keypath.Path, wanted ...field) []*attempt 
 	var attempts []*attempt
 	for _, f := range wanted {
 		path := place.Child(f.String())
-		if !slices.ContainsFunc(e.keys, func(k *key) bool { return path.Within(k.path) }) {
+		// Some custom resources keep their selector and tolerations inside `affinity`.
+		if !slices.ContainsFunc(e.keys, func(k *key) bool { return path == k.path || path.Within(k.path) && k.shape != affinityShape }) {
 			k := e.guessedKey(path, wholeShapes[f])
 			attempts = append(attempts, &attempt{key: k, form: k.shape.forms[0]})
 		}

@@ -113,6 +113,9 @@ func (f *fault) breakage(finding result.Finding) result.Finding {
 
 // gap reports a field that no key reaches, or that a key for all pods passes by.
 func (j *judge) gap(p *pod, f field) (finding result.Finding, shown []*attempt, found bool) {
+	if p.fieldPath(f) == "" && p.spec != nil {
+		return finding, nil, false
+	}
 	level, lacking := j.lack(p, f)
 	missed := j.missedKey(p, f)
 	switch {

@@ -3,6 +3,8 @@ package probe
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/podfit/podfit/internal/probe/keypath"
 	"github.com/podfit/podfit/internal/result"
 )
@@ -61,7 +63,11 @@ func (p *pod) isTest() bool {
 	return slices.Contains(hook.Events, "test") || slices.Contains(hook.Events, "test-failure")
 }
 
-func (p *pod) isDaemonSet() bool { return p.object.GetKind() == "DaemonSet" }
+func (p *pod) isDaemonSet() bool {
+	standIn, _ := p.object.StandIn()
+	_, runsAsOne := standIn.(*appsv1.DaemonSet)
+	return runsAsOne || p.object.GetKind() == "DaemonSet"
+}
 
 func (p *pod) runsOnce() bool { return slices.Contains([]string{"Pod", "Job", "CronJob"}, p.object.GetKind()) }
 
@@ -71,4 +77,5 @@ func (p *pod) specPath() string {
 	return path
 }
 
-func (p *pod) fieldPath(f field) string { return p.specPath() + "." + f.String() }
+// fieldPath is empty if the workload is a mapped resource that has no such field.
+func (p *pod) fieldPath(f field) string { return p.object.FieldPath(f.String()) }

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/mapping"
 	"github.com/podfit/podfit/internal/probe/keypath"
 	"github.com/podfit/podfit/internal/render"
 	"github.com/podfit/podfit/internal/result"
@@ -62,7 +63,13 @@ type prober struct {
 	skipped   []result.Skip
 }
 
-var builtInKinds = []string{"Pod", "ReplicationController", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"}
+func workloadKinds(own []mapping.Mapping) []string {
+	kinds := []string{"Pod", "ReplicationController", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"}
+	for _, m := range mapping.WithBuiltin(own) {
+		kinds = append(kinds, m.Kind)
+	}
+	return kinds
+}
 
 // Run probes a chart that renders under opts. A probe that cannot be finished gives a skip and no findings.
 func Run(ctx context.Context, source *render.Chart, opts Options) (*Result, error) {
@@ -71,10 +78,10 @@ func Run(ctx context.Context, source *render.Chart, opts Options) (*Result, erro
 		return nil, asBadInput(source, err)
 	}
 	p := &prober{
-		source: source, opts: opts, chart: c, keys: findKeys(c), kinds: builtInKinds,
+		source: source, opts: opts, chart: c, keys: findKeys(c), kinds: workloadKinds(opts.Decode.Mappings),
 		slots: make(chan struct{}, runtime.GOMAXPROCS(0)), guessed: map[keypath.Path]*key{},
 	}
-	p.kindLine = regexp.MustCompile(`^kind["']?: *["']?(` + strings.Join(p.kinds, "|") + `)\b`)
+	p.kindLine = regexp.MustCompile(`^kind["']?: *["']?(` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(p.kinds, " ")), " ", "|") + `)\b`)
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	p.stop = stop

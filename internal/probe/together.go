@@ -3,6 +3,8 @@ package probe
 import (
 	"context"
 	"slices"
+
+	"github.com/podfit/podfit/internal/render"
 )
 
 // What the most specific key does to a wider one when both are set.
@@ -73,7 +75,7 @@ func (e *exploration) minimize(ctx context.Context, attempts []*attempt, trouble
 }
 
 func (e *exploration) recordClash(culprits []*attempt, trouble *outcome) {
-	if trouble.err != nil && deliberate(trouble.err) || slices.ContainsFunc(culprits, func(a *attempt) bool { return !a.key.strict }) || alternatives(culprits) {
+	if render.Declined(trouble.err) || slices.ContainsFunc(culprits, func(a *attempt) bool { return !a.key.strict }) || alternatives(culprits) {
 		return
 	}
 	for _, pod := range e.pods {

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podfit/podfit/internal/atomicfile"
+	"github.com/podfit/podfit/internal/check"
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/probe"
+	"github.com/podfit/podfit/internal/progress"
+	"github.com/podfit/podfit/internal/render"
+	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/runner"
+	"github.com/podfit/podfit/internal/scaffold"
+)
+
+// maxDraftRuns is how often a draft is run and changed to agree with the run.
+const maxDraftRuns = 5
+
+type initFlags struct {
+	render render.Options
+	file   string
+	rules  *checkerFlags
+}
+
+func newInitCommand() *cobra.Command {
+	var f initFlags
+	cmd := &cobra.Command{
+		Use:   "init PATH",
+		Short: "Write a first suite for a chart, a kustomization or manifests",
+		Long: `Init writes a short suite, and runs it on the embedded cluster to see that it passes. What fails today stays in
+the file as a comment. For a chart it adds a case that sends every pod to a dedicated pool, with the keys that the
+probe finds. It never overwrites a file.`,
+		Example: "  podfit init ./chart\n  podfit init ./chart -f production.yaml --out tests/production.suite.yaml",
+		Args:    cobra.ExactArgs(1),
+		RunE:    f.initSuite,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.file, "out", "", "write the suite to `FILE` (default NAME.suite.yaml, in the working folder)")
+	flags.StringSliceVarP(&f.render.ValuesFiles, "values", "f", nil, "have the suite read chart values from `FILE`; repeatable")
+	flags.StringArrayVar(&f.render.Set, "set", nil, "write chart values into the suite, as `KEY=VALUE`[,KEY=VALUE]; repeatable")
+	flags.StringVarP(&f.render.Namespace, "namespace", "n", "", "`NAMESPACE` of the release, and of objects that name none (default \"default\")")
+	flags.StringVar(&f.render.ReleaseName, "release-name", "", "`NAME` of the release (default \"rel\")")
+	f.rules = addCheckerFlags(cmd)
+	return cmd
+}
+
+func (f *initFlags) initSuite(cmd *cobra.Command, args []string) error {
+	ctx, path := cmd.Context(), args[0]
+	if path == render.StdinPath || slices.Contains(f.render.ValuesFiles, render.StdinPath) {
+		return result.BadInput("", 0, "a suite cannot read standard input: name a file")
+	}
+	name := suiteName(path)
+	f.file = cmp.Or(f.file, name+".suite.yaml")
+	if _, err := os.Lstat(f.file); err == nil {
+		return result.BadInput(f.file, 0, "it exists already, and init never overwrites: name another file with --out")
+	}
+	if err := checkTarget(f.file); err != nil {
+		return result.BadInput("", 0, "--out: %v", err)
+	}
+	checker, err := f.rules.newChecker(ctx)
+	if err != nil {
+		return err
+	}
+	line := progress.New(cmd.ErrOrStderr())
+	defer line.Clear()
+	input, err := f.read(ctx, checker, path, line)
+	if err != nil {
+		return err
+	}
+	input.Name = name
+	draft := scaffold.New(input)
+	if err := rehearse(ctx, checker, draft, line); err != nil {
+		return err
+	}
+	text, err := draft.YAML(filepath.Dir(f.file))
+	if err != nil {
+		return err
+	}
+	if err := atomicfile.Create(f.file, text); err != nil {
+		return err
+	}
+	line.Clear()
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %[1]s, which passes. Run it with: podfit test %[1]s\n", f.file)
+	return err
+}
+
+func suiteName(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	name, _, _ := strings.Cut(filepath.Base(path), ":")
+	for _, extension := range []string{".yaml", ".yml", ".json", ".tgz", ".tar.gz"} {
+		name = strings.TrimSuffix(name, extension)
+	}
+	if name == "Chart" || name == "kustomization" {
+		return suiteName(filepath.Dir(path))
+	}
+	return cmp.Or(strings.Trim(name, `./\`), "podfit")
+}
+
+func (f *initFlags) read(ctx context.Context, checker *check.Checker, path string, line *progress.Line) (scaffold.Input, error) {
+	input := scaffold.Input{Source: path, ValuesFiles: f.render.ValuesFiles, ReleaseName: f.render.ReleaseName, Namespace: f.render.Namespace}
+	opts := f.render
+	opts.ReleaseName = cmp.Or(opts.ReleaseName, "rel")
+	loaded, err := checker.Load(ctx, []string{path}, opts)
+	if err != nil {
+		return input, err
+	}
+	if input.Objects = loaded.Objects; !slices.ContainsFunc(input.Objects, (*manifest.Object).IsWorkload) {
+		return input, result.BadInput(path, 0, "nothing to test: no workload was found")
+	}
+	if input.Values, err = (render.Options{Set: opts.Set}).MergedValues(); err != nil {
+		return input, err
+	}
+	sources, err := render.Discover([]string{path})
+	if err != nil || len(sources) != 1 || sources[0].Kind != render.HelmChart {
+		return input, err
+	}
+	chart, err := render.OpenChart(ctx, sources[0].Path, opts)
+	if err != nil {
+		return input, err
+	}
+	found, err := probe.Run(ctx, chart, probe.Options{Render: opts, Decode: checker.DecodeOptions(opts), Progress: line.Set})
+	if err != nil {
+		return input, err
+	}
+	// A chart that cannot be pinned still gets the other case, and `podfit probe --pin` says why.
+	input.Pinning, _ = found.Pin(ctx, scaffold.Dedicated(), false)
+	return input, nil
+}
+
+// rehearse runs the draft until it passes.
+func rehearse(ctx context.Context, checker *check.Checker, draft *scaffold.Draft, line *progress.Line) (err error) {
+	folder, err := os.MkdirTemp("", "podfit-init-")
+	if err != nil {
+		return err
+	}
+	cluster := (&clusterFlags{name: embeddedCluster}).open(ctx, nil, line)
+	defer func() {
+		_, closeErr := cluster.close(context.WithoutCancel(ctx))
+		err = errors.Join(err, closeErr, os.RemoveAll(folder))
+	}()
+	for run := 1; ; run++ {
+		cases, err := draft.Cases(folder)
+		if err != nil {
+			return err
+		}
+		report, err := (&runner.Runner{Checker: checker}).RunAll(ctx, cases, cluster.get, line.Set)
+		if err != nil {
+			return err
+		}
+		if why := scaffold.Obstacle(report); why == nil || run == maxDraftRuns || !draft.Accept(report) {
+			return cmp.Or(ctx.Err(), why)
+		}
+	}
+}
