@@ -1,0 +1,12 @@
+configureDefaultAffinity: true
+podAntiAffinity: soft
+nodeAffinityPreset:
+  type: ""
+  key: ""
+sessionAffinity: None
+nodeAffinity: {}
+placement:
+  enabled: false
+  tolerations: []
+spawned:
+  tolerations: []

@@ -1,0 +1,1 @@
+{{ mergeOverwrite (include "web" . | fromYaml) .Values.workload.merge | toYaml }}

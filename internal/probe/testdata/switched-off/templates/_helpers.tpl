@@ -1,0 +1,3 @@
+{{- define "distributed" -}}
+{{- if eq .Values.mode "distributed" }}true{{ end -}}
+{{- end }}

@@ -1,0 +1,9 @@
+nodeSelector: {}
+tolerations: []
+mode: single
+backup:
+  enabled: false
+  bucket: ""
+licensed:
+  enabled: false
+  tolerations: []

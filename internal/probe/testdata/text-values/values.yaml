@@ -1,0 +1,4 @@
+nodeSelector: null
+tolerations: |
+  - key: spot
+    operator: Exists

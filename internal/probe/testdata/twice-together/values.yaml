@@ -1,0 +1,5 @@
+global:
+  nodeSelector: {}
+  tolerations: []
+nodeSelector: {}
+tolerations: []

@@ -1,0 +1,7 @@
+global:
+  nodeSelector: {}
+  tolerations: []
+web:
+  replicas: 1
+sessions:
+  enabled: false

@@ -1,0 +1,6 @@
+web:
+  nodeSelector: {}
+  tolerations: []
+worker:
+  nodeSelector: {}
+  tolerations: []
