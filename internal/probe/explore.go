@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -135,8 +134,6 @@ func (e *exploration) recordBreak(ctx context.Context, o *outcome) {
 	}
 }
 
-var switchName = regexp.MustCompile(`(?i)enable|create|^use`)
-
 // openGates retries the keys that a template prints only behind a switch.
 func (e *exploration) openGates(ctx context.Context) {
 	var gated []*attempt
@@ -174,7 +171,7 @@ func (e *exploration) gateOf(a *attempt, when *trace.Condition) (gate keypath.Se
 	solver := trace.Solver{Values: values, Fixed: func(path keypath.Path) bool {
 		_, declared := path.Get(values)
 		isKey := slices.ContainsFunc(e.keys, func(k *key) bool { return k.path == path })
-		return isKey || !declared && !switchName.MatchString(path.Name())
+		return isKey || !declared && !trace.IsSwitchName(path)
 	}}
 	ways := solver.Ways(when)
 	if len(ways) == 0 {
@@ -193,9 +190,27 @@ func (e *exploration) noteDoubts() {
 				s.doubt = fmt.Sprintf("the probe does not know what form %s takes", o.key)
 			}
 		}
+		e.doubtFragments(pod)
 		if pod.spec == nil {
 			pod.doubtAll("the workload does not decode")
 		}
+	}
+}
+
+// doubtFragments covers a template that writes a field itself and takes only a word from the values, such as the pool's name.
+func (e *exploration) doubtFragments(p *pod) {
+	for _, path := range slices.Sorted(maps.Keys(p.template.Blocks)) {
+		current, _ := path.Get(e.chart.values)
+		_, isText := current.(string)
+		inKey := slices.ContainsFunc(e.keys, func(k *key) bool { return k.strict && path.Within(k.path) })
+		if inKey || !isText && current != nil {
+			continue
+		}
+		f := nodeSelector
+		if p.template.Blocks[path] == tolerations.String() {
+			f = tolerations
+		}
+		p.fields[f].doubt = fmt.Sprintf("%s fills in a part of its %s, and the probe sets only whole fields", path, p.template.Blocks[path])
 	}
 }
 

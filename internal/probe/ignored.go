@@ -51,7 +51,11 @@ func (j *judge) confirmSilent(ctx context.Context, explorations []*exploration, 
 
 // shouldAct reports whether the chart offers the key, and every workload that it could be meant for was probed.
 func (j *judge) shouldAct(k *key) bool {
-	if _, parentExists := k.path.Parent().Get(j.chart.values); !k.strict || k.declaredIn == nil || !parentExists {
+	if _, parentExists := k.path.Parent().Get(j.chart.values); k.declaredIn == nil || !parentExists {
+		return false
+	}
+	// A name such as `toleration` or `extraTolerations` is surely dead only if nothing reads it.
+	if !k.strict && (!k.fits || j.readerCount(k) > 0) {
 		return false
 	}
 	probed := templatesOf(j.pods)

@@ -144,7 +144,7 @@ func (j *judge) lack(p *pod, f field) (level result.Severity, lacking bool) {
 		return result.Info, !poolless || !p.fields[nodeSelector].open()
 	case f == spread:
 		return result.Info, !p.isDaemonSet() && !p.isTest() && (!p.runsOnce() || j.widest(spread) != nil)
-	case f == nodeSelector && !poolless:
+	case f == nodeSelector && !poolless, f == tolerations && p.toleratesAll():
 		return result.Info, true
 	case p.isTest() || p.isDaemonSet() || s.jointly:
 		return result.Warning, true
@@ -175,7 +175,7 @@ func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Fin
 	switch {
 	case f == nodeSelector && level != result.Info:
 		message = "no value sends this pod to a node pool, by nodeSelector or by required node affinity"
-	case f == tolerations:
+	case f == tolerations && level != result.Info:
 		message = "no value gives this pod tolerations, so it cannot run on tainted nodes"
 	}
 	var shown []*attempt

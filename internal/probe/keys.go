@@ -20,8 +20,8 @@ type key struct {
 	current any
 	// declaredIn is the chart whose values or schema list it, or nil.
 	declaredIn *part
-	// named keys have a scheduling word in their name.
-	named bool
+	// named keys have a scheduling word in their name, and fits says that the default could be of the shape's type.
+	named, fits bool
 	// strict keys surely take the Kubernetes type, so it is the chart's fault if that goes wrong. Any other key
 	// counts when it works, and is passed over when it does not.
 	strict bool
@@ -34,6 +34,7 @@ func (k *key) forms() []form {
 	forms := slices.Clone(k.shape.forms)
 	if _, isText := k.current.(string); isText && len(forms) > 1 {
 		forms[0], forms[1] = forms[1], forms[0]
+		forms = append(forms, form{build: onOneLine(forms[0].build)})
 	}
 	return forms
 }
@@ -143,9 +144,12 @@ func (f *keyFinder) consider(path keypath.Path, s *shape, exact bool, declaredIn
 	}
 	_, isText := current.(string)
 	fits := !trace.IsSet(current) || isText || s.fits(current)
+	label := f.labels[path]
+	// As in `pool: {{ .Values.nodeSelector }}`.
+	takesWord := (isText || current == nil) && label != "" && label != "spec" && !schedulingWord.MatchString(label)
 	f.keys[path] = &key{
-		path: path, shape: s, current: current, declaredIn: declaredIn, named: true,
-		strict: fits && (exact || f.labels[path] == s.name) && !f.readsForeignMember(path, s),
+		path: path, shape: s, current: current, declaredIn: declaredIn, named: true, fits: fits,
+		strict: fits && (exact || label == s.name) && !takesWord && !f.readsForeignMember(path, s),
 	}
 }
 

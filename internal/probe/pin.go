@@ -145,7 +145,7 @@ func extend(current, added any, s *shape) any {
 	case string:
 		existing, _ := current.(string)
 		existing = strings.TrimSpace(existing)
-		if existing != "" && !strings.Contains(existing, "nodeAffinity") && !strings.ContainsAny(existing[:1], "[{") {
+		if existing != "" && !strings.Contains(existing, "nodeAffinity") && !strings.ContainsAny(existing[:1]+added[:1], "[{") {
 			return existing + "\n" + added
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/probe/keypath"
 	"github.com/podfit/podfit/internal/result"
@@ -56,6 +57,12 @@ func (s *steering) open() bool { return len(s.routes) == 0 && len(s.faults) == 0
 // pinned reports whether some key sends the pod to a pool.
 func (p *pod) pinned() bool {
 	return slices.ContainsFunc(slices.Concat(p.fields[nodeSelector].routes, p.fields[affinity].routes), func(r route) bool { return r.pins })
+}
+
+func (p *pod) toleratesAll() bool {
+	return p.spec != nil && slices.ContainsFunc(p.spec.Tolerations, func(t corev1.Toleration) bool {
+		return t.Key == "" && t.Operator == corev1.TolerationOpExists && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+	})
 }
 
 func (p *pod) isTest() bool {

@@ -191,6 +191,14 @@ func TestWorkloadThatCannotBeTurnedOnIsSkippedAndItsKeyIsNotCalledDead(t *testin
 	assert.NotContains(t, fmt.Sprint(summaries(found.Findings)), probe.ValueIgnored)
 }
 
+func TestPodThatTakesOnlyAWordIsSkippedAndOneThatToleratesAllNeedsNoKey(t *testing.T) {
+	found := run(t, "pool-name")
+	assert.Empty(t, summaries(grave(found)))
+	require.Len(t, found.Skipped, 1)
+	assert.Equal(t, "probe of nodeSelector of Deployment/web", found.Skipped[0].What)
+	assert.Contains(t, found.Skipped[0].Reason, "pool fills in a part of its nodeSelector")
+}
+
 func TestMissingAffinityAndSpreadAreOnlyInfo(t *testing.T) {
 	assert.Equal(t, []string{
 		"info pod-not-steerable Deployment/web" + spec + ".affinity",

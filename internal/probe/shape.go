@@ -137,8 +137,8 @@ var (
 	wholeShapes = [fieldCount]*shape{selectorShape, tolerationsShape, affinityShape, spreadShape}
 )
 
-// maxForms is the most forms that a shape has.
-var maxForms = len(spreadShape.forms)
+// maxForms is the most forms that a key has.
+var maxForms = len(spreadShape.forms) + 1
 
 func affinityPart(name string, fits func(any) bool, build func(Pool) any) *shape {
 	return &shape{name: name, field: affinity, fits: fits, members: []string{required, preferred}, forms: withText(form{build: build})}
@@ -163,6 +163,14 @@ func yamlText(value any) string {
 		return fmt.Sprint(value) // not reached: values come from YAML, or are built of the same types
 	}
 	return string(text)
+}
+
+// onOneLine is text for a template that prints a string after the field's name, with no indentation.
+func onOneLine(build func(Pool) any) func(Pool) any {
+	return func(p Pool) any {
+		text, _ := yaml.YAMLToJSON([]byte(yamlText(build(p)))) // it was YAML a moment ago
+		return string(text)
+	}
 }
 
 func under(name string, build func(Pool) any) func(Pool) any {

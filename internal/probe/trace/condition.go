@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -73,6 +74,11 @@ func not(c *Condition) *Condition {
 
 // Placeholder stands for text that a chart needs and the probe cannot know.
 const Placeholder = "podfit"
+
+var switchName = regexp.MustCompile(`(?i)enable|create|install|deploy|^use`)
+
+// IsSwitchName reports whether a key's name suggests a boolean.
+func IsSwitchName(path keypath.Path) bool { return switchName.MatchString(path.Name()) }
 
 // maxWays is how many ways of meeting a condition are kept, the shortest first.
 const maxWays = 4
@@ -252,8 +258,10 @@ func (c *Condition) flip(current any, want bool) (any, bool) {
 		return c.constant, true
 	case isText(current):
 		return Placeholder, want
-	case current == nil:
+	case current == nil && IsSwitchName(c.path):
 		return true, true
+	case current == nil:
+		return Placeholder, true
 	}
 	return float64(1), want
 }

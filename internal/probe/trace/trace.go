@@ -33,6 +33,8 @@ type File struct {
 	Includes []string
 	// Labels holds the YAML key that a path is printed directly below.
 	Labels map[keypath.Path]string
+	// Blocks holds the nodeSelector, nodeAffinity or tolerations block that a path is printed somewhere inside.
+	Blocks map[keypath.Path]string
 	// Compared holds the constants that a path is tested against.
 	Compared map[keypath.Path][]any
 	// Required paths must not be empty.
@@ -81,6 +83,7 @@ func traceFile(template Template, trees map[string]*parse.Tree, values map[strin
 		Reads:    map[keypath.Path]*Condition{},
 		Prints:   map[keypath.Path]*Condition{},
 		Labels:   map[keypath.Path]string{},
+		Blocks:   map[keypath.Path]string{},
 		Compared: map[keypath.Path][]any{},
 		Required: map[keypath.Path]bool{},
 	}

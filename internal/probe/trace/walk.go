@@ -27,6 +27,7 @@ type walker struct {
 	steps  int
 	// label is the YAML key that the text so far ends with.
 	label string
+	block block
 }
 
 // frame is a position in a template.
@@ -163,6 +164,7 @@ func (w *walker) text(text string, f frame) {
 		return
 	}
 	*f.output = f.output.plus(literalOf(trimmed), f.local)
+	w.block.read(text)
 	w.label = ""
 	if key, isKey := strings.CutSuffix(trimmed, ":"); isKey {
 		w.label = key[strings.LastIndexAny(key, " \n")+1:]
@@ -191,6 +193,9 @@ func (w *walker) print(printed value, label string, f frame) {
 			path = path.Parent()
 		}
 		w.file.Prints[path] = some(w.file.Prints[path], all(f.guard, o.when))
+		if w.block.name != "" && len(printed.paths()) == len(printed) {
+			w.file.Blocks[path] = w.block.name
+		}
 		if label != "" {
 			w.file.Labels[path] = label
 		}

@@ -1,0 +1,22 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels:
+      app: web
+  template:
+    metadata:
+      labels:
+        app: web
+    spec:
+      containers:
+        - name: main
+          image: app
+      {{- if .Values.pool }}
+      nodeSelector:
+        pool: {{ .Values.pool | quote }}
+      {{- end }}
+      tolerations:
+        - operator: Exists
