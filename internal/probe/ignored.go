@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -58,6 +59,9 @@ func (j *judge) shouldAct(k *key) bool {
 	if !k.strict && (!k.fits || j.readerCount(k) > 0) {
 		return false
 	}
+	if j.readInValues(k) {
+		return false
+	}
 	probed := templatesOf(j.pods)
 	for _, t := range j.chart.templates {
 		mayRead := t.reads(k.path) || t.printsAround(k.path) || t.Partial && t.reads(k.path.Parent())
@@ -76,6 +80,16 @@ func (j *judge) shouldAct(k *key) bool {
 		return !slices.ContainsFunc(j.chart.parts[1:], func(p *part) bool { return len(p.Templates) == 0 })
 	}
 	return j.owner(k) != nil
+}
+
+// readInValues reports whether a value that is itself a template names the key. Its output may be encoded.
+func (j *judge) readInValues(k *key) (read bool) {
+	name := "." + k.path[len(j.chart.partOf(k.path).scope):].String()
+	walkValues(keypath.Root, j.chart.values, func(_ keypath.Path, value any) {
+		text, _ := value.(string)
+		read = read || strings.Contains(text, ".Values"+name)
+	})
+	return read
 }
 
 // owner finds a pod of the key's chart that reads other values beside the key.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -197,6 +198,15 @@ func TestPodThatTakesOnlyAWordIsSkippedAndOneThatToleratesAllNeedsNoKey(t *testi
 	require.Len(t, found.Skipped, 1)
 	assert.Equal(t, "probe of nodeSelector of Deployment/web", found.Skipped[0].What)
 	assert.Contains(t, found.Skipped[0].Reason, "pool fills in a part of its nodeSelector")
+}
+
+func TestPodsOfOneLoopShareRenders(t *testing.T) {
+	var renders atomic.Int64
+	found, err := probe.Run(t.Context(), load(t, "loop"), probe.Options{Progress: func(string) { renders.Add(1) }})
+	require.NoError(t, err)
+	require.Len(t, found.Table.Pods, 6)
+	assert.Equal(t, []string{"groups[5].tolerations"}, row(t, found, "Deployment/f").Tolerations.Keys)
+	assert.Less(t, renders.Load(), int64(12), "fewer renders than keys")
 }
 
 func TestMissingAffinityAndSpreadAreOnlyInfo(t *testing.T) {

@@ -81,18 +81,20 @@ func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
 // sweep finds what each attempt does alone. Attempts share a render when no template reads two of them, so a chart
 // takes about as many renders as its busiest pod has keys.
 func (p *prober) sweep(ctx context.Context, v *variant, attempts []*attempt) []*outcome {
-	outcomes := slices.Concat(each(independent(attempts), func(group []*attempt) []*outcome { return p.testGroup(ctx, v, group) })...)
+	outcomes := slices.Concat(each(v.independent(attempts), func(group []*attempt) []*outcome { return p.testGroup(ctx, v, group) })...)
 	slices.SortStableFunc(outcomes, func(a, b *outcome) int { return a.key.number - b.key.number })
 	p.checkSchema(v, slices.DeleteFunc(slices.Clone(outcomes), func(o *outcome) bool { return len(o.reached) == 0 || o.troubled() }))
 	return outcomes
 }
 
-func independent(attempts []*attempt) [][]*attempt {
+func (v *variant) independent(attempts []*attempt) [][]*attempt {
 	var groups [][]*attempt
 	widestFirst := slices.Clone(attempts)
 	slices.SortStableFunc(widestFirst, func(a, b *attempt) int { return len(b.readers) - len(a.readers) })
 	for _, a := range widestFirst {
-		at := slices.IndexFunc(groups, func(group []*attempt) bool { return !slices.ContainsFunc(group, a.meets) })
+		at := slices.IndexFunc(groups, func(group []*attempt) bool { 
+			return !slices.ContainsFunc(group, func(b *attempt) bool { return v.meet(a, b) })
+		})
 		if at < 0 {
 			at, groups = len(groups), append(groups, nil)
 		}
@@ -101,13 +103,20 @@ func independent(attempts []*attempt) [][]*attempt {
 	return groups
 }
 
-func (a *attempt) meets(b *attempt) bool {
-	return a.overlaps(b) || len(a.gate)+len(b.gate) > 0 && describe(a.gate) != describe(b.gate) ||
-		slices.ContainsFunc(a.readers, func(t *template) bool { return slices.Contains(b.readers, t) })
+// meet reports whether two attempts may bear on one pod.
+func (v *variant) meet(a, b *attempt) bool {
+	if a.key.path.Within(b.key.path) || b.key.path.Within(a.key.path) || !maps.Equal(a.gate, b.gate) {
+		return true
+	}
+	return slices.ContainsFunc(a.readers, func(t *template) bool {
+		return slices.Contains(b.readers, t) && !(a.key.path.Parallels(b.key.path) && v.loops(t))
+	})
 }
 
-func (a *attempt) overlaps(b *attempt) bool {
-	return a.key.path.Within(b.key.path) || b.key.path.Within(a.key.path)
+// loops reports whether a template makes so many pods that it must range over the values, each entry with its own keys.
+func (v *variant) loops(t *template) bool {
+	const many = 4
+	return len(slices.DeleteFunc(slices.Clone(v.pods), func(p *pod) bool { return p.template != t })) >= many
 }
 
 func (p *prober) testGroup(ctx context.Context, v *variant, group []*attempt) []*outcome {

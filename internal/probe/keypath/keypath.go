@@ -67,6 +67,17 @@ func (p Path) Within(ancestor Path) bool {
 	return found && (rest == "" || rest[0] == stepMark[0])
 }
 
+// Parallels reports whether p and other are the same key of two entries of one map or list.
+func (p Path) Parallels(other Path) bool {
+	if p == other || p.Depth() != other.Depth() || p.Name() != other.Name() {
+		return false
+	}
+	for p.Name() == other.Name() {
+		p, other = p.Parent(), other.Parent()
+	}
+	return p.Parent() == other.Parent()
+}
+
 // String writes p as `helm --set` takes it.
 func (p Path) String() string {
 	var text strings.Builder

@@ -1,0 +1,7 @@
+groups:
+  - name: a
+  - name: b
+  - name: c
+  - name: d
+  - name: e
+  - name: f
