@@ -18,6 +18,7 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check PATH...",
 		Short: "Find scheduling faults in charts, kustomizations and manifests, with no cluster",
 		Long: `Check renders each PATH and runs the scheduling rules on it. It needs no cluster and no config.
+For a chart it also sets each scheduling value, to find the pods that none steers.
 
 A PATH is a chart's folder, a packaged chart, an oci:// address, a kustomization, a YAML or JSON file,
 a folder that holds any of these, or - for standard input.`,
@@ -29,6 +30,7 @@ a folder that holds any of these, or - for standard input.`,
 	addRenderFlags(cmd, &f.run.Render)
 	f.rules = addCheckerFlags(cmd)
 	cmd.Flags().StringVar(&f.nodesFile, "nodes", "", "judge pods against the nodes in `FILE`: pools, or the output of kubectl get nodes -o yaml")
+	cmd.Flags().BoolVar(&f.run.NoProbe, "no-probe", false, "do not probe which values of a chart steer its pods")
 	f.out = addOutputFlags(cmd)
 	f.out.addBaselineFlags(cmd)
 	return cmd

@@ -29,7 +29,9 @@ Exit status:
 		SuggestionsMinimumDistance: 2,
 	}
 	root.AddCommand(newCheckCommand())
+	root.AddCommand(newProbeCommand())
 	root.AddCommand(newTestCommand())
+	root.AddCommand(newInitCommand())
 	root.AddCommand(newNodesCommand())
 	root.AddCommand(newVersionCommand())
 	return root

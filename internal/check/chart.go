@@ -48,7 +48,7 @@ func (r *run) chart(ctx context.Context, path string) error {
 		return err
 	}
 	r.add(combine(variants))
-	return r.variantErrors(chart, variants)
+	return errors.Join(r.variantErrors(chart, variants), r.probe(ctx, chart, variants))
 }
 
 func (r *run) examineVariant(ctx context.Context, chart *render.Chart, v *variant) {

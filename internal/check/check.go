@@ -10,6 +10,7 @@ import (
 	"github.com/podfit/podfit/internal/config"
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/policy"
+	"github.com/podfit/podfit/internal/probe"
 	"github.com/podfit/podfit/internal/render"
 	"github.com/podfit/podfit/internal/result"
 	"github.com/podfit/podfit/internal/rule"
@@ -37,7 +38,7 @@ func New(ctx context.Context, opts Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules := slices.Concat(manifest.Rules(), engine.Rules(), config.Rules())
+	rules := slices.Concat(manifest.Rules(), probe.Rules(), engine.Rules(), config.Rules())
 	slices.SortFunc(rules, func(a, b rule.Rule) int { return cmp.Compare(a.ID, b.ID) })
 	if err := cfg.Validate(rules); err != nil {
 		return nil, err

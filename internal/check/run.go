@@ -20,6 +20,8 @@ type RunOptions struct {
 	Render render.Options
 	// Nodes are the known nodes. Without any, the rules about nodes do not fire.
 	Nodes []*corev1.Node
+	// NoProbe leaves out the probe of charts.
+	NoProbe bool
 	// Progress may be nil.
 	Progress *progress.Line
 }
@@ -78,7 +80,7 @@ func (r *run) ran() []rule.Rule {
 	}
 	return slices.DeleteFunc(r.Rules(), func(known rule.Rule) bool {
 		needsNodes := known.ID == "fits-no-node" || known.ID == "unknown-topology-key"
-		return r.config.Rules[known.ID].Off || needsNodes && len(r.Nodes) == 0
+		return r.config.Rules[known.ID].Off || needsNodes && len(r.Nodes) == 0 || known.Origin == rule.Probe && len(r.report.Probes) == 0
 	})
 }
 

@@ -73,8 +73,8 @@ type keyFinder struct {
 	chart *chart
 	keys  map[keypath.Path]*key
 	// reads holds every path that some template reads.
-	reads    []keypath.Path
-	labels   map[keypath.Path]string
+	reads  []keypath.Path
+	labels map[keypath.Path]string
 }
 
 func findKeys(c *chart) []*key {

@@ -76,7 +76,9 @@ func (p *pod) isDaemonSet() bool {
 	return runsAsOne || p.object.GetKind() == "DaemonSet"
 }
 
-func (p *pod) runsOnce() bool { return slices.Contains([]string{"Pod", "Job", "CronJob"}, p.object.GetKind()) }
+func (p *pod) runsOnce() bool {
+	return slices.Contains([]string{"Pod", "Job", "CronJob"}, p.object.GetKind())
+}
 
 // specPath is where the workload keeps its pod spec.
 func (p *pod) specPath() string {

@@ -51,8 +51,8 @@ type prober struct {
 	kinds    []string
 	kindLine *regexp.Regexp
 
-	slots       chan struct{}
-	trials      atomic.Int64
+	slots  chan struct{}
+	trials atomic.Int64
 	// stop ends the probe early, with the reason.
 	stop     context.CancelCauseFunc
 	prepared cache[*render.Prepared]

@@ -84,7 +84,9 @@ func withText(forms ...form) []form {
 func ifUnreached(first *outcome) bool { return !first.troubled() }
 
 // A chart may demand a labelSelector in each constraint, or write its own into each.
-func ifAboutSelector(first *outcome) bool { return strings.Contains(first.complaints(), "labelSelector") }
+func ifAboutSelector(first *outcome) bool {
+	return strings.Contains(first.complaints(), "labelSelector")
+}
 
 const (
 	required  = "requiredDuringSchedulingIgnoredDuringExecution"

@@ -92,7 +92,7 @@ func (v *variant) independent(attempts []*attempt) [][]*attempt {
 	widestFirst := slices.Clone(attempts)
 	slices.SortStableFunc(widestFirst, func(a, b *attempt) int { return len(b.readers) - len(a.readers) })
 	for _, a := range widestFirst {
-		at := slices.IndexFunc(groups, func(group []*attempt) bool { 
+		at := slices.IndexFunc(groups, func(group []*attempt) bool {
 			return !slices.ContainsFunc(group, func(b *attempt) bool { return v.meet(a, b) })
 		})
 		if at < 0 {

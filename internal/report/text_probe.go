@@ -27,8 +27,11 @@ func steeredFields(pod result.ProbedPod) []steeredField {
 	}
 }
 
-// Note says what happens when several keys are set together, if the probe found out.
+// Note names the switches that a key needs, or says what happens when several keys are set together, if the probe found out.
 func (f steeredField) Note() string {
+	if len(f.Requires) > 0 {
+		return "with " + valuesFlag(f.Requires)
+	}
 	if len(f.Keys) < 2 || f.Precedence == "" {
 		return ""
 	}
@@ -36,7 +39,7 @@ func (f steeredField) Note() string {
 	if len(f.Keys) == 2 {
 		others = "the second"
 	}
-	return "the first " + strings.Replace(f.Precedence, "merges", "merges with", 1) + " " + others
+	return "the first " + strings.NewReplacer("merges", "merges with", "overridden", "is overridden by").Replace(f.Precedence) + " " + others
 }
 
 func (p *printer) probe(probe result.Probe) {

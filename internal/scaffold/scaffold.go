@@ -107,4 +107,3 @@ func onlyOn(pods, pool string) *entry {
 }
 
 func (e *entry) disable(reason string) { e.disabled, e.comment = true, "Fails today: "+reason }
-

@@ -169,7 +169,9 @@ func (s *Solver) shortest(ways []keypath.Settings) []keypath.Settings {
 	slices.SortStableFunc(ways, func(a, b keypath.Settings) int { return cmp.Compare(len(s.changes(a)), len(s.changes(b))) })
 	var kept []keypath.Settings
 	for _, way := range ways {
-		same := func(other keypath.Settings) bool { return len(other) == len(way) && Agree(way, other) && len(way.With(other)) == len(way) }
+		same := func(other keypath.Settings) bool {
+			return len(other) == len(way) && Agree(way, other) && len(way.With(other)) == len(way)
+		}
 		if len(kept) < maxWays && !slices.ContainsFunc(kept, same) {
 			kept = append(kept, way)
 		}
