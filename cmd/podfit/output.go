@@ -169,7 +169,7 @@ func (o *output) write(stdout io.Writer, d destination, r *result.Report) error 
 		Root: os.Getenv("GITHUB_WORKSPACE"),
 	}
 	if d.file == "" {
-		opts.Text.Color = wantsColor(stdout)
+		opts.Text.Color, opts.Text.Width = wantsColor(stdout), progress.Width(stdout)
 		return d.format.Write(stdout, r, opts)
 	}
 	var whole bytes.Buffer

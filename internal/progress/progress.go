@@ -2,6 +2,7 @@
 package progress
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strings"
@@ -26,17 +27,20 @@ type Line struct {
 
 // New returns a Line on w. It is silent unless w is a terminal.
 func New(w io.Writer) *Line {
-	file, ok := w.(*os.File)
-	if !ok || !Terminal(w) {
+	if !Terminal(w) {
 		return nil
 	}
-	return &Line{out: w, width: func() int {
-		width, _, err := term.GetSize(int(file.Fd()))
-		if err != nil || width < 2 {
-			return defaultWidth
+	return &Line{out: w, width: func() int { return cmp.Or(Width(w), defaultWidth) }}
+}
+
+// Width is the number of columns of w, or 0 if it is no terminal or does not say.
+func Width(w io.Writer) int {
+	if file, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+			return width
 		}
-		return width
-	}}
+	}
+	return 0
 }
 
 // Terminal reports whether w is a terminal that takes escape sequences.

@@ -37,6 +37,7 @@ type span struct {
 type printer struct {
 	out   strings.Builder
 	color bool
+	width int
 	// gap is set when a blank line should precede the next one.
 	gap bool
 }
@@ -65,9 +66,30 @@ func (p *printer) line(indent int, spans ...span) {
 // paragraph writes text of any number of lines, the later ones aligned under the first. Without text it writes nothing.
 func (p *printer) paragraph(indent int, s style, label, text string) {
 	for line := range strings.Lines(text) {
-		p.line(indent, span{s, label + strings.TrimRight(line, "\r\n")})
-		label = strings.Repeat(" ", len(label))
+		for _, piece := range fold(strings.TrimRight(line, "\r\n"), p.width-indent-len(label)) {
+			p.line(indent, span{s, label + piece})
+			label = strings.Repeat(" ", len(label))
+		}
 	}
+}
+
+// fold breaks a line between words, and keeps its indentation. It leaves the line whole if there is too little room.
+func fold(line string, room int) []string {
+	const leastRoom = 30
+	text := strings.TrimLeft(line, " ")
+	margin := line[:len(line)-len(text)]
+	if room -= len(margin); room < leastRoom {
+		return []string{line}
+	}
+	var pieces []string
+	for word := range strings.SplitSeq(text, " ") {
+		if n := len(pieces); n > 0 && utf8.RuneCountInString(pieces[n-1]+word)-len(margin) < room {
+			pieces[n-1] += " " + word
+		} else {
+			pieces = append(pieces, margin+word)
+		}
+	}
+	return pieces
 }
 
 // table writes rows with their columns aligned, and leaves out a column that is empty below the first row.

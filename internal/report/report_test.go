@@ -71,6 +71,17 @@ func TestColourAddsOnlyColour(t *testing.T) {
 	assert.Equal(t, write(t, "text", testSample(3), Options{}), regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, ""))
 }
 
+func TestSentencesWrapUnderTheirFirstWord(t *testing.T) {
+	r := finished(result.Report{Summary: result.Summary{Workloads: 1}, Findings: []result.Finding{{
+		Rule: "r", Severity: result.Error, Fix: "Set maxUnavailable to 1, or run more replicas than the budget holds ::error::x",
+	}}})
+	assert.Contains(t, write(t, "text", r, Options{Text: TextOptions{Width: 42}}), `
+  fix: Set maxUnavailable to 1, or run
+       more replicas than the budget holds
+       \::error::x
+`)
+}
+
 func TestJUnitFollowsTheThreshold(t *testing.T) {
 	assert.Contains(t, write(t, "junit", checkSample(), Options{FailOn: result.Warning}), `<testsuites name="podfit" tests="5" failures="2"`)
 }

@@ -16,13 +16,15 @@ const maxExcerptWidth = 160
 // TextOptions shape the text report.
 type TextOptions struct {
 	Color bool
+	// Width is the column at which sentences wrap. At 0 each stays on one line, as a log needs for searching.
+	Width int
 	// Verbose also shows the detail of passed cases, and the findings that are expected, waived or baselined.
 	Verbose bool
 }
 
 // Text writes the report for a person: what is wrong, and then one line of totals.
 func Text(w io.Writer, r *result.Report, opts TextOptions) error {
-	p := &printer{color: opts.Color}
+	p := &printer{color: opts.Color, width: opts.Width}
 	rest := p.cases(r, opts.Verbose)
 	if opts.Verbose {
 		for _, probe := range r.Probes {
@@ -53,7 +55,7 @@ func (p *printer) finding(indent int, f result.Finding) {
 	p.paragraph(indent, normal, "", f.Message)
 	p.paragraph(indent, dim, "at: ", f.Path)
 	p.excerpt(indent+2, f.Excerpt)
-	p.paragraph(indent, normal, "with: ", reproduction(f))
+	p.line(indent, span{normal, labelled("with: ", reproduction(f))}) // Never wrapped, so that it can be pasted.
 	p.paragraph(indent, normal, "fix: ", f.Fix)
 	p.paragraph(indent, dim, "", acceptance(f))
 }
