@@ -77,7 +77,7 @@ func draw(nodes []result.Node, pods []result.Pod, marks map[string]mark) drawing
 	}
 	pools, pending := layOut(nodes, pods)
 	for _, pool := range pools {
-		d.Pools = append(d.Pools, drawPool(pool, marks))
+		d.Pools = append(d.Pools, drawPool(pool, marks, d.Dense))
 	}
 	for _, alike := range sortedGroups(pending, func(pod result.Pod) string { return pod.Workload + "\x00" + pod.Reason }) {
 		var names []string
@@ -91,7 +91,9 @@ func draw(nodes []result.Node, pods []result.Pod, marks map[string]mark) drawing
 	return d
 }
 
-func drawPool(pool group[host], marks map[string]mark) poolView {
+func compareMarks(a, b podView) int { return cmp.Compare(a.Number, b.Number) }
+
+func drawPool(pool group[host], marks map[string]mark, dense bool) poolView {
 	view := poolView{Name: pool.Key, Nodes: len(pool.Members)}
 	nodes := make([]nodeView, len(pool.Members))
 	for i, h := range pool.Members {
@@ -100,7 +102,13 @@ func drawPool(pool group[host], marks map[string]mark) poolView {
 		for _, pod := range h.Pods {
 			nodes[i].Pods = append(nodes[i].Pods, podView{pod, marks[pod.Workload]})
 		}
-		slices.SortStableFunc(nodes[i].Pods, func(a, b podView) int { return cmp.Compare(a.Number, b.Number) })
+		slices.SortStableFunc(nodes[i].Pods, compareMarks)
+	}
+	if dense {
+		// The fullest come first and like sits by like, so that the odd ones stand out.
+		slices.SortStableFunc(nodes, func(a, b nodeView) int {
+			return cmp.Or(cmp.Compare(len(b.Pods), len(a.Pods)), slices.CompareFunc(a.Pods, b.Pods, compareMarks))
+		})
 	}
 	slices.Sort(view.Taints)
 	view.Taints = slices.Compact(view.Taints)
