@@ -33,6 +33,7 @@ Exit status:
 	root.AddCommand(newTestCommand())
 	root.AddCommand(newInitCommand())
 	root.AddCommand(newNodesCommand())
+	root.AddCommand(newRulesCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

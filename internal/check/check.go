@@ -49,6 +49,9 @@ func New(ctx context.Context, opts Options) (*Checker, error) {
 // Rules lists every rule by id, those written in Go too.
 func (c *Checker) Rules() []rule.Rule { return slices.Clone(c.rules) }
 
+// Engine returns the Rego rules, with their sources and examples.
+func (c *Checker) Engine() *policy.Engine { return c.engine }
+
 // Examined is one release and what was found in it.
 type Examined struct {
 	Objects  []*manifest.Object

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/render"
@@ -102,15 +102,15 @@ func TestGivenObjectsAreInventoryOnly(t *testing.T) {
 func TestConcurrentEvaluationsAgree(t *testing.T) {
 	engine := newEngine(t, Options{})
 	in := Input{Objects: decode(t, failingExample(t, "selector-too-wide"))}
-	var group sync.WaitGroup
+	var group errgroup.Group
 	for range 8 {
-		group.Go(func() {
+		group.Go(func() error {
 			findings, err := engine.Evaluate(t.Context(), in)
-			assert.NoError(t, err)
 			assert.Len(t, findings, 1)
+			return err
 		})
 	}
-	group.Wait()
+	require.NoError(t, group.Wait())
 }
 
 func TestACancelledEvaluationIsNoPass(t *testing.T) {

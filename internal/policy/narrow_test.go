@@ -70,7 +70,7 @@ var podSpec = rapid.Custom(func(t *rapid.T) corev1.PodSpec {
 			TopologyKey: topologyKey.Draw(t, "key"), LabelSelector: podSelector.Draw(t, "selector"),
 		}}
 	}
-	if sometimes(t) && sometimes(t) {
+	if rapid.IntRange(0, 15).Draw(t, "rare fields") == 15 {
 		spec.NodeName, spec.PriorityClassName = "n1", "high"
 	}
 	return spec
