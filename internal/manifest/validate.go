@@ -44,7 +44,7 @@ func validate(typed runtime.Object) field.ErrorList {
 	pod, isPod := internal.(*core.Pod)
 	if isPod {
 		pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default") // as admission does
-		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName
+		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName //nolint:staticcheck // validation wants the two equal
 	}
 	if isPod && stored {
 		// A pod read from a cluster has been prepared once, and may have gained what a new one cannot have.

@@ -78,8 +78,9 @@ func TestRendersOfOneChartLeaveEachOtherAlone(t *testing.T) {
 	for i := range 8 {
 		renders.Go(func() {
 			docs, err := chart.Render(t.Context(), Options{Set: []string{fmt.Sprint("second.enabled=", i%2 == 1)}})
-			assert.NoError(t, err)
-			assert.Len(t, docs, 4+i%2)
+			if assert.NoError(t, err) {
+				assert.Len(t, docs, 4+i%2)
+			}
 		})
 	}
 	renders.Wait()
