@@ -127,7 +127,8 @@ func TestAHundredReplicasAreDecided(t *testing.T) {
 
 func thousandPods() (*placement.Record, line) {
 	nodes := pt.Nodes("general", 1000, "a", "b", "c")
-	return record(nodes, dealt("web", 1000, nodes, pt.Avoids(pt.Host, "web"))), line{Pods: "*", MaxPerNode: new(1), MinZones: new(3), OnlyOn: []string{"general"}}
+	all := slices.Concat(dealt("batch", 5, nodes, pt.CPU("1")), dealt("web", 1000, nodes, pt.CPU("1"), pt.Avoids(pt.Host, "web")))
+	return record(nodes, all), line{Pods: "*/web", MaxPerNode: new(1), MinZones: new(3), OnlyOn: []string{"general"}}
 }
 
 // ordinaryChart has a dozen workloads that could not all fit on one node.

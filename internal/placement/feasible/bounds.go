@@ -67,7 +67,7 @@ func (r *Replay) findScarcity() {
 
 // fillable is at least the number of nodes that can be too full for a pod of the kind at one time. Filling a node takes
 // more of some resource than it has to spare, and all pods together request only so much.
-func (r *Replay) fillable(k *kind) int {
+func (r *Replay) fillable(k *kind, byItsOwn bool) int {
 	spare := map[corev1.ResourceName][]int64{}
 	for node, resources := range k.scarce {
 		room := r.room(node)
@@ -77,9 +77,12 @@ func (r *Replay) fillable(k *kind) int {
 	}
 	filled := 0
 	for name, nodes := range spare {
-		total := -k.requests[name]
+		var total int64
+		if byItsOwn {
+			total = k.requests[name] * int64(len(k.pods)-1)
+		}
 		for _, other := range r.kinds {
-			if !other.early {
+			if !other.early && other != k {
 				total += other.requests[name] * int64(len(other.pods))
 			}
 		}
@@ -184,13 +187,13 @@ func (c ceiling) inDomain(s *spread) int {
 }
 
 // takesFreshNodes reports whether each pod of the kind is sure to get a node that has none of them yet, for as long as
-// there is one: it keeps apart from its own kind, node by node, and heeds nothing else.
+// there is one with room: it keeps apart from its own kind, node by node, and heeds no other pods.
 func (r *Replay) takesFreshNodes(k *kind) bool {
 	first := k.pods[0]
 	unlike := slices.ContainsFunc(k.pods, func(p *pod) bool {
 		return p.node != nowhere || p.domainID != first.domainID || p.from != first.from || p.until != first.until
 	})
-	if unlike || len(k.scarce) > 0 || len(k.claims) > 0 || len(k.info.GetRequiredAffinityTerms()) > 0 || r.repelsWidely(k, k) ||
+	if unlike || len(k.claims) > 0 || len(k.info.GetRequiredAffinityTerms()) > 0 || r.repelsWidely(k, k) ||
 		slices.ContainsFunc(k.spreads, func(s spread) bool { return !r.isPerNode(s.TopologyKey) }) ||
 		slices.ContainsFunc(r.kinds, func(other *kind) bool { return other != k && r.influences(other, k) }) {
 		return false
@@ -204,13 +207,13 @@ func (r *Replay) takesFreshNodes(k *kind) bool {
 	return true
 }
 
-// fewestZones is the least number of zones that a kind which takes fresh nodes covers: it fills the largest first.
+// fewestZones is the least number of zones that the kind is sure to cover: at worst it fills the largest first.
 func (r *Replay) fewestZones(k *kind) int {
 	sizes := map[string]int{}
 	for node, count := range k.reach {
 		sizes[r.nodes[node].Labels[corev1.LabelTopologyZone]] += boolNumber(count > 0)
 	}
-	left, zones := len(k.pods)-sizes[""], 0
+	left, zones := r.sureNodes(k)-sizes[""], 0
 	delete(sizes, "")
 	for _, size := range slices.Backward(slices.Sorted(maps.Values(sizes))) {
 		if left > 0 && size > 0 {
@@ -220,11 +223,18 @@ func (r *Replay) fewestZones(k *kind) int {
 	return zones
 }
 
-// blankets reports whether the kind is sure to have a pod on every node that it may go to.
-func (r *Replay) blankets(k *kind) bool {
+// sureNodes is a number of nodes that the kind covers whatever the choices.
+func (r *Replay) sureNodes(k *kind) int {
+	if !r.takesFreshNodes(k) {
+		return 0
+	}
+	return min(len(k.pods), k.nodesInReach()-r.fillable(k, false))
+}
+
+func (k *kind) nodesInReach() int {
 	nodes := 0
 	for _, count := range k.reach {
 		nodes += boolNumber(count > 0)
 	}
-	return len(k.pods) >= nodes && r.takesFreshNodes(k)
+	return nodes
 }

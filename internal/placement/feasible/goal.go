@@ -155,7 +155,7 @@ func AcrossZones(pods []int, zones int) Goal {
 		}
 		a.zonal = true
 		a.proven = slices.ContainsFunc(kindsOf(a.pods), func(k *kind) bool {
-			return all(k.pods, a.judges) && r.takesFreshNodes(k) && r.fewestZones(k) >= zones
+			return all(k.pods, a.judges) && r.fewestZones(k) >= zones
 		})
 		a.safe = func(s *search) bool { return len(covered(s)) >= zones }
 		a.brokenAtEnd = func(s *search) bool { return !a.safe(s) }
@@ -264,7 +264,7 @@ func (r *Replay) companyEverywhere(a *aim) func(*search) bool {
 		}
 	}
 	for _, k := range kindsOf(a.pods) {
-		if all(k.pods, stays) && k.pods[0].from <= firstEnd && r.blankets(k) {
+		if all(k.pods, stays) && k.pods[0].from <= firstEnd && r.sureNodes(k) == k.nodesInReach() {
 			for node, count := range k.reach {
 				wanted[node] = wanted[node] && count == 0
 			}

@@ -44,7 +44,7 @@ func (r *Replay) Break(ctx context.Context, goal Goal) (*Counterexample, error) 
 		// also let stay Pending if they could have filled all its nodes. What holds then, holds with them.
 		loose := r.newSearch(aim, near)
 		for _, k := range near {
-			loose.fillable[k.id] = r.fillable(k)
+			loose.fillable[k.id] = r.fillable(k, true)
 		}
 		if found, err := loose.run(ctx); found == nil && !errors.Is(err, ErrUnproven) {
 			return nil, err

@@ -180,8 +180,10 @@ func podsOf(r *placement.Record, wanted ...string) []int {
 
 // Another seed, or more clusters: go test ./internal/placement/feasible -rapid.seed=7 -rapid.checks=2000
 func TestSearchAgreesWithBruteForce(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		require.NoError(t, flag.Set("rapid.seed", "1"))
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400"} {
+		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
+			require.NoError(t, flag.Set(name, value))
+		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		record := drawRecord(t)
