@@ -61,10 +61,16 @@ func NewEnvironment(cluster Cluster) env.Environment {
 		})
 }
 
-// RunSuites runs every case of these suite files and folders as a feature of the environment.
+// RunSuites is Options.RunSuites with the default options.
 func RunSuites(t *testing.T, environment env.Environment, cluster Cluster, paths ...string) {
 	t.Helper()
-	cases, err := Load(t.Context(), paths...)
+	Options{}.RunSuites(t, environment, cluster, paths...)
+}
+
+// RunSuites runs every case of these suite files and folders as a feature of the environment.
+func (o Options) RunSuites(t *testing.T, environment env.Environment, cluster Cluster, paths ...string) {
+	t.Helper()
+	cases, err := o.Load(t.Context(), paths...)
 	if err != nil {
 		t.Fatal(err)
 	}

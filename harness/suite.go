@@ -5,10 +5,12 @@ import (
 	"errors"
 	"testing"
 
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
 	"github.com/podfit/podfit/internal/check"
+	"github.com/podfit/podfit/internal/config"
 	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/internal/result"
 	"github.com/podfit/podfit/internal/runner"
@@ -52,17 +54,37 @@ type Case struct {
 	runner *runner.Runner
 }
 
+// Options are what `podfit test` takes as flags. The zero value is its default.
+type Options struct {
+	// Config is the path of a podfit.yaml. If empty, one is looked for from the working folder upward.
+	Config string
+	// PolicyDirs hold rules of your own.
+	PolicyDirs []string
+	// AllowExec lets a suite start the command of its operator. Without it such a case is skipped.
+	AllowExec bool
+	// Operator runs inside the process, in the place of that command, until ctx ends. It is called anew for each
+	// deployment, once the CRDs are served.
+	Operator func(ctx context.Context, config *rest.Config) error
+}
+
+// Load is Options.Load with the default options.
+func Load(ctx context.Context, paths ...string) ([]Case, error) { return Options{}.Load(ctx, paths...) }
+
 // Load reads suite files, and every *.suite.yaml under a folder.
-func Load(ctx context.Context, paths ...string) ([]Case, error) {
+func (o Options) Load(ctx context.Context, paths ...string) ([]Case, error) {
 	specs, err := runner.Load(paths)
 	if err != nil {
 		return nil, err
 	}
-	checker, err := check.New(ctx, check.Options{})
+	settings, err := config.Load(o.Config)
 	if err != nil {
 		return nil, err
 	}
-	shared := &runner.Runner{Checker: checker}
+	checker, err := check.New(ctx, check.Options{Config: settings, PolicyDirs: o.PolicyDirs})
+	if err != nil {
+		return nil, err
+	}
+	shared := &runner.Runner{Checker: checker, AllowExec: o.AllowExec, Operator: o.Operator}
 	cases := make([]Case, len(specs))
 	for i, spec := range specs {
 		cases[i] = Case{spec: spec, runner: shared}

@@ -24,7 +24,7 @@ func TestBrokenFixturesFailForTheirStatedReason(t *testing.T) {
 
 func runCases(t *testing.T, path string, assertion harness.Assertion) {
 	t.Helper()
-	cases, err := harness.Load(t.Context(), path)
+	cases, err := harness.Options{AllowExec: true}.Load(t.Context(), path)
 	require.NoError(t, err)
 	for _, c := range cases {
 		testenv.Test(t, c.Feature(cluster, sameOnEmbedded(c), assertion))

@@ -17,10 +17,11 @@ import (
 )
 
 type testFlags struct {
-	cluster clusterFlags
-	run     string
-	shard   string
-	out     *output
+	cluster   clusterFlags
+	run       string
+	shard     string
+	allowExec bool
+	out       *output
 }
 
 func newTestCommand() *cobra.Command {
@@ -37,6 +38,7 @@ The default cluster is a real control plane inside this process. It needs no Doc
 	flags.cluster.add(cmd)
 	cmd.Flags().StringVar(&flags.run, "run", "", "run only the cases whose name, or SUITE/NAME, matches `REGEXP`")
 	cmd.Flags().StringVar(&flags.shard, "shard", "1/1", "run part `I/N` of the cases, counted from 1")
+	cmd.Flags().BoolVar(&flags.allowExec, "allow-exec", false, "let suites start their operator's command")
 	flags.out = addOutputFlags(cmd)
 	return cmd
 }
@@ -101,5 +103,5 @@ func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.
 		return nil, err
 	}
 	f.out.rules = checker.Rules()
-	return (&runner.Runner{Checker: checker}).RunAll(ctx, cases, cluster.get, line.Set)
+	return (&runner.Runner{Checker: checker, AllowExec: f.allowExec}).RunAll(ctx, cases, cluster.get, line.Set)
 }

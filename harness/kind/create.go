@@ -30,7 +30,12 @@ const (
 	pollInterval = 100 * time.Millisecond
 )
 
-var sandboxImage = regexp.MustCompile(`(?m)^\s*sandbox(?:_image)?\s*=\s*["']([^"']+)["']`)
+var (
+	sandboxImage = regexp.MustCompile(`(?m)^\s*sandbox(?:_image)?\s*=\s*["']([^"']+)["']`)
+	// hasBetaPolicies matches the images in which MutatingAdmissionPolicy, which makes stand-ins of an operator's
+	// pods, is there but off.
+	hasBetaPolicies = regexp.MustCompile(`:v1\.3[45]\.`)
+)
 
 func (c *Cluster) start(ctx context.Context, configFile string) error {
 	existing, err := c.findEngine()
@@ -84,9 +89,7 @@ func (c *Cluster) findEngine() ([]string, error) {
 func (c *Cluster) boot(ctx context.Context, configFile string) error {
 	config := cluster.CreateWithConfigFile(configFile)
 	if configFile == "" {
-		config = cluster.CreateWithV1Alpha4Config(&v1alpha4.Cluster{Nodes: append(
-			[]v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
-			slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, c.workers)...)})
+		config = cluster.CreateWithV1Alpha4Config(configFor(c.workers, c.image))
 	}
 	provider, name, kubeconfig := c.provider, c.name, c.GetKubeconfig()
 	done := make(chan error, 1)
@@ -103,6 +106,17 @@ func (c *Cluster) boot(ctx context.Context, configFile string) error {
 		_ = provider.Delete(name, kubeconfig) // the caller deletes once more, and reports
 	}
 	return context.Cause(ctx)
+}
+
+func configFor(workers int, image string) *v1alpha4.Cluster {
+	config := &v1alpha4.Cluster{Nodes: append(
+		[]v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
+		slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, workers)...)}
+	if hasBetaPolicies.MatchString(image) {
+		config.FeatureGates = map[string]bool{"MutatingAdmissionPolicy": true}
+		config.RuntimeConfig = map[string]string{"admissionregistration.k8s.io/v1beta1": "true"}
+	}
+	return config
 }
 
 func (c *Cluster) connect(ctx context.Context) error {

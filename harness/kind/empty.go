@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,8 +32,10 @@ var (
 		"v1 ReplicationController", "v1 Pod", "v1 PersistentVolumeClaim", "v1 PersistentVolume", "v1 LimitRange", "v1 ResourceQuota",
 		"policy/v1 PodDisruptionBudget", "storage.k8s.io/v1 StorageClass", "node.k8s.io/v1 RuntimeClass",
 	}
-	// pickedKinds are deleted where podfit applied them.
-	pickedKinds = []string{"scheduling.k8s.io/v1 PriorityClass"}
+	// pickedKinds are deleted where podfit applied them, or an operator made them.
+	pickedKinds = []string{"scheduling.k8s.io/v1 PriorityClass", "v1 ConfigMap", "v1 Secret", "v1 ServiceAccount", "v1 Service"}
+	// policyKinds are picked too, at whichever version the cluster serves.
+	policyKinds = []string{"MutatingAdmissionPolicyBinding", "MutatingAdmissionPolicy"}
 
 	systemNamespaces = []string{metav1.NamespaceSystem, "local-path-storage"}
 	dropFinalizers   = client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
@@ -42,12 +45,13 @@ var (
 func empty(ctx context.Context, api *placement.API) error {
 	var left []string
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, emptyTimeout, true, func(ctx context.Context) (bool, error) {
+		sweeps, err := sweepsFor(ctx, api.Client)
+		if err != nil {
+			return false, err
+		}
 		left = nil
-		for _, kind := range slices.Concat(pickedKinds, emptiedKinds) {
-			version, name, _ := strings.Cut(kind, " ")
-			found, err := deleteAll(ctx, api.Client, schema.FromAPIVersionAndKind(version, name), func(object *unstructured.Unstructured) bool {
-				return isMarked(object) || slices.Contains(emptiedKinds, kind) && !slices.Contains(systemNamespaces, object.GetNamespace())
-			})
+		for _, sweep := range sweeps {
+			found, err := deleteAll(ctx, api.Client, sweep.kind, sweep.doomed)
 			if err != nil {
 				return false, err
 			}
@@ -61,6 +65,56 @@ func empty(ctx context.Context, api *placement.API) error {
 	return unlabelNamespaces(ctx, api.Client)
 }
 
+type sweep struct {
+	kind   schema.GroupVersionKind
+	doomed func(*unstructured.Unstructured) bool
+}
+
+// sweepsFor starts with custom resources, whose finalizers no operator is left to remove.
+func sweepsFor(ctx context.Context, c client.Client) ([]sweep, error) {
+	crdKind := schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
+	crds, err := listAll(ctx, c, crdKind, client.HasLabels{deploy.AppliedLabel})
+	if err != nil {
+		return nil, err
+	}
+	var sweeps []sweep
+	for _, crd := range crds {
+		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+		sweeps = append(sweeps, sweep{schema.GroupVersionKind{Group: group, Kind: kind}, func(*unstructured.Unstructured) bool { return true }})
+	}
+	// A CRD's own finalizer is what deletes its resources, so that one must stay.
+	sweeps = append(sweeps, sweep{crdKind, func(crd *unstructured.Unstructured) bool {
+		crd.SetFinalizers(nil)
+		return isMarked(crd)
+	}})
+	for _, kind := range policyKinds {
+		sweeps = append(sweeps, sweep{schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Kind: kind}, isMarked})
+	}
+	for _, kind := range slices.Concat(emptiedKinds, pickedKinds) {
+		version, name, _ := strings.Cut(kind, " ")
+		sweeps = append(sweeps, sweep{schema.FromAPIVersionAndKind(version, name), func(object *unstructured.Unstructured) bool {
+			eligible := slices.Contains(emptiedKinds, kind) || len(object.GetOwnerReferences()) > 0
+			return isMarked(object) || eligible && !slices.Contains(systemNamespaces, object.GetNamespace())
+		}})
+	}
+	return sweeps, nil
+}
+
+// listAll takes a kind with no version at the preferred one. A kind that is not served has no objects.
+func listAll(ctx context.Context, c client.Client, kind schema.GroupVersionKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {
+	served, err := c.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(served.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
+	err = c.List(ctx, list, options...)
+	return list.Items, client.IgnoreNotFound(err)
+}
+
 func isMarked(object *unstructured.Unstructured) bool {
 	own, _, _ := unstructured.NestedString(object.Object, "spec", "nodeSelector", nodes.PooledLabel)
 	inTemplate, _, _ := unstructured.NestedString(object.Object, "spec", "template", "spec", "nodeSelector", nodes.PooledLabel)
@@ -69,14 +123,13 @@ func isMarked(object *unstructured.Unstructured) bool {
 
 // deleteAll returns the names of the doomed objects that it found.
 func deleteAll(ctx context.Context, c client.Client, kind schema.GroupVersionKind, doomed func(*unstructured.Unstructured) bool) ([]string, error) {
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	if err := c.List(ctx, list); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	objects, err := listAll(ctx, c, kind)
+	if err != nil {
+		return nil, err
 	}
 	var found []string
-	for i := range list.Items {
-		object := &list.Items[i]
+	for i := range objects {
+		object := &objects[i]
 		if !doomed(object) {
 			continue
 		}

@@ -75,6 +75,10 @@ func (p *printer) caseDetail(c result.Case, findings []result.Finding) {
 	for _, note := range c.Notes {
 		p.paragraph(caseIndent, dim, "note: ", note)
 	}
+	if c.OperatorLog != "" {
+		p.line(caseIndent, span{normal, "the operator's log ends:"})
+		p.paragraph(caseIndent+2, dim, "", c.OperatorLog)
+	}
 	p.gap = len(c.Failures)+len(c.Scenarios)+len(c.Notes) > 0
 	p.placement(caseIndent, c.Nodes, c.Pods)
 }

@@ -44,6 +44,8 @@ type Case struct {
 	NotApplied []string `json:"notApplied,omitempty"`
 	// Notes say where the run departs from a real install.
 	Notes []string `json:"notes,omitempty"`
+	// OperatorLog is the end of the operator's log, if the case failed or errored.
+	OperatorLog string `json:"operatorLog,omitempty"`
 }
 
 // Title is the case's name with its matrix combination.

@@ -39,7 +39,7 @@ func (c *caseRun) describe(record *placement.Record) {
 func (p *Prepared) workloads() int {
 	total := 0
 	for _, object := range p.release {
-		if object.IsWorkload() {
+		if p.isWorkload(object) {
 			total++
 		}
 	}

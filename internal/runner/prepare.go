@@ -18,10 +18,10 @@ import (
 // Prepared is a case that is rendered and checked. Making one needs no cluster.
 type Prepared struct {
 	suite.Case
-	given, release []*manifest.Object
-	upgrades       [][]*manifest.Object // by scenario
-	findings       []result.Finding
-	skipped        []result.Skip
+	given, release, crds []*manifest.Object
+	upgrades             [][]*manifest.Object // by scenario
+	findings             []result.Finding
+	skipped              []result.Skip
 }
 
 // Title is the case's name with its matrix combination.
@@ -58,8 +58,15 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 		return err
 	}
 	p.release, p.findings, p.skipped = examined.Objects, examined.Findings, examined.Skipped
-	if !slices.ContainsFunc(p.release, (*manifest.Object).IsWorkload) {
-		return result.BadInput(p.File, p.Line, "nothing to check: the source holds no workload")
+	if err := r.prepareOperator(ctx, p); err != nil {
+		return err
+	}
+	if p.workloads() == 0 {
+		message := "nothing to check: the source holds no workload"
+		for _, skip := range p.skipped {
+			message += fmt.Sprintf("\n%s is skipped: %s", skip.What, skip.Reason)
+		}
+		return result.BadInput(p.File, p.Line, "%s", message)
 	}
 	return r.prepareUpgrades(ctx, p)
 }

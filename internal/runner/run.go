@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/expect"
+	"github.com/podfit/podfit/internal/placement/operator"
 	"github.com/podfit/podfit/internal/result"
 )
 
@@ -30,6 +31,10 @@ type Cluster interface {
 // Runner runs cases, one at a time.
 type Runner struct {
 	Checker *check.Checker
+	// AllowExec lets a suite start the command of its operator.
+	AllowExec bool
+	// Operator, if set, runs in the place of that command.
+	Operator operator.Func
 
 	api     *placement.API
 	apiHost string
@@ -56,6 +61,7 @@ func (r *Runner) Run(ctx context.Context, cluster Cluster, p *Prepared) *result.
 	if len(run.outcome.Failures) > 0 && run.outcome.Status != result.Errored {
 		run.outcome.Status, run.outcome.Reason = result.Failed, ""
 	}
+	run.closeSite()
 	for _, skip := range run.skipped {
 		report.Skipped = append(report.Skipped, result.Skip{What: fmt.Sprintf("%s: %s: %s", p.Suite, p.Title(), skip.What), Reason: skip.Reason})
 	}
@@ -66,11 +72,13 @@ func (r *Runner) Run(ctx context.Context, cluster Cluster, p *Prepared) *result.
 // caseRun is one case under way.
 type caseRun struct {
 	*Prepared
-	runner  *Runner
-	cluster Cluster
-	site    *deploy.Site
-	outcome result.Case
-	skipped []result.Skip
+	runner   *Runner
+	cluster  Cluster
+	site     *deploy.Site
+	running  *operator.Operator
+	follower *operator.Follower
+	outcome  result.Case
+	skipped  []result.Skip
 }
 
 // skip records something that the case asks for and that was not checked, so the case has not passed.
@@ -99,6 +107,9 @@ func (c *caseRun) judgeFindings() {
 }
 
 func (c *caseRun) place(ctx context.Context) error {
+	if c.Operator != nil && !c.runner.AllowExec && c.runner.Operator == nil {
+		return placement.Unsupported("the suite starts the program %q, which needs --allow-exec", c.Operator.Command[0])
+	}
 	if err := c.install(ctx); err != nil {
 		return err
 	}
@@ -108,6 +119,7 @@ func (c *caseRun) place(ctx context.Context) error {
 	}
 	c.judgeRefusals(record)
 	c.describe(record)
+	c.fail(c.lostFields()...)
 	failures, skips, err := expect.Install(ctx, record, c.Expect)
 	c.fail(failures...)
 	for _, skip := range skips {
@@ -133,7 +145,13 @@ func (c *caseRun) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.site, err = deploy.Open(ctx, deploy.Options{API: api, Pools: c.Pools, StandInImage: c.cluster.StandInImage()}); err != nil {
+	c.site, err = deploy.Open(ctx, deploy.Options{
+		API: api, Pools: c.Pools, StandInImage: c.cluster.StandInImage(), Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
+	})
+	if err != nil {
+		return err
+	}
+	if err := c.startOperator(ctx); err != nil {
 		return err
 	}
 	if err := c.site.Give(ctx, c.given); err != nil {
@@ -143,6 +161,7 @@ func (c *caseRun) install(ctx context.Context) error {
 }
 
 func (c *caseRun) closeSite() {
+	c.stopOperator()
 	if c.site != nil {
 		c.site.Close()
 		c.site = nil

@@ -56,7 +56,7 @@ func (c *caseRun) playScenarios(ctx context.Context) error {
 		return c.site, nil
 	}
 	for i, step := range c.Then {
-		stage := scenario.Stage{Fresh: fresh, Pools: c.Pools, RealNodes: c.cluster.StandInImage() != "", Upgraded: c.upgrades[i]}
+		stage := scenario.Stage{Fresh: fresh, Pools: c.Pools, RealNodes: c.cluster.StandInImage() != "", Upgraded: c.upgrades[i], LostFields: c.lostFields}
 		outcome, err := scenario.Run(ctx, stage, step)
 		if unsupported, isUnsupported := errors.AsType[*placement.UnsupportedError](err); isUnsupported {
 			outcome.Scenario = result.Scenario{Name: step.String(), Status: result.Skipped, Message: unsupported.Reason}

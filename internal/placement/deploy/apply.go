@@ -60,7 +60,7 @@ func (s *Site) tryOriginal(ctx context.Context, item *Item) error {
 		// Admission caches the ranges that it had to look up for 30 seconds. This way it caches none.
 		_, _ = s.tryPod(ctx, item.Namespace, "")
 	}
-	if !s.IsReal() || !item.ownsPods {
+	if !s.IsReal() || !item.ownsPods || item.Operated {
 		return nil
 	}
 	original, _ := item.Object.DeepCopyObject().(client.Object)

@@ -37,7 +37,7 @@ func (i *Item) WhyNoRollout() string {
 	switch i.Object.(type) {
 	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
 	default:
-		return "its kind has no rollout that podfit can start"
+		return "podfit cannot restart the pods of its kind; an upgrade can change it"
 	}
 	if i.UpdatesOnDelete() {
 		return "its update strategy is OnDelete, so no controller replaces its pods"
@@ -48,7 +48,7 @@ func (i *Item) WhyNoRollout() string {
 // WhyNoScale says why Scale cannot be used, or "".
 func (i *Item) WhyNoScale() string {
 	if _, replicas := shapeOf(i.Object); replicas == nil {
-		return "it has no replica count that podfit can set"
+		return "it has no replica count that podfit can set; an upgrade can change it"
 	}
 	return i.whyAbsent()
 }

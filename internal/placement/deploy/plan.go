@@ -32,6 +32,8 @@ type Item struct {
 	UID types.UID
 	// Refusal says why it was not.
 	Refusal string
+	// Operated is set on a custom resource that a running operator serves.
+	Operated bool
 
 	ownsPods bool
 	given    bool
@@ -54,11 +56,19 @@ var bearsOnPlacement = []schema.GroupKind{
 	{Group: "policy", Kind: "PodDisruptionBudget"},
 }
 
-func (i *Item) rank() int {
-	if i.ownsPods {
-		return len(bearsOnPlacement)
+// readByOperators are applied too when an operator runs, as it may wait for what its resources name.
+var readByOperators = []schema.GroupKind{{Kind: "ServiceAccount"}, {Kind: "ConfigMap"}, {Kind: "Secret"}}
+
+// rank is an item's place in the order of applying, or -1 if it is not applied.
+func (s *Site) rank(item *Item) int {
+	order := bearsOnPlacement
+	if len(s.Operated) > 0 {
+		order = slices.Concat(order, readByOperators, s.Operated)
 	}
-	return slices.Index(bearsOnPlacement, i.Source.GroupVersionKind().GroupKind())
+	if item.ownsPods {
+		return len(order)
+	}
+	return slices.Index(order, item.Source.GroupVersionKind().GroupKind())
 }
 
 // plan picks the objects to apply, in order.
@@ -67,9 +77,9 @@ func (s *Site) plan(objects []*manifest.Object) ([]*Item, error) {
 	for _, object := range objects {
 		item := &Item{
 			Workload: placement.Workload{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: cmp.Or(object.GetName(), object.GetGenerateName())},
-			Source:   object, ownsPods: object.IsWorkload(),
+			Source:   object, ownsPods: s.IsWorkload(object), Operated: slices.Contains(s.Operated, object.GroupVersionKind().GroupKind()),
 		}
-		if item.rank() < 0 || isOwnedWithin(object, objects) {
+		if s.rank(item) < 0 || isOwnedWithin(object, objects) {
 			s.notApplied.Insert(item.String())
 			continue
 		}
@@ -81,7 +91,7 @@ func (s *Site) plan(objects []*manifest.Object) ([]*Item, error) {
 		}
 		items = append(items, item)
 	}
-	slices.SortStableFunc(items, func(a, b *Item) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(items, func(a, b *Item) int { return s.rank(a) - s.rank(b) })
 	return items, nil
 }
 
@@ -98,7 +108,10 @@ func isOwnedWithin(object *manifest.Object, all []*manifest.Object) bool {
 }
 
 func (s *Site) prepare(item *Item, all []*manifest.Object) error {
-	if item.Source.Typed == nil {
+	if standIn, isMapped := item.Source.StandIn(); isMapped && !item.Operated {
+		item.Object, _ = standIn.(client.Object)
+		s.note(item, "has no operator running, so its pods are placed from its mapping")
+	} else if item.Source.Typed == nil {
 		item.Object = item.Source.DeepCopy()
 	} else {
 		item.Object, _ = item.Source.Typed.DeepCopyObject().(client.Object)

@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/placement/nodes"
 	"github.com/podfit/podfit/internal/placement/settle"
@@ -23,6 +25,10 @@ type Options struct {
 	Pools []pool.Pool
 	// StandInImage replaces every container on a cluster that really runs them. It is empty on the embedded one.
 	StandInImage string
+	// Operated are the kinds that a running operator serves.
+	Operated []schema.GroupKind
+	// IsWorkload says which objects own pods.
+	IsWorkload func(*manifest.Object) bool
 }
 
 // Site is a cluster with one release on it.
@@ -30,6 +36,8 @@ type Site struct {
 	Options
 	// State is the cluster as it last settled.
 	State *settle.State
+	// AwaitOperator, if set, must hold too for the cluster to be settled.
+	AwaitOperator settle.Condition
 
 	watcher *settle.Watcher
 	// planned are the pools' nodes, and realNames what the cluster calls them.
@@ -74,6 +82,9 @@ func (s *Site) Close() { s.watcher.Stop() }
 
 // Settle waits until the cluster is settled and no pod of the release has work to finish.
 func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
+	if s.AwaitOperator != nil {
+		extra = append(slices.Clone(extra), s.AwaitOperator)
+	}
 	for {
 		state, err := s.watcher.Wait(ctx, volumes.Provisioner{Client: s.API.Client}.React, extra...)
 		if err != nil {

@@ -66,6 +66,9 @@ func (p *play) upgrade(ctx context.Context) error {
 	for _, item := range p.site.Refused() {
 		p.block(item.String(), "", "the upgrade of %s is blocked: %s", item, item.Refusal)
 	}
+	for _, lost := range p.stage.LostFields() {
+		p.block(lost.Workload, lost.Fix, "the upgrade does not reach the pods of %s", lost.Message)
+	}
 	for _, item := range p.site.Workloads() {
 		if item.UpdatesOnDelete() {
 			p.skipped = append(p.skipped, result.Skip{What: item.String(), Reason: item.WhyNoRollout()})

@@ -24,6 +24,8 @@ type Stage struct {
 	RealNodes bool
 	// Upgraded is the release that an upgrade installs.
 	Upgraded []*manifest.Object
+	// LostFields returns the scheduling fields that an operator has not carried to its pods.
+	LostFields func() []result.Failure
 }
 
 // Outcome is the verdict on a scenario.

@@ -1,0 +1,58 @@
+package operator
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/nodes"
+	"github.com/podfit/podfit/internal/placement/settle"
+)
+
+//go:embed standin.yaml
+var standInPolicy string
+
+// InstallStandIns has a real cluster's admission turn an operator's pods into stand-ins. podfit does not create those
+// pods, and the operator would undo a change to their workloads.
+func InstallStandIns(ctx context.Context, api *placement.API, image string) error {
+	for document := range strings.SplitSeq(strings.ReplaceAll(standInPolicy, "STAND_IN_IMAGE", image), "\n---\n") {
+		object := &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(document), object); err != nil {
+			return err
+		}
+		served, err := api.Client.RESTMapper().RESTMapping(object.GroupVersionKind().GroupKind())
+		if meta.IsNoMatchError(err) {
+			return placement.Unsupported("the cluster serves no MutatingAdmissionPolicy, so an operator's pods cannot be replaced by stand-ins; use Kubernetes 1.34 or later")
+		} else if err != nil {
+			return err
+		}
+		object.SetGroupVersionKind(served.GroupVersionKind)
+		if err := api.Client.Create(ctx, object); err != nil {
+			return fmt.Errorf("installing the stand-in policy: %w", err)
+		}
+	}
+	var refusal error
+	err := wait.PollUntilContextTimeout(ctx, 10*pollInterval, settle.StallTimeout, true, func(ctx context.Context) (bool, error) {
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{GenerateName: "trial-", Namespace: metav1.NamespaceDefault},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "trial", Image: "trial"}}},
+		}
+		refusal = api.Client.Create(ctx, pod, client.DryRunAll)
+		return pod.Spec.NodeSelector[nodes.PooledLabel] != "", nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the stand-in policy: %w", errors.Join(err, refusal))
+	}
+	return nil
+}
