@@ -12,7 +12,7 @@ CLUSTER ?= embedded
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build fixture-operator test conformance lint lint-go lint-rego lint-workflows clean
+.PHONY: build fixture-operator test test-kind conformance lint lint-go lint-rego lint-workflows clean
 
 build:
 	$(GO_BUILD) -o bin/podfit ./cmd/podfit
@@ -27,6 +27,10 @@ test: fixture-operator
 conformance: fixture-operator
 	$(GO_TEST) ./policies
 	PODFIT_CLUSTER=$(CLUSTER) $(GO_TEST) -count=1 -v ./suites
+
+# Creating, keeping and interrupting kind clusters. It needs a container engine.
+test-kind:
+	PODFIT_CLUSTER=kind $(GO_TEST) -count=1 -v -run OnKind ./cmd/podfit
 
 lint: lint-go lint-rego lint-workflows
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/check"
 	"github.com/podfit/podfit/internal/progress"
 	"github.com/podfit/podfit/internal/result"
 	"github.com/podfit/podfit/internal/runner"
@@ -21,6 +20,7 @@ type testFlags struct {
 	run       string
 	shard     string
 	allowExec bool
+	rules     *checkerFlags
 	out       *output
 }
 
@@ -39,6 +39,7 @@ The default cluster is a real control plane inside this process. It needs no Doc
 	cmd.Flags().StringVar(&flags.run, "run", "", "run only the cases whose name, or SUITE/NAME, matches `REGEXP`")
 	cmd.Flags().StringVar(&flags.shard, "shard", "1/1", "run part `I/N` of the cases, counted from 1")
 	cmd.Flags().BoolVar(&flags.allowExec, "allow-exec", false, "let suites start their operator's command")
+	flags.rules = addCheckerFlags(cmd)
 	flags.out = addOutputFlags(cmd)
 	return cmd
 }
@@ -76,7 +77,7 @@ func (f *testFlags) pick(all []suite.Case) ([]suite.Case, error) {
 	}
 	matching := runner.Matching(all, pattern)
 	if len(matching) == 0 {
-		return nil, result.BadInput("", 0, "nothing to check: --run %s matches none of the %d cases", f.run, len(all))
+		return nil, result.BadInput("", 0, "nothing to check: --run %s matches none of the cases", f.run)
 	}
 	cases := shard.Of(matching)
 	if len(cases) == 0 {
@@ -98,7 +99,7 @@ func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.
 		}
 		err = errors.Join(err, closeErr)
 	}()
-	checker, err := check.New(ctx, check.Options{})
+	checker, err := f.rules.newChecker(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/config"
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/policy"
@@ -67,12 +69,13 @@ func (c *Checker) Load(ctx context.Context, paths []string, r render.Options) (E
 }
 
 // Examine loads the paths as one release and runs the rules on it. The rules see the given objects but do not judge
-// them. Levels and waivers are applied.
-func (c *Checker) Examine(ctx context.Context, paths []string, r render.Options, given []*manifest.Object) (Examined, error) {
+// them. Levels and waivers are applied. Whether a pod fits one of the nodes is left to the scheduler.
+func (c *Checker) Examine(ctx context.Context, paths []string, r render.Options, given []*manifest.Object, nodes []*corev1.Node) (Examined, error) {
 	examined, err := c.load(ctx, paths, r)
 	if err == nil {
-		err = c.evaluate(ctx, &examined, policy.Input{Given: given})
+		err = c.evaluate(ctx, &examined, policy.Input{Given: given, Nodes: nodes})
 	}
+	examined.Findings = slices.DeleteFunc(examined.Findings, func(f result.Finding) bool { return f.Rule == "fits-no-node" })
 	examined.Findings = c.config.Apply(c.rules, examined.Findings)
 	return examined, err
 }

@@ -110,6 +110,10 @@ func TestPodsThatNeverRunFailTheCase(t *testing.T) {
 		release: []string{deployment("bad", "", "nodeSelector: {ssd: true}"), deployment("good", "")},
 		rest:    "findings: [invalid-field]",
 	}, {
+		name:    "the rules know the pools, and leave it to the scheduler whether a pod fits",
+		release: []string{deployment("web", "", inZone("z"), affinity("podAntiAffinity", "web", "example.com/rack"))},
+		rest:    `findings: [unknown-topology-key], expect: [{pods: "*", pending: 1}]`,
+	}, {
 		name:    "an expected finding that does not fire",
 		release: []string{deployment("web", "")},
 		rest:    "findings: [selector-too-wide]",

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/check"
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/render"
@@ -26,6 +28,14 @@ type Prepared struct {
 
 // Title is the case's name with its matrix combination.
 func (p *Prepared) Title() string { return result.Title(p.Name, p.Matrix) }
+
+func (p *Prepared) nodes() []*corev1.Node {
+	var nodes []*corev1.Node
+	for _, pool := range p.Pools {
+		nodes = append(nodes, pool.Nodes()...)
+	}
+	return nodes
+}
 
 // Prepare renders a case and runs the rules on it.
 func (r *Runner) Prepare(ctx context.Context, c suite.Case) (*Prepared, error) {
@@ -75,7 +85,7 @@ func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, valu
 	return r.Checker.Examine(ctx, source, render.Options{
 		ReleaseName: p.ReleaseName, Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions,
 		ValuesFiles: p.ValuesFiles, Values: values,
-	}, p.given)
+	}, p.given, p.nodes())
 }
 
 // inCase says in which case a fault was met, and keeps its own file and line.

@@ -134,11 +134,7 @@ func (c *caseRun) place(ctx context.Context) error {
 // install makes a fresh deployment of the case.
 func (c *caseRun) install(ctx context.Context) error {
 	c.closeSite()
-	var nodes []*corev1.Node
-	for _, pool := range c.Pools {
-		nodes = append(nodes, pool.Nodes()...)
-	}
-	if err := c.cluster.Reset(ctx, nodes); err != nil {
+	if err := c.cluster.Reset(ctx, c.nodes()); err != nil {
 		return err
 	}
 	api, err := c.runner.connect(c.cluster)

@@ -13,10 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/go-logr/logr"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/pool"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 )
 
 // maxJobRounds bounds how many times over a Job's pods are placed. Later rounds meet the same cluster as the first.

@@ -4,19 +4,21 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"syscall"
 )
 
-func ownGroup() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+// group is an operator and the processes under it.
+type group struct{ root *os.Process }
+
+func startInGroup(cmd *exec.Cmd) (*group, error) {
+	err := cmd.Start()
+	return &group{root: cmd.Process}, err
 }
 
-// signalGroup ends the tree at the first call: Windows has no gentler way, and by the second the id may be another's.
-func signalGroup(leader *os.Process, kill bool) {
-	if !kill && leader.WithHandle(func(uintptr) {
-		_ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(leader.Pid)).Run() // Kill follows
-	}) == nil {
-		return
-	}
-	_ = leader.Kill() // it fails only if the process is gone
+// terminate ends the whole tree, as Windows has no gentler way. While the handle is held, the id cannot pass to another.
+func (g *group) terminate() {
+	_ = g.root.WithHandle(func(uintptr) {
+		_ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(g.root.Pid)).Run() // kill follows
+	})
 }
+
+func (g *group) kill() { _ = g.root.Kill() } // it fails only if the process is gone

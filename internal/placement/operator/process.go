@@ -3,9 +3,7 @@ package operator
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -23,24 +21,26 @@ func StartCommand(spec *suite.Operator, kubeconfig string) (*Operator, error) {
 	cmd := exec.Command(spec.Command[0], spec.Command[1:]...) //nolint:gosec,noctx // The user allowed it, and Stop ends its whole group.
 	cmd.Dir, cmd.Stdout, cmd.Stderr = spec.Dir, o.log, o.log
 	cmd.WaitDelay = stopGrace // a child that outlives it may hold the log's pipe
-	cmd.SysProcAttr = ownGroup()
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), pointsAtACluster), "KUBECONFIG="+kubeconfig)
 
-	started := make(chan error)
-	go func() {
-		runtime.LockOSThread() // on Linux the operator is killed when the thread that started it ends
-		defer close(o.done)
-		err := cmd.Start()
-		if started <- err; err == nil {
-			o.err = cmd.Wait()
-		}
-	}()
-	if err := <-started; errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+	processes, err := startInGroup(cmd)
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil, result.BadInput("", 0, "operator.command cannot be run from %s: %v", spec.Dir, err)
 	} else if err != nil {
 		return nil, err
 	}
-	o.stop = func() { stopProcess(cmd.Process, o.done) }
+	go func() {
+		defer close(o.done)
+		o.err = cmd.Wait()
+	}()
+	o.stop = func() {
+		processes.terminate()
+		select {
+		case <-o.done:
+		case <-time.After(stopGrace):
+		}
+		processes.kill() // its children may still be there
+	}
 	return o, nil
 }
 
@@ -48,13 +48,4 @@ func StartCommand(spec *suite.Operator, kubeconfig string) (*Operator, error) {
 func pointsAtACluster(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
 	return slices.Contains([]string{"KUBECONFIG", "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "KUBERNETES_MASTER"}, name)
-}
-
-func stopProcess(process *os.Process, done <-chan struct{}) {
-	signalGroup(process, false)
-	select {
-	case <-done:
-	case <-time.After(stopGrace):
-	}
-	signalGroup(process, true) // its children may still be there
 }

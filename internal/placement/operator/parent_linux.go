@@ -1,5 +1,0 @@
-package operator
-
-import "syscall"
-
-func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
