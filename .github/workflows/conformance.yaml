@@ -28,3 +28,5 @@ jobs:
         with:
           go-version-file: go.mod
       - run: make conformance CLUSTER=${{ matrix.cluster }}
+      - if: matrix.cluster == 'kind'
+        run: make test-kind

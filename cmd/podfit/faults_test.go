@@ -93,7 +93,7 @@ func TestATemporaryFolderThatCannotBeWritten(t *testing.T) {
 	if err != nil || exec.CommandContext(t.Context(), unshare, "-rm", "true").Run() != nil {
 		t.Skip("mounting a small folder needs unshare and user namespaces")
 	}
-	for options, cause := range map[string]string{"ro": "read-only file system", "size=4k": "no space left", "size=5m": "no space left"} {
+	for options, cause := range map[string]string{"ro": "read-only file system", "size=4k": "no space left", "size=1m": "no space left"} {
 		t.Run(options, func(t *testing.T) {
 			w := newWorkspace(t)
 			p := w.podfit("test")
