@@ -21,10 +21,8 @@ import (
 	"github.com/podfit/podfit/internal/result"
 	"github.com/podfit/podfit/internal/runner"
 	"github.com/podfit/podfit/internal/scaffold"
+	"github.com/podfit/podfit/internal/suite"
 )
-
-// maxDraftRuns is how often a draft is run and changed to agree with the run.
-const maxDraftRuns = 5
 
 type initFlags struct {
 	render render.Options
@@ -139,28 +137,12 @@ func (f *initFlags) read(ctx context.Context, checker *check.Checker, path strin
 	return input, nil
 }
 
-// rehearse runs the draft until it passes.
-func rehearse(ctx context.Context, checker *check.Checker, draft *scaffold.Draft, line *progress.Line) (err error) {
-	folder, err := os.MkdirTemp("", "podfit-init-")
-	if err != nil {
-		return err
-	}
+// rehearse runs the draft on the embedded cluster until it passes.
+func rehearse(ctx context.Context, checker *check.Checker, draft *scaffold.Draft, line *progress.Line) error {
 	cluster := (&clusterFlags{name: embeddedCluster}).open(ctx, nil, line)
-	defer func() {
-		_, closeErr := cluster.close(context.WithoutCancel(ctx))
-		err = errors.Join(err, closeErr, os.RemoveAll(folder))
-	}()
-	for run := 1; ; run++ {
-		cases, err := draft.Cases(folder)
-		if err != nil {
-			return err
-		}
-		report, err := (&runner.Runner{Checker: checker}).RunAll(ctx, cases, cluster.get, line.Set)
-		if err != nil {
-			return err
-		}
-		if why := scaffold.Obstacle(report); why == nil || run == maxDraftRuns || !draft.Accept(report) {
-			return cmp.Or(ctx.Err(), why)
-		}
-	}
+	err := draft.Rehearse(func(cases []suite.Case) (*result.Report, error) {
+		return (&runner.Runner{Checker: checker}).RunAll(ctx, cases, cluster.get, line.Set)
+	})
+	_, closeErr := cluster.close(context.WithoutCancel(ctx))
+	return errors.Join(cmp.Or(ctx.Err(), err), closeErr)
 }

@@ -80,6 +80,17 @@ func (p *prober) valuesOf(settings keypath.Settings) map[string]any {
 	return settings.Values(p.chart.values)
 }
 
+// at starts a finding on the pod. It has no excerpt, as what is wrong is what the pod lacks.
+func (p *pod) at(path string) result.Finding {
+	return result.Finding{Object: p.object.Ref(), Namespace: p.object.GetNamespace(), Path: path, File: p.template.file}
+}
+
+func (p *pod) finding(ruleID string, level result.Severity, f field, message, fix string) result.Finding {
+	finding := p.at(p.fieldPath(f))
+	finding.Rule, finding.Severity, finding.Message, finding.Fix = ruleID, level, message, fix
+	return finding
+}
+
 func (f *fault) keyNames() string {
 	names := make([]string, len(f.attempts))
 	for i, a := range f.attempts {
@@ -94,7 +105,7 @@ func (f *fault) finding(p *pod, path string) result.Finding {
 		finding.Message = fmt.Sprintf("with %s set: %s", f.keyNames(), finding.Message)
 		return finding
 	}
-	return f.breakage(result.Finding{Object: p.object.Ref(), Namespace: p.object.GetNamespace(), Path: path, File: p.template.file})
+	return f.breakage(p.at(path))
 }
 
 func (f *fault) breakage(finding result.Finding) result.Finding {
@@ -179,7 +190,7 @@ func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Fin
 		message = "no value gives this pod tolerations, so it cannot run on tainted nodes"
 	}
 	var shown []*attempt
-	fix := fmt.Sprintf("Add a %s key to the values, and print it in this pod's spec.", f)
+	fix := fmt.Sprintf("Add a key for %s to the values, and print it in this pod's spec.", f)
 	if widest := j.widest(f); p.fields[f].jointly {
 		message += "; a key reaches it only while another is set too"
 	} else if widest != nil {
@@ -189,7 +200,7 @@ func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Fin
 			fix = fmt.Sprintf("Print .Values.%s, or a key of its own, in this pod's spec.", strings.TrimPrefix(widest.String(), p.template.Scope.String()+"."))
 		}
 	}
-	return p.object.Finding(PodNotSteerable, level, p.fieldPath(f), message, fix), shown, true
+	return p.finding(PodNotSteerable, level, f, message, fix), shown, true
 }
 
 // missedKey finds a key that promises to steer this pod, steers others, and does not steer it.
@@ -230,5 +241,5 @@ func (j *judge) missesPod(p *pod, f field, missed *key) result.Finding {
 			break
 		}
 	}
-	return p.object.Finding(ValueMissesPod, result.Warning, p.fieldPath(f), message, fix)
+	return p.finding(ValueMissesPod, result.Warning, f, message, fix)
 }

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,12 +11,33 @@ import (
 	"github.com/podfit/podfit/internal/suite"
 )
 
-// Cases reads the draft back as `podfit test` would, through a file in a scratch folder.
-func (d *Draft) Cases(scratch string) ([]suite.Case, error) {
-	scratch, err := filepath.EvalSymlinks(scratch)
+// maxRuns is how often a draft is run and changed to agree with the run.
+const maxRuns = 5
+
+// Rehearse runs the draft, and changes it until it passes. If it cannot, it says what stands in the way.
+func (d *Draft) Rehearse(run func([]suite.Case) (*result.Report, error)) (err error) {
+	scratch, err := os.MkdirTemp("", "podfit-init-")
 	if err != nil {
-		return nil, err
+		return err
 	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	for count := 1; ; count++ {
+		cases, err := d.readBack(scratch)
+		if err != nil {
+			return err
+		}
+		report, err := run(cases)
+		if err != nil {
+			return err
+		}
+		if why := obstacle(report); why == nil || count == maxRuns || !d.accept(report) {
+			return why
+		}
+	}
+}
+
+// readBack reads the draft as `podfit test` would, through a file in a scratch folder.
+func (d *Draft) readBack(scratch string) ([]suite.Case, error) {
 	text, err := d.YAML(scratch)
 	if err != nil {
 		return nil, err
@@ -31,8 +53,8 @@ func (d *Draft) Cases(scratch string) ([]suite.Case, error) {
 	return loaded.Cases, nil
 }
 
-// Obstacle says why a run of the draft did not pass, or is nil if it did.
-func Obstacle(report *result.Report) error {
+// obstacle says why a run of the draft did not pass, or is nil if it did.
+func obstacle(report *result.Report) error {
 	if len(report.Errors) > 0 {
 		return &report.Errors[0]
 	}
@@ -52,9 +74,9 @@ func Obstacle(report *result.Report) error {
 	return nil
 }
 
-// Accept changes the draft to agree with a run of it, keeping each fault in sight as a comment.
+// accept changes the draft to agree with a run of it, keeping each fault in sight as a comment.
 // It reports whether it changed anything.
-func (d *Draft) Accept(report *result.Report) bool {
+func (d *Draft) accept(report *result.Report) bool {
 	changed := false
 	for _, ran := range report.Cases {
 		at := slices.IndexFunc(d.cases, func(c *draftCase) bool { return c.name == ran.Name })

@@ -60,7 +60,7 @@ type entry struct {
 	disabled bool
 }
 
-// New drafts a suite that should pass. Accept makes sure.
+// New drafts a suite that should pass. Rehearse makes sure.
 func New(in Input) *Draft {
 	d := &Draft{Input: in, workloads: workloadsOf(in.Objects)}
 	plain := &draftCase{
