@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -79,7 +78,7 @@ func (f *probeFlags) probe(cmd *cobra.Command, args []string) error {
 	if f.format == "text" {
 		return report.ProbeText(cmd.OutOrStdout(), found.Table, report.TextOptions{Color: wantsColor(cmd.OutOrStdout())})
 	}
-	return printJSON(cmd.OutOrStdout(), struct {
+	return report.JSON(cmd.OutOrStdout(), struct {
 		SchemaVersion int `json:"schemaVersion"`
 		result.Probe
 		Skipped []result.Skip `json:"skipped"`
@@ -136,7 +135,7 @@ func (f *probeFlags) pin(cmd *cobra.Command, found *probe.Result, target probe.P
 		return err
 	}
 	if f.format == "json" {
-		err = printJSON(cmd.OutOrStdout(), struct {
+		err = report.JSON(cmd.OutOrStdout(), struct {
 			SchemaVersion int `json:"schemaVersion"`
 			*probe.Pinning
 			Skipped []result.Skip `json:"skipped"`
@@ -175,11 +174,4 @@ func (f *probeFlags) printValues(w io.Writer, pinning *probe.Pinning) error {
 	}
 	_, err = fmt.Fprintf(w, "%s%s", &header, values)
 	return err
-}
-
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
