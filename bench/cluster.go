@@ -1,0 +1,72 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"time"
+
+	"github.com/podfit/podfit/harness/kind"
+)
+
+const (
+	furtherCases = 20
+	onePerNode   = "maxPerNode: 1"
+)
+
+func (b *bench) test(nodes, replicas, cases int, expect string) trial {
+	return func(ctx context.Context) (cost, error) {
+		suite, err := b.suite(nodes, replicas, cases, expect)
+		if err != nil {
+			return cost{}, err
+		}
+		return command(passes, b.podfit, "test", suite)(ctx)
+	}
+}
+
+func (b *bench) oneSmallCase() trial { return b.test(6, 3, 1, onePerNode) }
+
+func (b *bench) startUp(ctx context.Context) ([]row, error) {
+	costs, err := b.inTurn(ctx, b.separateProcesses(6, 3, 1), b.oneSmallCase(), b.test(6, 3, 1+furtherCases, onePerNode))
+	if err != nil {
+		return nil, err
+	}
+	return []row{
+		{"test, one case on six nodes", "separate processes, first bound pod", costs[1].seconds, costs[0].seconds, "s", 0.4},
+		{"  each further case", "the first", (costs[2].seconds - costs[1].seconds) / furtherCases, costs[1].seconds, "s", 0.1},
+	}, nil
+}
+
+func (b *bench) againstKind(ctx context.Context) ([]row, error) {
+	if exec.CommandContext(ctx, "docker", "info").Run() != nil {
+		return nil, fmt.Errorf("%w: Docker is not running", errNoPeer)
+	}
+	costs, err := b.inTurn(ctx, func(ctx context.Context) (cost, error) {
+		cluster, began := kind.NewProvider().WithWorkers(3), time.Now()
+		_, err := cluster.Create(ctx)
+		took := cost{seconds: time.Since(began).Seconds()}
+		return took, errors.Join(err, cluster.Destroy(ctx))
+	}, b.oneSmallCase())
+	if err != nil {
+		return nil, err
+	}
+	return []row{{"test, one case on six nodes", "kind, four nodes Ready", costs[1].seconds, costs[0].seconds, "s", 0.05}}, nil
+}
+
+// largeCluster asks for one pod more than there are nodes, so that the run includes an explanation.
+func (b *bench) largeCluster(ctx context.Context) ([]row, error) {
+	const nodes = 1_000
+	costs, err := b.inTurn(ctx,
+		b.separateProcesses(6, 3, 1), b.separateProcesses(nodes, nodes, nodes),
+		b.oneSmallCase(), b.test(nodes, nodes+1, 1, onePerNode+", pending: 1"))
+	if err != nil {
+		return nil, err
+	}
+	return []row{
+		{"test, 1,000 nodes and pods, beyond start-up", "separate processes, binding only", costs[3].seconds - costs[2].seconds, costs[1].seconds - costs[0].seconds, "s", 0},
+		{"  its memory", "the limit", costs[3].megabytes, 2048, "MB", 1},
+	}, nil
+}

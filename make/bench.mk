@@ -1,0 +1,12 @@
+# `make bench` measures podfit and each peer in turn. BENCH takes flags, such as BENCH='-only start -rounds 9'.
+# A peer that is not on the PATH is reported as not measured; `make bench-peers` fetches all but Docker.
+.PHONY: bench bench-peers
+
+PEERS := bin/peers
+
+bench: build
+	$(GO_BUILD) -o bin/bench ./bench
+	PATH="$(abspath $(PEERS))/bin:$(abspath $(TOOLS)):$$PATH" bin/bench $(BENCH)
+
+bench-peers: $(TOOLS)/gator
+	micromamba create -q -y -p $(abspath $(PEERS)) -c conda-forge conftest kubernetes-helm etcd kubernetes-server
