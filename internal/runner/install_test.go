@@ -148,6 +148,13 @@ func TestHooksRunInHelmsOrder(t *testing.T) {
 		release: []string{hook("pre-install", 2, priorityClass("high", 9)), hook("pre-install", 1, job("init", "", "priorityClassName: high"))},
 		fails:   []string{"scheduled Job/init"},
 	}, {
+		name: "a hook that is deleted on success is gone before the release",
+		release: []string{
+			withMetadata("annotations: {helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded}", priorityClass("high", 9)),
+			deployment("web", "", "priorityClassName: high"),
+		},
+		fails: []string{"scheduled Deployment/web"},
+	}, {
 		name:  "test pods and deleted hooks are judged too",
 		nodes: oneNode,
 		release: []string{

@@ -89,9 +89,9 @@ func TestUpgrade(t *testing.T) {
 		next:    []string{deployment("web", "", inZone("b"), hostPort), hook("pre-upgrade", 0, job("migrate", "", inZone("b")))},
 		rest:    `then: [{upgrade: {source: next.yaml}, expect: [{pods: "*", onlyOn: [new]}]}]`,
 	}, {
-		name: "a volume holds its pod in the old zone", nodes: pools,
+		name: "a volume holds its pod in the old zone, so the post-upgrade hook never starts", nodes: pools,
 		release: []string{statefulSet("db", claimTemplate(""), inZone("a"))},
-		next:    []string{statefulSet("db", claimTemplate(""), inZone("b"))},
+		next:    []string{statefulSet("db", claimTemplate(""), inZone("b")), hook("post-upgrade", 0, job("unreached", "", inZone("z")))},
 		rest:    upgrade, fails: []string{"upgrade StatefulSet/db"}, says: []string{"data-db-0"},
 	}, {
 		name: "a hook that hangs", nodes: pools,

@@ -122,6 +122,9 @@ func (s *Site) Upgrade(ctx context.Context, objects []*manifest.Object) (err err
 	if err := s.Settle(ctx); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(s.release, func(item *Item) bool { return item.Refusal != "" || s.Backlog(item) > 0 }) {
+		return nil // Helm would wait here until it timed out
+	}
 	return s.runHooks(ctx, hooksFor(s.release, postUpgrade))
 }
 

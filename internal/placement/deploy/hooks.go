@@ -53,7 +53,7 @@ func (s *Site) runHooks(ctx context.Context, hooks []*Item) error {
 		}
 	}
 	for _, hook := range hooks {
-		if hook.ownsPods && slices.Contains(hook.hook.DeletePolicies, "hook-succeeded") {
+		if slices.Contains(hook.hook.DeletePolicies, "hook-succeeded") {
 			if err := s.remove(ctx, hook); err != nil {
 				return err
 			}

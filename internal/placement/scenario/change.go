@@ -74,7 +74,7 @@ func (p *play) upgrade(ctx context.Context) error {
 			p.skipped = append(p.skipped, result.Skip{What: item.String(), Reason: item.WhyNoRollout()})
 		}
 	}
-	return p.conclude(ctx, p.site.Workloads(), "")
+	return p.conclude(ctx, p.site.Workloads(), roomFix)
 }
 
 // conclude blocks the scenario on each workload that has a replica to go, or a hook that hangs.
