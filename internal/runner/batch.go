@@ -48,7 +48,7 @@ func (r *Runner) RunAll(ctx context.Context, cases []suite.Case, cluster func() 
 		}
 	})
 
-	report := &result.Report{}
+	report := &result.Report{Findings: r.Checker.ExpiredWaivers()}
 	for i, c := range cases {
 		var next prepared
 		select {
