@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/podfit/podfit/internal/atomicfile"
 	"github.com/podfit/podfit/internal/check"
@@ -92,7 +93,11 @@ func (f *initFlags) initSuite(cmd *cobra.Command, args []string) error {
 	return err
 }
 
+// suiteName is the chart's name, or else that of the file or folder.
 func suiteName(path string) string {
+	if chart, err := chartutil.LoadChartfile(filepath.Join(path, chartutil.ChartfileName)); err == nil && chart.Name != "" {
+		return filepath.Base(chart.Name)
+	}
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
@@ -100,7 +105,7 @@ func suiteName(path string) string {
 	for _, extension := range []string{".yaml", ".yml", ".json", ".tgz", ".tar.gz"} {
 		name = strings.TrimSuffix(name, extension)
 	}
-	if name == "Chart" || name == "kustomization" {
+	if isFile := name != filepath.Base(path); isFile && (name == "Chart" || name == "kustomization") {
 		return suiteName(filepath.Dir(path))
 	}
 	return cmp.Or(strings.Trim(name, `./\`), "podfit")

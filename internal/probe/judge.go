@@ -16,27 +16,36 @@ import (
 type judge struct {
 	*prober
 	pods []*pod
-	// reach counts the pods that each key steers with no switch besides, and working holds one attempt that does.
-	reach   map[*key]int
+	// reach counts the pods that each key steers with no switch besides, and reachOn those of them that are on.
+	reach, reachOn map[*key]int
+	// working holds an attempt with which the key does.
 	working map[*key]*attempt
 }
 
 func newJudge(p *prober, explorations []*exploration) *judge {
-	j := &judge{prober: p, reach: map[*key]int{}, working: map[*key]*attempt{}}
+	j := &judge{prober: p, reach: map[*key]int{}, reachOn: map[*key]int{}, working: map[*key]*attempt{}}
 	for _, e := range explorations {
 		j.pods = append(j.pods, e.pods...)
 	}
 	for _, pod := range j.pods {
 		for _, s := range pod.fields {
 			for _, r := range s.routes {
-				if len(r.gate) == 0 {
-					j.reach[r.key]++
-					j.working[r.key] = r.attempt
-				}
+				j.count(pod, r)
 			}
 		}
 	}
 	return j
+}
+
+func (j *judge) count(p *pod, r route) {
+	if len(r.gate) > 0 {
+		return
+	}
+	j.reach[r.key]++
+	j.working[r.key] = r.attempt
+	if len(p.enabledBy) == 0 {
+		j.reachOn[r.key]++
+	}
 }
 
 // podFindings gives at most one finding for each field of the pod: the gravest.
@@ -172,7 +181,7 @@ func (j *judge) skipField(p *pod, f field, level result.Severity) {
 // widest is the key that steers the field of the most pods, or else the one nearest the top.
 func (j *judge) widest(f field) *key {
 	var widest *key
-	rank := func(k *key) []int { return []int{-j.reach[k], k.path.Depth(), k.number} }
+	rank := func(k *key) []int { return []int{-j.reachOn[k], -j.reach[k], k.path.Depth(), k.number} }
 	for k := range j.reach {
 		if k.shape.field == f && (widest == nil || slices.Compare(rank(k), rank(widest)) < 0) {
 			widest = k
