@@ -140,7 +140,9 @@ func TestValuesOfAFindingReproduceItInAPlainRender(t *testing.T) {
 				switch f.Rule {
 				case probe.ValueIgnored:
 					require.NotEmpty(t, f.Values)
-					assert.NotContains(t, fmt.Sprintf("%s", docs), "example.com/probe")
+					for _, doc := range docs {
+						assert.NotContains(t, string(doc.YAML), "example.com/probe")
+					}
 				case probe.PodNotSteerable, probe.ValueMissesPod:
 					at := slices.IndexFunc(objects, func(o *manifest.Object) bool { return o.Ref() == f.Object })
 					require.GreaterOrEqual(t, at, 0)

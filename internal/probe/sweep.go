@@ -109,7 +109,7 @@ func (v *variant) meet(a, b *attempt) bool {
 		return true
 	}
 	return slices.ContainsFunc(a.readers, func(t *template) bool {
-		return slices.Contains(b.readers, t) && !(a.key.path.Parallels(b.key.path) && v.loops(t))
+		return slices.Contains(b.readers, t) && (!a.key.path.Parallels(b.key.path) || !v.loops(t))
 	})
 }
 
