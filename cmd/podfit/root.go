@@ -34,6 +34,7 @@ Exit status:
 	root.AddCommand(newInitCommand())
 	root.AddCommand(newNodesCommand())
 	root.AddCommand(newRulesCommand())
+	root.AddCommand(newGatekeeperCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

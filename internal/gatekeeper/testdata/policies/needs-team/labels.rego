@@ -1,0 +1,3 @@
+package lib.labels
+
+has(obj, key) if obj.metadata.labels[key]
