@@ -15,7 +15,7 @@ nodes := data.inventory.cluster.v1.Node
 
 # METADATA
 # description: The namespaces that hold any object.
-namespaces := object.keys(data.inventory.namespace)
+namespaces := {namespace | some namespace, _ in data.inventory.namespace} | {"default" | count(_unfiled) > 0}
 
 # METADATA
 # description: The labels of a namespace. Undefined if its Namespace object is not known.
@@ -27,16 +27,29 @@ namespace_labels(namespace) := object.union(
 # METADATA
 # description: The other objects of one kind in a namespace.
 objects(namespace, kind) := [obj |
-	obj := data.inventory.namespace[namespace][_][kind][_]
+	obj := _shelves(namespace)[_][_][kind][_]
 	not _left_out(obj)
 ]
 
 # METADATA
 # description: The pods of the other workloads in a namespace, those that a controller owns included.
 pods(namespace) := [workload.pod(obj) |
-	obj := data.inventory.namespace[namespace][_][_][_]
+	obj := _shelves(namespace)[_][_][_][_]
 	not _left_out(obj)
 ]
+
+# The objects of a namespace, as a list of trees by apiVersion, kind and name.
+_shelves(namespace) := array.concat(
+	[shelf | shelf := data.inventory.namespace[namespace]],
+	[_unfiled | namespace == "default"],
+)
+
+# gator files a manifest that names no namespace under `cluster`, whatever its kind.
+_unfiled[version][kind] := named if {
+	some version, kinds in data.inventory.cluster
+	some kind, named in kinds
+	not kind in {"Namespace", "Node"}
+}
 
 # METADATA
 # description: |
