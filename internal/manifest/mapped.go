@@ -53,6 +53,7 @@ func (r *review) mapped(m *mapping.Mapping) {
 		return r.inResource(m, strings.TrimPrefix(path, templateSpec+"."))
 	})
 	r.swallowed(r.pods.template.Spec.NodeSelector)
+	r.podRejections("", &r.pods.template, func(podPath string) string { return r.inResource(m, podPath) })
 	r.outsideMapping(m)
 }
 
@@ -148,6 +149,9 @@ func (r *review) outsideMapping(m *mapping.Mapping) {
 	findKeys("", r.Object.Object, func(at misfit) bool {
 		if leadsToMapped(m, at.path) {
 			return slices.Contains(mappedPaths(m), at.path)
+		}
+		if holdsAnchors(at) {
+			return true
 		}
 		if m.Complete && (at.parent == "" || leadsToMapped(m, at.parent)) {
 			if meant := r.layout.meant(at.key); meant != "" && r.layout.home(meant) != "" {

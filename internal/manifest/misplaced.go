@@ -14,6 +14,9 @@ var podSpecType = reflect.TypeFor[corev1.PodSpec]()
 
 // unknownField reports a key that Kubernetes does not know, if it bears on scheduling.
 func (r *review) unknownField(m misfit) {
+	if holdsAnchors(m) {
+		return
+	}
 	inField := r.layout.schedules(m.parent)
 	sibling := nearest(m.key, sortedKeys(fieldsOf(m.holder)))
 	meant := r.layout.meant(m.key)
@@ -43,6 +46,9 @@ func (r *review) unknownField(m misfit) {
 		r.buried(m.path, m.value)
 	}
 }
+
+// holdsAnchors reports a top-level x- key. By convention what it holds takes effect where an alias uses it.
+func holdsAnchors(m misfit) bool { return m.parent == "" && strings.HasPrefix(m.key, "x-") }
 
 func (r *review) misspelt(m misfit, name string) {
 	r.report(MisplacedField, m.path, fmt.Sprintf("%q is not a field; did you mean %q?", m.key, name), "Rename it to "+name+".")
@@ -89,11 +95,17 @@ func (r *review) strayInField(m misfit, meant string) {
 func (r *review) buried(path string, value any) {
 	findKeys(path, value, func(m misfit) bool {
 		found := slices.Contains(r.layout.names(), m.key) && m.key != "priority" && m.key != "effect"
-		if found {
+		if found && !r.isInEffect(m) {
 			r.stray(m, m.key)
 		}
 		return found
 	})
+}
+
+// isInEffect reports whether a buried field also stands in its own place, as it does if it is an anchor's.
+func (r *review) isInEffect(m misfit) bool {
+	atHome := lookup(r.Object.Object, strings.Split(r.layout.home(m.key), ".")...)
+	return atHome != nil && reflect.DeepEqual(atHome, m.value)
 }
 
 // findKeys visits every entry below a value, in a stable order. It does not enter one for which visit returns true.

@@ -144,6 +144,23 @@ func TestFaultsAboveThePodSpec(t *testing.T) {
 	}
 }
 
+func TestAnchorsOutsideThePodAreNotMisplaced(t *testing.T) {
+	for name, c := range map[string]struct {
+		top, lines string
+		want       []string
+	}{
+		"merged from an extension key":   {"x-defaults: &d {nodeSelector: {a: b}}", "<<: *d", nil},
+		"an extension key like a field":  {"x-tolerations: &t [{key: a, effect: NoSchedule}]", "tolerations: *t", nil},
+		"merged from any other key":      {"defaults: &d {nodeSelector: {a: b}}", "<<: *d", nil},
+		"under another key and not used": {"defaults: &d {nodeSelector: {a: b}}", "", []string{"misplaced-field defaults.nodeSelector"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, findings := decodeOne(t, c.top+"\n"+workload("Deployment", c.lines))
+			assert.Equal(t, c.want, brief(findings, ""))
+		})
+	}
+}
+
 func TestBudgets(t *testing.T) {
 	for spec, want := range map[string][]string{
 		"spec: {minAvailable: 50%, selector: {}}":              nil,

@@ -90,6 +90,7 @@ func (d decoder) builtIn(r *review, gvk schema.GroupVersionKind, data []byte) {
 	r.rejections(validate(r.Typed), func(path string) string { return path })
 	if template, _, ok := r.Template(); ok {
 		r.swallowed(template.Spec.NodeSelector)
+		r.podRejections(gvk.Kind, template, r.layout.inObject)
 	}
 }
 

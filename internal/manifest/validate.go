@@ -44,7 +44,7 @@ func validate(typed runtime.Object) field.ErrorList {
 	pod, isPod := internal.(*core.Pod)
 	if isPod {
 		pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default") // as admission does
-		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName //nolint:staticcheck // validation wants the two equal
+		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName              //nolint:staticcheck // validation wants the two equal
 	}
 	if isPod && stored {
 		// A pod read from a cluster has been prepared once, and may have gained what a new one cannot have.
@@ -98,6 +98,10 @@ func (r *review) refine(path string, err *field.Error) string {
 	if strings.Contains(err.Detail, "value must be empty") {
 		return child(parent(path), "value")
 	}
+	if err.Origin == repeatedLabelKey { // validation puts the key's index on the term
+		term := parent(path)
+		return child(term, "matchLabelKeys") + path[len(term):]
+	}
 	if template, _, ok := r.Template(); ok && path == r.layout.inObject("nodeSelector") {
 		for _, key := range sortedKeys(template.Spec.NodeSelector) {
 			if bad := fmt.Sprint(err.BadValue); bad == key || bad == template.Spec.NodeSelector[key] {
@@ -138,6 +142,8 @@ func rejectionFix(err *field.Error) string {
 		return "Remove the value, or use operator Equal."
 	case strings.Contains(err.Detail, "not a valid selector operator"):
 		return "Use In, NotIn, Exists or DoesNotExist, in that case. Node affinity also has Gt and Lt."
+	case err.Origin == repeatedLabelKey:
+		return "Keep the key in only one of matchLabelKeys and labelSelector."
 	case strings.Contains(err.Detail, "cannot be both set"):
 		return "Keep only one of minAvailable and maxUnavailable."
 	case err.Type == field.ErrorTypeRequired:

@@ -23,14 +23,19 @@ func Read(path string) ([]Pool, error) {
 	return parsePools(path, data)
 }
 
-// ReadNodes reads a file of pools, or the output of `kubectl get nodes -o json|yaml`.
+// ReadNodes reads a file of pools, or the output of `kubectl get nodes -o json|yaml`. From the latter it drops the
+// taints of a passing state, such as a cordon, as Import does.
 func ReadNodes(path string) ([]*corev1.Node, error) {
 	data, err := strictyaml.ReadBytes(path, MaxListBytes)
 	if err != nil {
 		return nil, err
 	}
 	if isNodeList(data) {
-		return ParseNodeList(path, data)
+		nodes, err := ParseNodeList(path, data)
+		for _, node := range nodes {
+			dropPassingTaints(node)
+		}
+		return nodes, err
 	}
 	pools, err := parsePools(path, data)
 	if err != nil {

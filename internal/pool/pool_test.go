@@ -85,6 +85,14 @@ func TestReadNodesTakesEachForm(t *testing.T) {
 	}
 }
 
+func TestReadNodesDropsPassingTaints(t *testing.T) {
+	nodes, err := pool.ReadNodes(write(t, `kind: Node
+metadata: {name: x}
+spec: {taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}, {key: dedicated, effect: NoSchedule}]}`))
+	require.NoError(t, err)
+	assert.Equal(t, []corev1.Taint{{Key: "dedicated", Effect: "NoSchedule"}}, nodes[0].Spec.Taints)
+}
+
 func TestReadNodesRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"a mistyped key":              {"a:\n  taint: []", `:2: unknown key "taint" in pool "a"; did you mean "taints"?`},

@@ -42,13 +42,7 @@ func scrub(nodes []*corev1.Node) omissions {
 		if zone, ok := node.Labels[corev1.LabelFailureDomainBetaZone]; ok && node.Labels[corev1.LabelTopologyZone] == "" {
 			node.Labels[corev1.LabelTopologyZone] = zone
 		}
-		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-			passing := passingTaint.MatchString(t.Key)
-			if passing {
-				left.taints.Insert(t.Key)
-			}
-			return passing
-		})
+		left.taints.Insert(dropPassingTaints(node)...)
 		ids := identifiers(node)
 		for key, value := range node.Labels {
 			own := unique.Has(key) && (identityKey.MatchString(key) || mentions(value, ids))
@@ -62,6 +56,19 @@ func scrub(nodes []*corev1.Node) omissions {
 	dropLabels(nodes, serials)
 	left.labels = left.labels.Union(serials).Delete(corev1.LabelHostname) // Every node gets a new one.
 	return left
+}
+
+// dropPassingTaints returns the keys of the taints that it took off the node.
+func dropPassingTaints(node *corev1.Node) []string {
+	var dropped []string
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+		passing := passingTaint.MatchString(t.Key)
+		if passing {
+			dropped = append(dropped, t.Key)
+		}
+		return passing
+	})
+	return dropped
 }
 
 func dropLabels(nodes []*corev1.Node, keys sets.Set[string]) {

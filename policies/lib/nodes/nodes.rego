@@ -37,6 +37,14 @@ suits(node, ways) if {
 }
 
 # METADATA
+# description: Holds if some node could suit both pods.
+overlap(spec, other) if {
+	some one in alternatives(spec)
+	some another in alternatives(other)
+	count(selector.impossible_keys(array.concat(one, another))) == 0
+}
+
+# METADATA
 # description: |
 #   The labels that name the pod's pool, as a set of [key, value]; the value is null where any will do.
 #   It is empty if the pod may run outside any pool. Operating system and architecture are no pool.

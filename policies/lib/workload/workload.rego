@@ -91,6 +91,8 @@ replicas(subject) := number if {
 	subject.kind == "Pod"
 }
 
+_job_name_keys := {"batch.kubernetes.io/job-name", "job-name"}
+
 _job_keys := {
 	"batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-completion-index",
 	"batch.kubernetes.io/job-name", "controller-uid", "job-name",
@@ -108,16 +110,25 @@ generated_keys := {
 
 # METADATA
 # description: The keys of the pod's labels whose values are not known until it is created.
-unknown_keys(subject) := keys - object.keys(subject.labels) if {
+unknown_keys(subject) := (_job_keys - _job_name_keys) - object.keys(subject.labels) if {
+	subject.kind == "Job"
+	_own_name(subject)
+} else := keys - object.keys(subject.labels) if {
 	keys := object.get(generated_keys, subject.kind, set()) | {key | some key in subject.mapping.variableLabels}
 }
 
 # METADATA
 # description: The pod's labels with those that its controller adds. An unknown value is written <Kind/name>.
-labels(subject) := object.union(
-	{key: sprintf("<%s>", [ref(subject.object)]) | some key in unknown_keys(subject)},
-	subject.labels,
-)
+labels(subject) := object.union_n([_unknown_labels(subject), names, subject.labels]) if {
+	subject.kind == "Job"
+	job := _own_name(subject)
+	names := {key: job | some key in _job_name_keys}
+} else := object.union(_unknown_labels(subject), subject.labels)
+
+_unknown_labels(subject) := {key: sprintf("<%s>", [ref(subject.object)]) | some key in unknown_keys(subject)}
+
+# The name that the controller derives labels from. An operator may give its workload any.
+_own_name(subject) := subject.object.metadata.name if not subject.mapping
 
 # METADATA
 # description: Holds if a label selector matches the pod for certain.
@@ -141,4 +152,13 @@ _guessable(requirement, subject) if {
 	requirement.operator == "In"
 	requirement.key in unknown_keys(subject)
 	not startswith(requirement.values[0], "<")
+	not _names_other_pods(requirement, subject)
+}
+
+_names_other_pods(requirement, subject) if {
+	requirement.key == "statefulset.kubernetes.io/pod-name"
+	own := _own_name(subject)
+	every value in requirement.values {
+		regex.replace(value, `-\d+$`, "-") != sprintf("%s-", [own])
+	}
 }

@@ -76,3 +76,15 @@ test_a_namespace_selector_is_held_to_known_labels if {
 	namespace := {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "data", "labels": {"team": "b"}}}
 	count(_found(web, [_db_elsewhere, namespace])) == 1
 }
+
+test_names_that_a_controller_derives[name] if {
+	some name, [kind, labels, findings] in {
+		"the Job": ["Job", {"job-name": "db"}, 0],
+		"another Job": ["Job", {"job-name": "other"}, 1],
+		"a CronJob's Job": ["CronJob", {"job-name": "db-1"}, 0],
+		"a pod of the set": ["StatefulSet", {"statefulset.kubernetes.io/pod-name": "db-12"}, 0],
+		"a pod of another set": ["StatefulSet", {"statefulset.kubernetes.io/pod-name": "db-read-0"}, 1],
+	}
+	term := {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": labels}}
+	count(_found(build.web(build.required("podAffinity", [term])), [build.workload(kind, "db", {})])) == findings
+}

@@ -3,17 +3,22 @@
 # description: >-
 #   Required pod affinity asks for a pod in the same domain, and required anti-affinity forbids every such pod in
 #   that domain or in a wider one, so no node will do. A workload that is its own target gets its first pod placed
-#   and no other, so with one replica it is not reported.
+#   and no other, so it is not reported if it never has two at once. The anti-affinity may also be that of the
+#   pods asked for, if each of them in the input forbids this one.
 # custom:
 #   level: error
 #   summary: Required pod affinity and anti-affinity exclude each other.
 #   fix: Give the anti-affinity a smaller topologyKey or another selector, or make one of the two a preference.
 #   fields: [affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution]
+#   inventory: [workloads, HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject]
+#   narrow: related
 package rules["contradictory-pod-affinity"]
 
+import data.lib.inventory
 import data.lib.review
 import data.lib.selector
 import data.lib.terms
+import data.lib.text
 import data.lib.workload
 
 violation contains review.pod_finding(apart.path, message, "") if {
@@ -30,6 +35,36 @@ violation contains review.pod_finding(apart.path, message, "") if {
 		selector.describe(_wanted), near.term.topologyKey,
 		selector.describe(forbidden), apart.term.topologyKey,
 	])
+}
+
+violation contains review.pod_finding(near.path, message, "") if {
+	count(_targets) > 0
+	some near in _required("podAffinity")
+	every target in _targets {
+		_repels(target, near.term.topologyKey)
+	}
+
+	message := sprintf("pod affinity requires a pod with %s on the same %s, and the anti-affinity of %s forbids that", [
+		selector.describe(_wanted), near.term.topologyKey,
+		text.list({workload.ref(target.object) | some target in _targets}),
+	])
+}
+
+# Undefined if the pod may be its own target, or may find one in another namespace.
+_targets := [pod | some pod in inventory.pods(review.namespace); workload.maybe_selected(wanted, pod)] if {
+	every entry in _required("podAffinity") {
+		terms.local(entry.term)
+		entry.term.labelSelector
+	}
+	wanted := {"matchExpressions": _wanted}
+	not workload.maybe_selected(wanted, review.pod)
+}
+
+_repels(target, key) if {
+	some term in target.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution
+	_within(key, term.topologyKey)
+	terms.covers(term, review.namespace, review.namespace)
+	workload.selected(terms.label_selector(term, target), review.pod)
 }
 
 _required(type) := [entry | some entry in review.pod_terms; entry.type == type; entry.required]
@@ -71,10 +106,12 @@ _only_pod if {
 	not _several
 }
 
-_several if workload.replicas(review.pod) > 1
+_several if inventory.scale(review.pod).most > 1
 
 _several if review.pod.kind == "DaemonSet"
 
-_several if review.subject.spec.parallelism > 1
-
-_several if review.subject.spec.jobTemplate.spec.parallelism > 1
+_several if {
+	job := object.get(review.subject.spec, ["jobTemplate", "spec"], review.subject.spec)
+	job.parallelism > 1
+	object.get(job, "completions", job.parallelism) > 1
+}

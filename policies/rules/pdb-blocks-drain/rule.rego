@@ -3,7 +3,9 @@
 # description: >-
 #   A drain evicts pods, and the API server refuses an eviction that a budget does not allow or that two budgets
 #   cover. Node upgrades and scale-downs then hang. Percentages round up, and under an autoscaler its least count
-#   is used. A drain leaves DaemonSet pods alone, so a budget for those blocks nothing.
+#   is used. A drain leaves DaemonSet pods alone, so a budget for those blocks nothing. A percentage and
+#   maxUnavailable go by the replicas of the pods' controllers, so they count no bare Pod, and all of a StatefulSet
+#   even where the selector names only some of its pods.
 # custom:
 #   level: warning
 #   summary: A budget allows no eviction, or two budgets cover one pod.
@@ -39,11 +41,39 @@ violation contains review.finding(["spec", "minAvailable"], message, "") if {
 	_spec.minAvailable != "100%"
 	count(_evictable) > 0
 	amount.up(_spec.minAvailable, _total) >= _total
+	not _uncountable
 
 	message := sprintf("minAvailable %v of %d allows no pod of %s to be evicted%s", [
 		_spec.minAvailable, _total,
 		_names, _autoscaled,
 	])
+}
+
+violation contains review.finding(["spec", _limit], message, fix) if {
+	_uncountable
+
+	message := sprintf("%s %v needs a controller's replicas to count by, so %s cannot be evicted", [
+		_limit, _spec[_limit],
+		_names,
+	])
+	fix := "Run the pods from a Deployment or a StatefulSet, or set minAvailable to a number below theirs."
+}
+
+violation contains review.finding(["spec", _limit], message, fix) if {
+	[pod] := _covered
+	pod.kind == "StatefulSet"
+	_by_generated_value(review.pod_selector, pod)
+	scale := inventory.scale(pod)
+	scale.autoscaler == ""
+	picked := _picked(pod, scale.least)
+	picked > 0
+	picked <= _needed(scale.least)
+
+	message := sprintf("the selector picks %d of the %d pods of %s, and %s %v allows none to be evicted", [
+		picked, scale.least, _names,
+		_limit, _spec[_limit],
+	])
+	fix := "Select all of the StatefulSet's pods, or set minAvailable to a number below those picked."
 }
 
 violation contains review.finding(["spec"], message, "Set maxUnavailable to 1.") if {
@@ -74,11 +104,12 @@ violation contains review.finding(["spec", "selector"], message, "Keep one budge
 _spec := review.subject.spec if review.subject.kind == "PodDisruptionBudget"
 
 # What a workload owns is counted with it. The pods of an operator that is not mapped count for themselves.
-_covered := [pod |
+_covered := [pod | some pod in _matched; not _counted_with_owner(pod)]
+
+_matched := [pod |
 	_spec
 	some pod in inventory.pods(review.namespace)
 	workload.maybe_selected(review.pod_selector, pod)
-	not _counted_with_owner(pod)
 ]
 
 _counted_with_owner(pod) if workload.is_kind(workload.controller(pod.object))
@@ -120,4 +151,42 @@ _by_generated_value(wanted, pod) if {
 	some requirement in selector.requirements(wanted)
 	requirement.operator in {"In", "NotIn"}
 	requirement.key in workload.unknown_keys(pod)
+}
+
+# The field that limits evictions. Undefined if it allows none whatever the count, which is reported as such.
+_limit := "maxUnavailable" if {
+	amount.up(_spec.maxUnavailable, 1) > 0
+} else := "minAvailable" if {
+	_spec.minAvailable != "100%"
+}
+
+# The disruption controller expects no pods, and so allows no eviction.
+_uncountable if {
+	every pod in _matched {
+		pod.kind == "Pod"
+		not workload.controller(pod.object)
+	}
+	count(_lasting) > 0
+	_limit
+	not _plain_minimum
+}
+
+_plain_minimum if is_number(_spec.minAvailable)
+
+_needed(replicas) := replicas - amount.up(_spec.maxUnavailable, replicas) if {
+	_spec.maxUnavailable
+} else := amount.up(_spec.minAvailable, replicas)
+
+# How many of a StatefulSet's pods the selector matches. Undefined where there are too many to try each.
+_picked(pod, replicas) := count([ordinal |
+	some ordinal in numbers.range(first, (first + replicas) - 1)
+	selector.matches(review.pod_selector, object.union(workload.labels(pod), {
+		"apps.kubernetes.io/pod-index": sprintf("%d", [ordinal]),
+		"statefulset.kubernetes.io/pod-name": sprintf("%s-%d", [pod.object.metadata.name, ordinal]),
+	}))
+]) if {
+	not pod.mapping
+	replicas > 0
+	replicas <= 1000
+	first := object.get(pod.object.spec, ["ordinals", "start"], 0)
 }

@@ -64,3 +64,40 @@ test_two_budgets_cover_one_pod if {
 test_the_old_copy_is_no_second_budget if {
 	count(_found(_budget({"maxUnavailable": 1}), [_web(3), _budget({"maxUnavailable": 2})])) == 0
 }
+
+_bare(name) := build.labelled("Pod", name, {"app": "web"}, {})
+
+test_budgets_for_two_bare_pods[name] if {
+	some name, [spec, findings] in {
+		"a number available": [{"minAvailable": 1}, 0],
+		"a share available": [{"minAvailable": "50%"}, 1],
+		"a share that is all": [{"minAvailable": "90%"}, 1],
+		"all": [{"minAvailable": "100%"}, 1],
+		"one unavailable": [{"maxUnavailable": 1}, 1],
+		"none unavailable": [{"maxUnavailable": 0}, 1],
+	}
+	count(_found(_budget(spec), [_bare("a"), _bare("b")])) == findings
+}
+
+test_a_bare_pod_is_harmless_beside_a_controller_or_if_it_ends if {
+	budget := _budget({"maxUnavailable": 1})
+	count(_found(budget, [_bare("a"), _web(2)])) == 0
+	owned := build.with_metadata(_bare("b"), {"ownerReferences": [{"kind": "ReplicaSet", "controller": true}]})
+	count(_found(budget, [_bare("a"), owned])) == 0
+	count(_found(budget, [build.with_spec(_bare("a"), {"restartPolicy": "Never"})])) == 0
+}
+
+test_budgets_for_named_pods_of_three[name] if {
+	web := build.with_spec(build.workload("StatefulSet", "web", {}), {"replicas": 3})
+	some name, [pods, spec, findings] in {
+		"one of one": [["web-0"], {"minAvailable": 1}, 1],
+		"one of two": [["web-0", "web-1"], {"minAvailable": 1}, 0],
+		"the second does not exist": [["web-0", "web-3"], {"minAvailable": 1}, 1],
+		"the others count as unavailable": [["web-0"], {"maxUnavailable": 1}, 1],
+		"all by name": [["web-0", "web-1", "web-2"], {"maxUnavailable": 1}, 0],
+		"none unavailable": [["web-0"], {"maxUnavailable": 0}, 1],
+		"another set's pod": [["zk-0"], {"minAvailable": 1}, 0],
+	}
+	named := {"selector": {"matchExpressions": [build.expression("statefulset.kubernetes.io/pod-name", "In", pods)]}}
+	count(_found(_budget(object.union(spec, named)), [web])) == findings
+}

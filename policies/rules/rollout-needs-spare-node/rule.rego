@@ -19,7 +19,7 @@ import data.lib.review
 import data.lib.terms
 import data.lib.workload
 
-violation contains review.finding(["spec", "strategy", "rollingUpdate", "maxUnavailable"], message, "") if {
+violation contains review.finding(["spec", "strategy", "rollingUpdate", "maxUnavailable"], message, _fix) if {
 	review.subject.kind == "Deployment"
 	unavailable := object.get(review.subject.spec, ["strategy", "rollingUpdate", "maxUnavailable"], "25%")
 	_may_be_none(unavailable)
@@ -51,6 +51,11 @@ violation contains review.finding(["spec", "updateStrategy", "rollingUpdate", "m
 	fix := "Set maxSurge to 0 and maxUnavailable to 1."
 }
 
+default _fix := ""
+
+# No selector lets two pods share a host port.
+_fix := "Set maxUnavailable to 1, or use the Recreate strategy." if count(_host_ports) > 0
+
 _may_be_none(unavailable) if {
 	is_string(unavailable)
 } else if {
@@ -75,9 +80,12 @@ _obstacles contains obstacle if {
 }
 
 _obstacles contains sprintf("host port %v keeps a new pod off every node that has an old one", [port]) if {
+	some port in _host_ports
+}
+
+_host_ports contains _host_port(exposed) if {
 	some container in _lasting_containers
 	some exposed in container.ports
-	port := _host_port(exposed)
 }
 
 # Under another name, the pod's generated labels have other values, as those of the last revision do.

@@ -68,3 +68,8 @@ test_a_daemonset_only_if_it_surges if {
 }
 
 test_a_statefulset_never_surges if count(_found(build.workload("StatefulSet", "web", _apart), [])) == 0
+
+test_match_label_keys_are_no_fix_for_a_host_port if {
+	some violation in _found(build.web(object.union(_apart, _host_port)), [])
+	violation.details.fix == "Set maxUnavailable to 1, or use the Recreate strategy."
+}

@@ -84,4 +84,7 @@ _reaches(pod) if {
 	some container in pod.spec[field]
 	some exposed in container.ports
 	exposed.name == port.targetPort
+	_protocol(exposed) == _protocol(port)
 }
+
+_protocol(port) := object.get(port, "protocol", "TCP")

@@ -66,3 +66,17 @@ test_a_named_port_reaches_only_pods_that_have_it if {
 	serving := build.labelled("Job", "migrate", {"app": "web"}, {"containers": [{"ports": [{"name": "http"}]}]})
 	count(_found(_service("http"), [build.web({}), serving])) == 1
 }
+
+test_a_named_port_of_another_protocol_is_not_reached if {
+	ports := [{"name": "http", "protocol": "UDP"}]
+	serving := build.labelled("Job", "migrate", {"app": "web"}, {"containers": [{"ports": ports}]})
+	count(_found(_service("http"), [build.web({}), serving])) == 0
+}
+
+test_a_job_may_be_left_out_by_name[key] if {
+	some key in {"job-name", "batch.kubernetes.io/job-name"}
+	every name, findings in {"migrate": 0, "backup": 1} {
+		narrowed := {"labelSelector": {"matchExpressions": [build.expression(key, "NotIn", [name])]}}
+		count(_found(_apart(object.union(build.term("web"), narrowed)), [_job])) == findings
+	}
+}

@@ -5,6 +5,7 @@
 #   stays Pending, and a hook then hangs the install. A pod that selects no pool is held to what all of its
 #   long-running siblings tolerate. Siblings are the workloads of one namespace, DaemonSets apart; operating
 #   system and architecture are no pool; the tolerations of node conditions and of PreferNoSchedule do not count.
+#   A sibling sets no example if no node could suit both pods.
 # custom:
 #   level: warning
 #   summary: A pod lacks a toleration that its siblings have.
@@ -59,6 +60,7 @@ _is_sibling(pod) if {
 _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
 	some [sibling, toleration] in _extras
 	_shares_pool(nodes.pool(sibling.spec), toleration)
+	_may_share_node(sibling.spec)
 }
 
 _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
@@ -70,7 +72,16 @@ _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if 
 	every other in _long_running {
 		_has(other, toleration)
 	}
+	_may_share_node(sibling.spec)
 }
+
+_may_share_node(spec) if {
+	_placing(spec) == _placing(review.pod.spec)
+} else if {
+	nodes.overlap(review.pod.spec, spec)
+}
+
+_placing(spec) := [object.get(spec, "nodeSelector", {}), object.get(spec, ["affinity", "nodeAffinity"], {})]
 
 _long_running := [pod | some pod in _others; _is_sibling(pod); not workload.transient(pod)]
 

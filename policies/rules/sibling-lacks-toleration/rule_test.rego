@@ -60,3 +60,18 @@ test_node_conditions_are_no_pool_taints if {
 }
 
 test_the_old_copy_is_no_sibling if count(_found(build.workload("StatefulSet", "db", {}), [_db({})])) == 0
+
+test_a_sibling_on_other_nodes_sets_no_example[name] if {
+	some name, [own, theirs] in {
+		"another system": [{"kubernetes.io/os": "linux"}, {"kubernetes.io/os": "windows"}],
+		"another architecture": [{"kubernetes.io/arch": "amd64"}, {"kubernetes.io/arch": "arm64"}],
+		"within one pool": [{"kubernetes.io/os": "linux", "team": "x"}, {"kubernetes.io/os": "windows", "team": "x"}],
+	}
+	count(_found(_job({"nodeSelector": own}), [_db(theirs)])) == 0
+}
+
+test_a_pod_may_keep_out_of_the_pool if {
+	outside := _job(build.node_affinity([[build.expression("pool", "NotIn", ["db"])]]))
+	count(_found(outside, [_db({"pool": "db"})])) == 0
+	count(_found(outside, [_db({"pool": "data"})])) == 1
+}

@@ -3,7 +3,8 @@
 # description: >-
 #   No node has a misspelt label, and Kubernetes does not say so. Anti-affinity over it forbids nothing, and a
 #   required spread or selector leaves the pod Pending. A key is suspect if it differs from a well-known one by case,
-#   by a slip of up to two characters, or by its kubernetes.io prefix. A cluster's own keys are fine.
+#   by a slip of up to two characters on either side of the slash, or by its kubernetes.io prefix. A cluster's own
+#   keys are fine.
 # custom:
 #   level: warning
 #   summary: A topology key or node label is a near miss of a well-known one.
@@ -39,6 +40,13 @@ _also_real := {
 
 _near(key, known) if {
 	_slip(key, known) <= _tolerance(known)
+} else if {
+	[prefix, name] := split(key, "/")
+	[known_prefix, known_name] := split(known, "/")
+	prefix != known_prefix
+	abs(count(prefix) - count(known_prefix)) <= 2
+	_slip(name, known_name) <= _tolerance(known)
+	_slip(prefix, known_prefix) <= 2
 } else if {
 	parts := regex.find_all_string_submatch_n(_wrong_prefix, key, 1)[0]
 	object.get(_synonyms, parts[1], parts[1]) == split(known, "/")[1]
