@@ -15,7 +15,11 @@ nodes := data.inventory.cluster.v1.Node
 
 # METADATA
 # description: The namespaces that hold any object.
-namespaces := {namespace | some namespace, _ in data.inventory.namespace} | {"default" | count(_unfiled) > 0}
+namespaces := _filed_namespaces | {"default" | count(_unfiled) > 0}
+
+default _filed_namespaces := set()
+
+_filed_namespaces := object.keys(data.inventory.namespace)
 
 # METADATA
 # description: The labels of a namespace. Undefined if its Namespace object is not known.
