@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/podfit/podfit/internal/check"
+	"github.com/podfit/podfit/internal/config"
 	"github.com/podfit/podfit/internal/render"
 )
 
@@ -62,15 +64,18 @@ type verdict struct{ Rule, Namespace, Object, Path, Message string }
 func compare(t *testing.T, r release, export, manifests string) []verdict {
 	t.Helper()
 	file := writeFile(t, "input.yaml", []byte(manifests))
-	examined, err := r.checker.Examine(t.Context(), []string{file}, render.Options{}, nil, nil)
+	report, err := r.checker.Run(t.Context(), []string{file}, check.RunOptions{})
 	require.NoError(t, err)
+	require.Empty(t, report.Errors)
 	var ours []verdict
-	for _, f := range examined.Findings {
-		if !f.Suppressed() {
+	for _, f := range report.Findings {
+		if !f.Suppressed() && f.Rule != config.RuleWaiverExpired && f.Rule != config.RuleWaiverUnused {
 			message := fmt.Sprintf("%s: %s. Fix: %s", strings.TrimSpace(f.Object+" "+f.Path), f.Message, f.Fix)
 			ours = append(ours, verdict{f.Rule, f.Namespace, f.Object, f.Path, message})
 		}
 	}
+	examined, err := r.checker.Load(t.Context(), []string{file}, render.Options{})
+	require.NoError(t, err)
 	var admitted bytes.Buffer
 	for _, object := range examined.Objects {
 		defaulted := unstructured.Unstructured{Object: object.Defaulted()}
