@@ -54,6 +54,9 @@ func (c *Checker) Rules() []rule.Rule { return slices.Clone(c.rules) }
 // Engine returns the Rego rules, with their sources and examples.
 func (c *Checker) Engine() *policy.Engine { return c.engine }
 
+// Config is never nil.
+func (c *Checker) Config() *config.Config { return c.config }
+
 // ExpiredWaivers reports the waivers that are past their date. It is for runs that are too partial to call one unused.
 func (c *Checker) ExpiredWaivers() []result.Finding { return c.config.StaleWaivers(nil, nil) }
 

@@ -104,7 +104,7 @@ func Build(checker *check.Checker, opts Options) (*Bundle, error) {
 	}
 	cfg := checker.Config()
 	b := &Bundle{Skipped: goRules(checker.Rules(), cfg), decoding: checker.DecodeOptions(render.Options{})}
-	for _, p := range checker.Policies() {
+	for _, p := range checker.Engine().Policies() {
 		r, err := b.newRule(p, cfg.Waivers, opts)
 		if reason, ok := errors.AsType[unfit](err); ok {
 			b.Skipped = append(b.Skipped, result.Skip{What: p.ID, Reason: string(reason)})

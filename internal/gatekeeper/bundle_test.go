@@ -55,7 +55,7 @@ func TestConfigShapesTheConstraints(t *testing.T) {
 	checker := newChecker(t, "testdata/podfit.yaml")
 	b, rules, skipped := build(t, checker, Options{Enforcement: Deny, ExcludedNamespaces: []string{"infra-*"}})
 
-	assert.Len(t, rules, len(checker.Policies()), "every shipped rule works at admission")
+	assert.Len(t, rules, len(checker.Engine().Policies()), "every shipped rule works at admission")
 	assert.NotContains(t, rules, "deprecated-node-label", "it is off")
 	assert.NotContains(t, rules, "require-spread", "it is opt-in")
 	assert.Contains(t, skipped, "misplaced-field")
@@ -79,7 +79,7 @@ func TestActionFollowsTheLevel(t *testing.T) {
 		Warn:   {Warn, Warn, Warn, DryRun, Warn},
 		DryRun: {DryRun, DryRun, DryRun, DryRun, DryRun},
 	} {
-		for _, p := range checker.Policies() {
+		for _, p := range checker.Engine().Policies() {
 			for i, id := range ids {
 				if p.ID == id {
 					assert.Equal(t, want[i], Options{Enforcement: enforcement}.action(p), "%s under %s", id, enforcement)

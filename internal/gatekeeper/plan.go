@@ -51,9 +51,6 @@ func (c *Cluster) Plan(ctx context.Context, b *Bundle, prune bool) (*Plan, error
 		return nil, err
 	}
 	p := &Plan{cluster: c}
-	if err := p.addSyncSet(ctx, b.inventory()); err != nil {
-		return nil, err
-	}
 	var refusals []error
 	for _, r := range b.Rules {
 		err := p.addRule(ctx, r)
@@ -65,7 +62,13 @@ func (c *Cluster) Plan(ctx context.Context, b *Bundle, prune bool) (*Plan, error
 	if err := errors.Join(refusals...); err != nil {
 		return nil, err
 	}
-	return p, p.addLeftovers(ctx, prune)
+	if err := p.addLeftovers(ctx, templateKind, prune); err != nil {
+		return nil, err
+	}
+	if err := p.addSyncSet(ctx, b.inventory()); err != nil {
+		return nil, err
+	}
+	return p, p.addLeftovers(ctx, syncSetKind, prune)
 }
 
 // foreign is an object in the way.
@@ -86,7 +89,10 @@ func (f foreign) Error() string {
 }
 
 func (p *Plan) addSyncSet(ctx context.Context, kinds []schema.GroupVersionKind) error {
-	var synced []schema.GroupVersionKind
+	synced, err := p.stillRead(ctx)
+	if err != nil {
+		return err
+	}
 	for _, kind := range kinds {
 		served, err := p.cluster.serves(ctx, kind)
 		if err != nil {
@@ -101,13 +107,36 @@ func (p *Plan) addSyncSet(ctx context.Context, kinds []schema.GroupVersionKind) 
 	if len(synced) == 0 {
 		return nil
 	}
-	syncSet, err := newSyncSet(synced)
+	slices.SortFunc(synced, compareKinds)
+	syncSet, err := newSyncSet(slices.Compact(synced))
 	if err != nil {
 		return err
 	}
 	s, err := p.cluster.compare(ctx, syncSet, true)
 	p.syncSets = []step{s}
 	return err
+}
+
+// stillRead lists the kinds that are synced now, if an old template stays: without its data it would misjudge.
+func (p *Plan) stillRead(ctx context.Context) ([]schema.GroupVersionKind, error) {
+	if len(p.Leftovers)+len(p.Kept) == 0 {
+		return nil, nil
+	}
+	live, err := p.cluster.get(ctx, syncSetKind, owner)
+	if live == nil || err != nil || !isOwned(live) {
+		return nil, err
+	}
+	var spec struct {
+		GVKs []metav1.GroupVersionKind `json:"gvks"`
+	}
+	if err := convert(&spec, live.Object["spec"]); err != nil {
+		return nil, err
+	}
+	var kinds []schema.GroupVersionKind
+	for _, kind := range spec.GVKs {
+		kinds = append(kinds, schema.GroupVersionKind(kind))
+	}
+	return kinds, nil
 }
 
 func (p *Plan) addRule(ctx context.Context, r Rule) error {
@@ -165,25 +194,23 @@ func diff(before, after *unstructured.Unstructured) (string, error) {
 	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: sides[0], B: sides[1], Context: 3})
 }
 
-// addLeftovers finds what podfit applied and no longer wants: constraints before their templates, the SyncSet last.
-func (p *Plan) addLeftovers(ctx context.Context, prune bool) error {
+// addLeftovers finds the objects of a kind that podfit applied and no longer wants, constraints before their templates.
+func (p *Plan) addLeftovers(ctx context.Context, kind schema.GroupVersionKind, prune bool) error {
+	labelled, err := p.cluster.list(ctx, kind, managedByLabel+"="+owner)
+	if err != nil {
+		return fmt.Errorf("cannot list each %s: %w", kind.Kind, err)
+	}
 	var leftovers []unstructured.Unstructured
-	for _, kind := range []schema.GroupVersionKind{templateKind, syncSetKind} {
-		labelled, err := p.cluster.list(ctx, kind, managedByLabel+"="+owner)
+	for _, live := range labelled {
+		wanted := slices.ContainsFunc(slices.Concat(p.syncSets, p.templates), func(s step) bool { return s.Name == ref(&live) })
+		if wanted || !isOwned(&live) {
+			continue
+		}
+		found, err := p.withConstraints(ctx, live)
 		if err != nil {
-			return fmt.Errorf("cannot list each %s: %w", kind.Kind, err)
+			return err
 		}
-		for _, live := range labelled {
-			wanted := slices.ContainsFunc(slices.Concat(p.syncSets, p.templates), func(s step) bool { return s.Name == ref(&live) })
-			if wanted || !isOwned(&live) {
-				continue
-			}
-			found, err := p.withConstraints(ctx, live)
-			if err != nil {
-				return err
-			}
-			leftovers = append(leftovers, found...)
-		}
+		leftovers = append(leftovers, found...)
 	}
 	for _, live := range leftovers {
 		if prune {

@@ -112,6 +112,7 @@ func TestSyncToTheRealManager(t *testing.T) {
 	step("a bare pod can be edited once it is bound", s.editsBoundPod)
 	step("a mapped resource is reviewed and synced once its CRD is there", func(t *testing.T) { s.reviewsMapped(t, r) })
 	step("a dry run shows the difference, and a sync undoes an edit", func(t *testing.T) { s.undoesEdit(t, r) })
+	step("a rule that is left over keeps its data until it is pruned", s.keepsData)
 	step("a prune removes only what is podfit's", s.prunes)
 	step("a template's errors are shown", s.showsTemplateErrors)
 	step("the exported SyncSet may name kinds that the cluster lacks", func(st *testing.T) {
@@ -257,6 +258,19 @@ func (s *site) undoesEdit(t *testing.T, r release) {
 	assert.Equal(t, []string{"update PodfitSpreadSelectsNothing/spread-selects-nothing"}, done)
 	_, err := s.submit(t, deployment("default", "bad", idleSpread))
 	require.ErrorContains(t, err, "[spread-selects-nothing]", "it is enforced by the time that the sync returns")
+}
+
+func (s *site) keepsData(t *testing.T) {
+	cfg := load(t, userConfig)
+	cfg.Rules["fits-no-node"], cfg.Rules["unknown-topology-key"] = rule.Setting{Off: true}, rule.Setting{Off: true}
+	withoutNodes := newRelease(t, cfg)
+	p, err := plan(t, s.kubeconfig, withoutNodes, false)
+	require.NoError(t, err)
+	assert.Empty(t, p.Changes())
+	p, err = plan(t, s.kubeconfig, withoutNodes, true)
+	require.NoError(t, err)
+	require.NotEmpty(t, p.Changes())
+	assert.Contains(t, p.Changes()[0].Diff, "-      kind: Node\n")
 }
 
 func (s *site) prunes(t *testing.T) {
