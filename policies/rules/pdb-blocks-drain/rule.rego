@@ -60,6 +60,7 @@ violation contains review.finding(["spec", _limit], message, fix) if {
 }
 
 violation contains review.finding(["spec", _limit], message, fix) if {
+	count(inventory.objects(review.namespace, "StatefulSet")) > 0
 	[pod] := _covered
 	pod.kind == "StatefulSet"
 	_by_generated_value(review.pod_selector, pod)
@@ -162,6 +163,7 @@ _limit := "maxUnavailable" if {
 
 # The disruption controller expects no pods, and so allows no eviction.
 _uncountable if {
+	count(inventory.objects(review.namespace, "Pod")) > 0
 	every pod in _matched {
 		pod.kind == "Pod"
 		not workload.controller(pod.object)
