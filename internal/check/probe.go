@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/probe"
 	"github.com/podfit/podfit/internal/render"
 	"github.com/podfit/podfit/internal/result"
@@ -34,7 +35,14 @@ func (r *run) probe(ctx context.Context, chart *render.Chart, variants []*varian
 			r.report.Findings = append(r.report.Findings, f)
 		}
 	}
+	if !slices.ContainsFunc(variants, (*variant).hasWorkload) { // all are off, and only the probe has seen them
+		r.report.Summary.Workloads += len(found.Table.Pods)
+	}
 	r.report.Skipped = append(r.report.Skipped, found.Skipped...)
 	r.report.Probes = append(r.report.Probes, found.Table)
 	return nil
+}
+
+func (v *variant) hasWorkload() bool {
+	return slices.ContainsFunc(v.Objects, (*manifest.Object).IsWorkload)
 }

@@ -108,6 +108,17 @@ func TestNoWorkloadIsBadInput(t *testing.T) {
 	assert.Equal(t, result.ExitBadInput, checkHere(t, RunOptions{}).ExitStatus(result.Error))
 }
 
+func TestChartWhoseWorkloadsAreAllOffCountsTheProbedOnes(t *testing.T) {
+	inFolder(t, map[string]string{
+		"Chart.yaml":       chartfile,
+		"values.yaml":      "enabled: false",
+		"templates/d.yaml": "{{ if .Values.enabled }}\n" + deployment("a", "") + "{{ end }}",
+	})
+	report := checkHere(t, RunOptions{})
+	assert.Equal(t, 1, report.Summary.Workloads)
+	assert.Equal(t, 1, report.ExitStatus(result.Error))
+}
+
 func TestRefusedWorkloadNeverCountsAsPassed(t *testing.T) {
 	inFolder(t, map[string]string{"a.yaml": deployment("a", "restartPolicy: Sometimes")})
 	assert.Equal(t, result.Summary{Workloads: 1, Skipped: 1}, checkHere(t, RunOptions{}).Summary)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/podfit/podfit/internal/probe/keypath"
-	"github.com/podfit/podfit/internal/probe/trace"
 	"github.com/podfit/podfit/internal/render"
 )
 
@@ -71,8 +70,8 @@ func (e *exploration) record(ctx context.Context, o *outcome) {
 	if o.mentioned || o.troubled() {
 		e.excused[o.key] = true
 	}
-	if _, bySchema := errors.AsType[*refusal](o.err); bySchema {
-		e.recordRefusal(o)
+	if refused, bySchema := errors.AsType[*refusal](o.err); bySchema {
+		e.recordRefusal(o, refused)
 		return
 	}
 	if o.err != nil {
@@ -88,17 +87,20 @@ func (e *exploration) record(ctx context.Context, o *outcome) {
 		case len(faults) == 0 && reached && !s.has(o.key):
 			s.routes = append(s.routes, route{o.attempt, pins})
 			slices.SortStableFunc(s.routes, e.bySpecificity)
+		case len(faults) == 0 && o.partial[pod] && s.partial == nil:
+			s.partial = o.attempt
 		}
 	}
 }
 
-func (e *exploration) recordRefusal(o *outcome) {
-	if o.key.strict && o.key.declaredIn != nil {
+func (e *exploration) recordRefusal(o *outcome, refused *refusal) {
+	takesOthers := refused.takesOtherEntries(o.key.path)
+	if o.key.strict && o.key.declaredIn != nil && !takesOthers {
 		e.homeless = append(e.homeless, &fault{attempts: []*attempt{o.attempt}, err: o.err})
 	}
 	for pod := range o.reached {
-		if s := &pod.fields[o.key.shape.field]; o.key.declaredIn != nil {
-			s.doubt = fmt.Sprintf("the values schema refuses %s", o.key)
+		if s := &pod.fields[o.key.shape.field]; o.key.declaredIn != nil || takesOthers {
+			s.doubt = fmt.Sprintf("the values schema refuses what the probe gave to %s", o.key)
 		}
 	}
 }
@@ -134,52 +136,6 @@ func (e *exploration) recordBreak(ctx context.Context, o *outcome) {
 	}
 }
 
-// openGates retries the keys that a template prints only behind a switch.
-func (e *exploration) openGates(ctx context.Context) {
-	var gated []*attempt
-	for _, o := range e.outcomes {
-		if o.troubled() || !o.key.named {
-			continue
-		}
-		tried := map[string]bool{}
-		for _, pod := range e.pods {
-			s := &pod.fields[o.key.shape.field]
-			if when := pod.template.Prints[o.key.path]; when != nil && !s.has(o.key) {
-				gate, possible := e.gateOf(o.attempt, when)
-				if possible {
-					e.excused[o.key] = true
-					s.doubt = fmt.Sprintf("%s is printed under a condition that the probe could not meet", o.key)
-				}
-				if len(gate) > 0 && !tried[describe(gate)] && len(s.routes) == 0 {
-					tried[describe(gate)] = true
-					gated = append(gated, &attempt{key: o.key, form: o.form, gate: gate, readers: o.readers})
-				}
-			}
-		}
-	}
-	for _, o := range e.sweep(ctx, e.variant, gated) {
-		if o.works() {
-			e.record(ctx, o)
-		}
-	}
-}
-
-// gateOf finds the switches under which a key is printed. Another scheduling key is no switch, and nor is a name
-// that the chart never declares: a guard on either is the slip that the probe looks for.
-func (e *exploration) gateOf(a *attempt, when *trace.Condition) (gate keypath.Settings, possible bool) {
-	values := e.settings([]*attempt{a}).Over(e.chart.values)
-	solver := trace.Solver{Values: values, Fixed: func(path keypath.Path) bool {
-		_, declared := path.Get(values)
-		isKey := slices.ContainsFunc(e.keys, func(k *key) bool { return k.path == path })
-		return isKey || !declared && !trace.IsSwitchName(path)
-	}}
-	ways := solver.Ways(when)
-	if len(ways) == 0 {
-		return nil, false
-	}
-	return ways[0], true
-}
-
 // noteDoubts keeps a pod from being called unsteerable while it reads a key that the probe could not drive.
 func (e *exploration) noteDoubts() {
 	for _, pod := range e.pods {
@@ -206,11 +162,13 @@ func (e *exploration) doubtFragments(p *pod) {
 		if inKey || !isText && current != nil {
 			continue
 		}
-		f := nodeSelector
-		if p.template.Blocks[path] == tolerations.String() {
-			f = tolerations
+		for _, block := range p.template.Blocks[path] {
+			f := nodeSelector
+			if block == tolerations.String() {
+				f = tolerations
+			}
+			p.fields[f].doubt = fmt.Sprintf("%s fills in a part of its %s, and the probe sets only whole fields", path, block)
 		}
-		p.fields[f].doubt = fmt.Sprintf("%s fills in a part of its %s, and the probe sets only whole fields", path, p.template.Blocks[path])
 	}
 }
 

@@ -33,7 +33,24 @@ func (j *judge) keyFindings(ctx context.Context, explorations []*exploration) []
 		}
 	}
 	for _, a := range j.confirmSilent(ctx, explorations, silent) {
-		findings = append(findings, j.ignored(a))
+		if shadowed := j.shadowed(a); len(shadowed) > 0 {
+			findings = append(findings, shadowed...)
+		} else {
+			findings = append(findings, j.ignored(a))
+		}
+	}
+	return findings
+}
+
+// shadowed reports the pods whose defaults keep a global key from doing anything.
+func (j *judge) shadowed(a *attempt) []result.Finding {
+	var findings []result.Finding
+	for _, p := range j.pods {
+		if a.key.path.Within(keypath.Global) && p.shadowOf(a.key) != nil {
+			finding := j.missesPod(p, a.key.shape.field, a.key)
+			finding.Values = j.valuesOf(a.settings().With(p.enabledBy))
+			findings = append(findings, finding)
+		}
 	}
 	return findings
 }
@@ -92,15 +109,30 @@ func (j *judge) readInValues(k *key) (read bool) {
 	return read
 }
 
-// owner finds a pod of the key's chart that reads other values beside the key.
+// owner finds a pod of the key's chart that reads other values beside the key, or is named after its component.
 func (j *judge) owner(k *key) *pod {
 	home := j.chart.partOf(k.path)
 	for _, p := range j.pods {
-		if p.template.part == home && (k.path.Parent() == home.scope || p.template.reads(k.path.Parent())) {
+		if p.template.part == home && (k.path.Parent() == home.scope || p.template.reads(k.path.Parent()) || j.isNamesake(p, k)) {
 			return p
 		}
 	}
 	return nil
+}
+
+// isNamesake reports whether a pod bears the name of the key's component, of which no template reads anything.
+func (j *judge) isNamesake(p *pod, k *key) bool {
+	component := k.path.Parent()
+	if slices.ContainsFunc(j.chart.templates, func(t *template) bool { return t.reads(component) }) {
+		return false
+	}
+	words := strings.Split(p.object.GetName(), "-")
+	for i := range words {
+		if strings.EqualFold(strings.Join(words[i:], ""), strings.ReplaceAll(component.Name(), "-", "")) {
+			return true
+		}
+	}
+	return false
 }
 
 func (j *judge) ignored(a *attempt) result.Finding {

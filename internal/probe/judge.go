@@ -112,6 +112,10 @@ func (f *fault) finding(p *pod, path string) result.Finding {
 	if f.err == nil {
 		finding := f.findings[0]
 		finding.Message = fmt.Sprintf("with %s set: %s", f.keyNames(), finding.Message)
+		// A marker's number changes with the chart's keys, and a baseline needs a path that stays.
+		if markerPattern.MatchString(finding.Path) {
+			finding.Path = path
+		}
 		return finding
 	}
 	return f.breakage(p.at(path))
@@ -135,6 +139,10 @@ func (f *fault) breakage(finding result.Finding) result.Finding {
 func (j *judge) gap(p *pod, f field) (finding result.Finding, shown []*attempt, found bool) {
 	if p.fieldPath(f) == "" && p.spec != nil {
 		return finding, nil, false
+	}
+	if displaced := p.fields[f].displacedBy; len(displaced) > 1 {
+		message := fmt.Sprintf("%s reaches this pod alone, but not while its other scheduling keys are set", displaced[0].key)
+		return p.finding(PodNotSteerable, result.Warning, f, message, "Give each field an `if` of its own, with no `else` between them."), displaced, true
 	}
 	level, lacking := j.lack(p, f)
 	missed := j.missedKey(p, f)
@@ -166,7 +174,7 @@ func (j *judge) lack(p *pod, f field) (level result.Severity, lacking bool) {
 		return result.Info, !p.isDaemonSet() && !p.isTest() && (!p.runsOnce() || j.widest(spread) != nil)
 	case f == nodeSelector && !poolless, f == tolerations && p.toleratesAll():
 		return result.Info, true
-	case p.isTest() || p.isDaemonSet() || s.jointly:
+	case p.isTest() || p.isDaemonSet() || s.jointly || s.partial != nil || f == nodeSelector && p.fields[affinity].partial != nil:
 		return result.Warning, true
 	}
 	return result.Error, true
@@ -191,6 +199,10 @@ func (j *judge) widest(f field) *key {
 }
 
 func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Finding, []*attempt, bool) {
+	if a := p.fields[f].partial; a != nil {
+		message := fmt.Sprintf("only a part of %s reaches this pod", a.key)
+		return p.finding(PodNotSteerable, level, f, message, "Print the whole value, with `toYaml`."), []*attempt{a}, true
+	}
 	message := fmt.Sprintf("no value sets the %s of this pod", f)
 	switch {
 	case f == nodeSelector && level != result.Info:
@@ -243,12 +255,19 @@ func (j *judge) isGiven(k *key) bool {
 func (j *judge) missesPod(p *pod, f field, missed *key) result.Finding {
 	message := fmt.Sprintf("the key %s reaches other pods but not this one", missed)
 	fix := fmt.Sprintf("Fall back to %s in this pod's template.", missed)
-	for _, r := range p.fields[f].routes {
-		if trace.IsSet(r.key.current) && p.template.reads(missed.path) {
-			message = fmt.Sprintf("%s does not reach this pod: the default of %s shadows it", missed, r.key)
-			fix = fmt.Sprintf("Leave %s empty by default, or merge the two.", r.key)
-			break
-		}
+	if own := p.shadowOf(missed); own != nil {
+		message = fmt.Sprintf("%s does not reach this pod: the default of %s shadows it", missed, own)
+		fix = fmt.Sprintf("Leave %s empty by default, or merge the two.", own)
 	}
 	return p.finding(ValueMissesPod, result.Warning, f, message, fix)
+}
+
+// shadowOf finds the pod's own key whose default takes the place of a wider one.
+func (p *pod) shadowOf(wider *key) *key {
+	for _, r := range p.fields[wider.shape.field].routes {
+		if trace.IsSet(r.key.current) && p.template.reads(wider.path) {
+			return r.key
+		}
+	}
+	return nil
 }

@@ -147,6 +147,8 @@ func (f *keyFinder) consider(path keypath.Path, s *shape, exact bool, declaredIn
 	label := f.labels[path]
 	// As in `pool: {{ .Values.nodeSelector }}`.
 	takesWord := (isText || current == nil) && label != "" && label != "spec" && !schedulingWord.MatchString(label)
+	// As in `key: {{ . }}`, for each entry of a list of taint keys.
+	takesWord = takesWord || s.field != affinity && slices.Contains([]string{"key", "value", "topologyKey"}, label) && slices.Contains(s.members, label)
 	f.keys[path] = &key{
 		path: path, shape: s, current: current, declaredIn: declaredIn, named: true, fits: fits,
 		strict: fits && (exact || label == s.name) && !takesWord && !f.readsForeignMember(path, s),

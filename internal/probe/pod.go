@@ -31,6 +31,10 @@ type steering struct {
 	doubt string
 	// jointly says that markers arrive when several keys are set, although none works alone.
 	jointly bool
+	// partial is a key of which only a part arrives.
+	partial *attempt
+	// displacedBy holds keys that, set together, leave the field empty. The first works alone.
+	displacedBy []*attempt
 }
 
 // route is a key that reaches a pod.

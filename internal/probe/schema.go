@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -14,6 +16,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/podfit/podfit/internal/probe/keypath"
+	"github.com/podfit/podfit/internal/probe/trace"
 )
 
 // The limits on a walk through a schema, whose references may form cycles.
@@ -87,7 +90,9 @@ func compileSchema(text []byte) *jsonschema.Schema {
 type refusal struct {
 	depth     int
 	wrongType bool
-	text      string
+	// limits says that the schema only restricts the names or the number of entries there.
+	limits bool
+	text   string
 }
 
 func (r *refusal) Error() string { return "values.schema.json refuses it: " + r.text }
@@ -95,6 +100,50 @@ func (r *refusal) Error() string { return "values.schema.json refuses it: " + r.
 // barsKey tells a schema that no value of the key's type would pass from one that only dislikes the marker.
 func (r *refusal) barsKey(path keypath.Path) bool {
 	return r.depth <= path.Depth() || r.wrongType && r.depth == path.Depth()+1
+}
+
+// takesOtherEntries reports whether the schema bars the marker, but lets the key hold something else.
+func (r *refusal) takesOtherEntries(path keypath.Path) bool {
+	return r.limits && r.depth >= path.Depth() || r.depth == unplaced
+}
+
+// unplaced is the depth of a complaint about a property's name, for which the validator gives no location.
+const unplaced = -1
+
+// onlyLimits reports whether a complaint leaves room for some entry.
+func onlyLimits(leaf *jsonschema.ValidationError, schema []byte) bool {
+	switch complaint := leaf.ErrorKind.(type) {
+	case *kind.Type, *kind.FalseSchema:
+		return false
+	case *kind.MaxItems:
+		return complaint.Want > 0
+	case *kind.MaxProperties:
+		return complaint.Want > 0
+	case *kind.AdditionalProperties:
+		return namesProperties(schema, leaf.SchemaURL)
+	}
+	return true
+}
+
+// namesProperties reports whether the part of a schema at an address allows any property by name or by pattern.
+func namesProperties(schema []byte, address string) bool {
+	var node any
+	location, err := url.Parse(address)
+	if err != nil || json.Unmarshal(schema, &node) != nil {
+		return true
+	}
+	for _, step := range strings.Split(location.Fragment, "/")[1:] {
+		switch parent := node.(type) {
+		case map[string]any:
+			node = parent[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
+		case []any:
+			if i, err := strconv.Atoi(step); err == nil && i < len(parent) {
+				node = parent[i]
+			}
+		}
+	}
+	object, found := node.(map[string]any)
+	return !found || trace.IsSet(object["properties"]) || trace.IsSet(object["patternProperties"])
 }
 
 // validate checks values, as templates would see them, against the schema of each chart that is on.
@@ -109,24 +158,42 @@ func (c *chart) validate(values map[string]any, on func(*part) bool) *refusal {
 			_, wrongType := leaf.ErrorKind.(*kind.Type)
 			at := p.scope.Child(leaf.InstanceLocation...)
 			text := fmt.Sprintf("at '%s': %s", at, leaf.ErrorKind.LocalizedString(message.NewPrinter(language.English)))
-			return &refusal{depth: at.Depth(), wrongType: wrongType, text: text}
+			refused := &refusal{depth: at.Depth(), wrongType: wrongType, limits: onlyLimits(leaf, p.Schema), text: text}
+			if isAboutName(leaf) {
+				refused.depth = unplaced
+			}
+			return refused
 		}
 	}
 	return nil
 }
 
+func isAboutName(err *jsonschema.ValidationError) bool {
+	_, is := err.ErrorKind.(*kind.PropertyNames)
+	return is
+}
+
 func deepest(err *jsonschema.ValidationError) *jsonschema.ValidationError {
-	if len(err.Causes) == 0 {
+	if len(err.Causes) == 0 || isAboutName(err) {
 		return err
 	}
 	leaves := make([]*jsonschema.ValidationError, len(err.Causes))
 	for i, cause := range err.Causes {
 		leaves[i] = deepest(cause)
 	}
+	// Of a choice of types, the branch that has the value's type says most.
+	slices.SortStableFunc(leaves, func(a, b *jsonschema.ValidationError) int { return typeRank(a) - typeRank(b) })
 	return slices.MaxFunc(leaves, func(a, b *jsonschema.ValidationError) int {
 		if longer := len(a.InstanceLocation) - len(b.InstanceLocation); longer != 0 {
 			return longer
 		}
 		return slices.Compare(a.InstanceLocation, b.InstanceLocation)
 	})
+}
+
+func typeRank(err *jsonschema.ValidationError) int {
+	if _, wrongType := err.ErrorKind.(*kind.Type); wrongType {
+		return 1
+	}
+	return 0
 }

@@ -68,6 +68,8 @@ type form struct {
 	build func(Pool) any
 	// text says that the chart is given the value as a YAML string.
 	text bool
+	// single says that it holds only the first entry.
+	single bool
 	// excuses says whether this form, if it works, clears what the first form met. Nil means always.
 	excuses func(first *outcome) bool
 }
@@ -122,7 +124,7 @@ var (
 				form{build: spreadValue(0), excuses: ifAboutSelector},
 			),
 			form{build: keyedBy("topologyKey", false, spreadValue(0))},
-			form{build: func(p Pool) any { return constraints(p, 0)[0] }},
+			form{build: func(p Pool) any { return constraints(p, 0)[0] }, single: true},
 		),
 	}
 	termsShape       = &shape{name: "nodeSelectorTerms", field: affinity, fits: decodesAs[[]corev1.NodeSelectorTerm], forms: []form{{build: termsValue}}}

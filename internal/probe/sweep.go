@@ -37,11 +37,13 @@ type outcome struct {
 	*attempt
 	// reached holds the pods that got the marker in the right field, each with whether it binds them to the pool.
 	reached map[*pod]bool
+	// partial holds those that got only a part of it.
+	partial map[*pod]bool
 	faults  map[*pod][]result.Finding
 	// err is why the chart did not render, or why its schema refused the value.
 	err error
-	// mentioned says that the marker stands somewhere in the output.
-	mentioned bool
+	// mentioned says that the marker stands somewhere in the output, and commented that it stands only in comments.
+	mentioned, commented bool
 }
 
 func (o *outcome) troubled() bool { return o.err != nil || len(o.faults) > 0 }
@@ -63,6 +65,7 @@ func (o *outcome) complaints() string {
 // outcomeOf reads one attempt's result from a trial. The trouble in it is only the attempt's if that was alone.
 func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
 	o := &outcome{attempt: a, err: t.err, mentioned: t.mentioned[a.key.number], reached: map[*pod]bool{}, faults: map[*pod][]result.Finding{}}
+	o.partial, o.commented = map[*pod]bool{}, t.commented[a.key.number] && !o.mentioned
 	for _, pod := range v.pods {
 		s := t.find(pod.sighting)
 		if s == nil {
@@ -71,8 +74,12 @@ func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
 		if faults := s.newFaults(pod.sighting); len(faults) > 0 {
 			o.faults[pod] = faults
 		}
-		if slices.Contains(s.marks[a.key.shape.field], a.key.number) {
+		switch f := a.key.shape.field; {
+		case !slices.Contains(s.marks[f], a.key.number):
+		case a.form.single || s.holdsWhole(f, a.key.number):
 			o.reached[pod] = slices.Contains(s.pins, a.key.number)
+		default:
+			o.partial[pod] = true
 		}
 	}
 	return o
@@ -116,7 +123,11 @@ func (v *variant) meet(a, b *attempt) bool {
 // loops reports whether a template makes so many pods that it must range over the values, each entry with its own keys.
 func (v *variant) loops(t *template) bool {
 	const many = 4
-	return len(slices.DeleteFunc(slices.Clone(v.pods), func(p *pod) bool { return p.template != t })) >= many
+	return v.podCount(t) >= many
+}
+
+func (v *variant) podCount(t *template) int {
+	return len(slices.DeleteFunc(slices.Clone(v.pods), func(p *pod) bool { return p.template != t }))
 }
 
 func (p *prober) testGroup(ctx context.Context, v *variant, group []*attempt) []*outcome {

@@ -39,6 +39,7 @@ func (e *exploration) setTogether(ctx context.Context) {
 		if !trouble.troubled() {
 			e.followUntraced(ctx, attempts, t)
 			e.readPrecedence(t)
+			e.noteDisplaced(attempts, t)
 			return
 		}
 		culprits, trouble := e.minimize(ctx, attempts, trouble)
@@ -132,6 +133,28 @@ func (e *exploration) readPrecedence(t *trial) {
 			s := &pod.fields[f]
 			s.jointly = len(s.routes) == 0 && len(seen.marks[f]) > 0
 			s.precedence = precedence(s.routes, seen.marks[f])
+		}
+	}
+}
+
+// noteDisplaced finds the pods that cannot have both a pool and tolerations. A selector may yield to node affinity.
+func (e *exploration) noteDisplaced(attempts []*attempt, t *trial) {
+	for _, pod := range e.pods {
+		seen := t.find(pod.sighting)
+		if seen == nil || seen.spec == nil {
+			continue
+		}
+		for f, lost := range map[field]bool{nodeSelector: len(seen.pins) == 0, tolerations: len(seen.marks[tolerations]) == 0} {
+			s := &pod.fields[f]
+			if !lost || len(s.routes) == 0 || !slices.Contains(attempts, s.routes[0].attempt) {
+				continue
+			}
+			s.displacedBy = []*attempt{s.routes[0].attempt}
+			for _, a := range attempts {
+				if a != s.routes[0].attempt && pod.template.reads(a.key.path) {
+					s.displacedBy = append(s.displacedBy, a)
+				}
+			}
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -25,8 +24,8 @@ const maxTrials = 4000
 type trial struct {
 	err       error
 	sightings []*sighting
-	// mentioned holds the numbers of the markers that stand anywhere in the output.
-	mentioned map[int]bool
+	// mentioned holds the numbers of the markers that stand anywhere in the output, and commented those in its comments.
+	mentioned, commented map[int]bool
 }
 
 // sighting is a workload as one render showed it.
@@ -98,12 +97,19 @@ func (p *prober) refuses(settings keypath.Settings) *refusal {
 
 // observe decodes the documents that may be workloads or that hold a marker.
 func (p *prober) observe(docs map[string][]render.Document) *trial {
-	t := &trial{mentioned: map[int]bool{}}
+	t := &trial{mentioned: map[int]bool{}, commented: map[int]bool{}}
 	for _, name := range slices.Sorted(maps.Keys(docs)) {
 		for _, doc := range docs[name] {
 			numbers := markersIn(string(doc.YAML))
-			for _, number := range numbers {
-				t.mentioned[number] = true
+			if len(numbers) > 0 {
+				live := markersIn(string(commentLine.ReplaceAll(doc.YAML, nil)))
+				for _, number := range numbers {
+					if slices.Contains(live, number) {
+						t.mentioned[number] = true
+					} else {
+						t.commented[number] = true
+					}
+				}
 			}
 			if len(numbers) == 0 && !p.mayBeWorkload(doc.YAML) {
 				continue
@@ -130,8 +136,9 @@ func (p *prober) decode(name string, doc render.Document) ([]*sighting, error) {
 		}
 		s := &sighting{template: p.chart.byName[name], object: object}
 		s.faults = slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool { return f.Object != object.Ref() })
-		if template, _, ok := object.Template(); ok {
+		if template, specPath, ok := object.Template(); ok {
 			s.readMarks(&template.Spec)
+			s.faults = append(s.faults, spills(object, specPath)...)
 		}
 		sightings = append(sightings, s)
 	}
@@ -164,17 +171,8 @@ func requiredNodes(spec *corev1.PodSpec) *corev1.NodeSelector {
 	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
-func markersIn(text string) []int {
-	var numbers []int
-	for _, match := range markerPattern.FindAllStringSubmatch(text, -1) {
-		if number, err := strconv.Atoi(match[1]); err == nil && !slices.Contains(numbers, number) {
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers
-}
-
-// find gives the sighting of a pod. A name may hold a hash of the values, so the only one of its kind will do.
+// find gives the sighting of a pod. A name may hold a hash of the values, so the only one of its kind will do,
+// or the only one whose name differs just in its last word.
 func (t *trial) find(wanted *sighting) *sighting {
 	var alike []*sighting
 	for _, s := range t.sightings {
@@ -186,10 +184,18 @@ func (t *trial) find(wanted *sighting) *sighting {
 		}
 		alike = append(alike, s)
 	}
+	if len(alike) > 1 {
+		alike = slices.DeleteFunc(alike, func(s *sighting) bool { return !differInHash(s.object.GetName(), wanted.object.GetName()) })
+	}
 	if len(alike) == 1 {
 		return alike[0]
 	}
 	return nil
+}
+
+func differInHash(a, b string) bool {
+	stem := a[:strings.LastIndex(a, "-")+1]
+	return stem != "" && len(a) == len(b) && strings.HasPrefix(b, stem)
 }
 
 // newFaults lists what is wrong with s and was not wrong before.

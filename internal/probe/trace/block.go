@@ -24,10 +24,15 @@ func (b *block) read(text string) {
 			*b = block{}
 		}
 		for _, name := range blockNames {
-			if content == name+":" {
+			if rest, starts := strings.CutPrefix(content, name+":"); starts && (rest == "" || leavesOpen(rest)) {
 				*b = block{name, indent}
 			}
 		}
 		continues = false
 	}
+}
+
+// leavesOpen reports whether text starts a map or list in flow style and does not end it.
+func leavesOpen(text string) bool {
+	return strings.Count(text, "{")+strings.Count(text, "[") > strings.Count(text, "}")+strings.Count(text, "]")
 }

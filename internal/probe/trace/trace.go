@@ -27,14 +27,16 @@ type File struct {
 	Template
 	// Reads holds each path that is looked at, and Prints each that is written out, with when.
 	Reads, Prints map[keypath.Path]*Condition
+	// Printings holds the condition of each place where a path is written out, as a file may make several pods.
+	Printings map[keypath.Path][]*Condition
 	// ReadOrder holds the paths of Reads, sorted, so that those below a path follow it.
 	ReadOrder []keypath.Path
 	// Includes names the template files that it includes whole, itself too.
 	Includes []string
 	// Labels holds the YAML key that a path is printed directly below.
 	Labels map[keypath.Path]string
-	// Blocks holds the nodeSelector, nodeAffinity or tolerations block that a path is printed somewhere inside.
-	Blocks map[keypath.Path]string
+	// Blocks holds the nodeSelector, nodeAffinity and tolerations blocks that a path is printed somewhere inside.
+	Blocks map[keypath.Path][]string
 	// Compared holds the constants that a path is tested against.
 	Compared map[keypath.Path][]any
 	// Required paths must not be empty.
@@ -79,13 +81,14 @@ func Files(templates []Template, values map[string]any) []*File {
 
 func traceFile(template Template, trees map[string]*parse.Tree, values map[string]any) *File {
 	file := &File{
-		Template: template,
-		Reads:    map[keypath.Path]*Condition{},
-		Prints:   map[keypath.Path]*Condition{},
-		Labels:   map[keypath.Path]string{},
-		Blocks:   map[keypath.Path]string{},
-		Compared: map[keypath.Path][]any{},
-		Required: map[keypath.Path]bool{},
+		Template:  template,
+		Reads:     map[keypath.Path]*Condition{},
+		Prints:    map[keypath.Path]*Condition{},
+		Labels:    map[keypath.Path]string{},
+		Blocks:    map[keypath.Path][]string{},
+		Printings: map[keypath.Path][]*Condition{},
+		Compared:  map[keypath.Path][]any{},
+		Required:  map[keypath.Path]bool{},
 	}
 	folder, _, _ := strings.Cut(template.Name, "/templates/")
 	top := dictOf(map[string]value{

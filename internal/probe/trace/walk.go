@@ -166,8 +166,8 @@ func (w *walker) text(text string, f frame) {
 	*f.output = f.output.plus(literalOf(trimmed), f.local)
 	w.block.read(text)
 	w.label = ""
-	if key, isKey := strings.CutSuffix(trimmed, ":"); isKey {
-		w.label = key[strings.LastIndexAny(key, " \n")+1:]
+	if key, isKey := strings.CutSuffix(strings.TrimSuffix(trimmed, ` "`), ":"); isKey {
+		w.label = key[strings.LastIndexAny(key, " \n{")+1:]
 	}
 	if strings.Contains(text, "kind:") {
 		for _, match := range objectStart.FindAllStringSubmatch(text, -1) {
@@ -192,9 +192,11 @@ func (w *walker) print(printed value, label string, f frame) {
 		if path.Name() == keypath.AnyEntry {
 			path = path.Parent()
 		}
-		w.file.Prints[path] = some(w.file.Prints[path], all(f.guard, o.when))
-		if w.block.name != "" && len(printed.paths()) == len(printed) {
-			w.file.Blocks[path] = w.block.name
+		when := all(f.guard, o.when)
+		w.file.Prints[path] = some(w.file.Prints[path], when)
+		w.file.Printings[path] = append(w.file.Printings[path], when)
+		if w.block.name != "" && len(printed.paths()) == len(printed) && !slices.Contains(w.file.Blocks[path], w.block.name) {
+			w.file.Blocks[path] = append(w.file.Blocks[path], w.block.name)
 		}
 		if label != "" {
 			w.file.Labels[path] = label
