@@ -79,15 +79,11 @@ func TestActionFollowsTheLevel(t *testing.T) {
 		Warn:   {Warn, Warn, Warn, DryRun, Warn},
 		DryRun: {DryRun, DryRun, DryRun, DryRun, DryRun},
 	} {
-		for _, p := range checker.Engine().Policies() {
-			for i, id := range ids {
-				if p.ID == id {
-					assert.Equal(t, want[i], Options{Enforcement: enforcement}.action(p), "%s under %s", id, enforcement)
-					want[i] = ""
-				}
-			}
+		for i, id := range ids {
+			p, found := checker.Engine().Policy(id)
+			require.True(t, found, id)
+			assert.Equal(t, want[i], Options{Enforcement: enforcement}.action(p), "%s under %s", id, enforcement)
 		}
-		assert.Equal(t, make([]Action, len(ids)), want, "every rule was met")
 	}
 }
 

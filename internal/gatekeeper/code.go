@@ -61,7 +61,8 @@ func asV1(source string) (string, *ast.Module, error) {
 	if err != nil {
 		written.RegoVersion = ast.RegoV0
 	}
-	formatted, err := format.SourceWithOpts("", []byte(source), format.Opts{RegoVersion: ast.RegoV1, ParserOptions: &written, DropV0Imports: true})
+	options := format.Opts{RegoVersion: ast.RegoV1, ParserOptions: &written, DropRedundantDirectiveImports: true}
+	formatted, err := format.SourceWithOpts("", []byte(source), options)
 	if err != nil {
 		return "", nil, err
 	}
