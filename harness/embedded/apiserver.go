@@ -111,10 +111,8 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		return err
 	}
 	chain.GenericAPIServer.ShutdownTimeout = time.Millisecond // or open watches hold it up
-	prepared, err := chain.PrepareRun()
-	if err != nil {
-		return err
-	}
+	// The aggregator's own PrepareRun adds only the merging of OpenAPI documents, which is a third of the start-up.
+	prepared := chain.GenericAPIServer.PrepareRun()
 	loopback := chain.GenericAPIServer.LoopbackClientConfig
 	s.config = &rest.Config{
 		Host: loopback.Host, BearerToken: loopback.BearerToken, TLSClientConfig: loopback.TLSClientConfig,
@@ -122,7 +120,7 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 	}
 	go func() {
 		defer close(s.done)
-		s.err = prepared.Run(ctx)
+		s.err = prepared.RunWithContext(ctx)
 	}()
 	return nil
 }
