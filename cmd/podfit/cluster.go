@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -74,9 +76,18 @@ func (f *clusterFlags) open(ctx context.Context, cases []suite.Case, line *progr
 		return c.provider, err
 	})
 	if f.name == embeddedCluster {
+		collectLessOften()
 		c.creating.Go(func() { _, _ = c.get() }) // the first case gets the same error
 	}
 	return c
+}
+
+// collectLessOften trades memory for time, unless the user has set the collector. A control plane makes much garbage.
+func collectLessOften() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(300)
+		debug.SetMemoryLimit(1500 << 20)
+	}
 }
 
 // close returns the name of the cluster if it is kept.

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/admission"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/egressselector"
 	"k8s.io/client-go/kubernetes"
@@ -102,6 +103,8 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		generic.DisabledPostStartHooks.Insert(skippedHooks...)
 		generic.OpenAPIConfig = nil // version 2 takes half a second to build, and clients use version 3
 	}
+	core := config.KubeAPIs.ControlPlane.Generic
+	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, untracked{})
 	complete, err := config.Complete()
 	if err != nil {
 		return err

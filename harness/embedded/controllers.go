@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
+	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
@@ -32,6 +34,7 @@ import (
 	"k8s.io/kubernetes/pkg/controller/volume/persistentvolume"
 	"k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
 	quotainstall "k8s.io/kubernetes/pkg/quota/v1/install"
+	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/utils/clock"
 )
 
@@ -51,12 +54,14 @@ var shortenJobTimers = sync.OnceFunc(func() {
 // controllers is one generation of the scheduler, the controllers and the kubelet's stand-in. Each case gets a new
 // one, so that no cache or backoff carries over.
 type controllers struct {
-	config    *rest.Config
-	client    kubernetes.Interface
-	informers informers.SharedInformerFactory
-	gate      gate
-	cancel    context.CancelFunc
-	loops     []func(context.Context)
+	config *rest.Config
+	client kubernetes.Interface
+	// informers are the scheduler's, shared. Its pod informer leaves out finished pods, so the rest use withAllPods.
+	informers, withAllPods informers.SharedInformerFactory
+	gate                   gate
+	cancel                 context.CancelFunc
+	scheduler              *scheduler.Scheduler
+	loops                  []func(context.Context)
 }
 
 func startControllers(ctx context.Context, config *rest.Config) (_ *controllers, err error) {
@@ -75,18 +80,18 @@ func startControllers(ctx context.Context, config *rest.Config) (_ *controllers,
 	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
 		return nil, err
 	}
-	c.informers = informers.NewSharedInformerFactory(c.client, 0)
-	for _, add := range []func(context.Context) error{c.addWorkloads, c.addDisruption, c.addVolumes, c.addQuota, c.addKubelet} {
+	c.informers, c.withAllPods = scheduler.NewInformerFactory(c.client, 0, nil), informers.NewSharedInformerFactory(c.client, 0)
+	for _, add := range []func(context.Context) error{c.addScheduler, c.addWorkloads, c.addDisruption, c.addVolumes, c.addQuota, c.addKubelet} {
 		if err := add(lifetime); err != nil {
 			return nil, fmt.Errorf("building the controllers: %w", err)
 		}
 	}
 	c.informers.StartWithContext(lifetime)
-	if err := c.addScheduler(lifetime); err != nil {
-		return nil, fmt.Errorf("building the scheduler: %w", err)
-	}
+	c.withAllPods.StartWithContext(lifetime)
 	// A controller that starts before its informers are synced looks again only after 100 ms.
-	if err := c.informers.WaitForCacheSyncWithContext(lifetime).AsError(); err != nil {
+	err = errors.Join(c.informers.WaitForCacheSyncWithContext(lifetime).AsError(), c.withAllPods.WaitForCacheSyncWithContext(lifetime).AsError(),
+		c.awaitScheduler(lifetime))
+	if err != nil {
 		return nil, err
 	}
 	for _, loop := range c.loops {
@@ -100,6 +105,8 @@ func (c *controllers) stop() {
 	c.cancel()
 }
 
+func (c *controllers) pods() coreinformers.PodInformer { return c.withAllPods.Core().V1().Pods() }
+
 func (c *controllers) addPools(runs ...func(context.Context, int)) {
 	for _, run := range runs {
 		c.loops = append(c.loops, func(ctx context.Context) { run(ctx, workers) })
@@ -108,23 +115,23 @@ func (c *controllers) addPools(runs ...func(context.Context, int)) {
 
 func (c *controllers) addWorkloads(ctx context.Context) error {
 	v1, apps := c.informers.Core().V1(), c.informers.Apps().V1()
-	deployments, err := deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), v1.Pods(), c.client)
+	deployments, err := deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), c.pods(), c.client)
 	if err != nil {
 		return err
 	}
-	daemonSets, err := daemon.NewDaemonSetsController(ctx, apps.DaemonSets(), apps.ControllerRevisions(), v1.Pods(), v1.Nodes(),
+	daemonSets, err := daemon.NewDaemonSetsController(ctx, apps.DaemonSets(), apps.ControllerRevisions(), c.pods(), v1.Nodes(),
 		c.client, flowcontrol.NewBackOff(time.Second, time.Minute))
 	if err != nil {
 		return err
 	}
-	jobs, err := job.NewController(ctx, c.client, v1.Pods(), c.informers.Batch().V1().Jobs(), nil, nil)
+	jobs, err := job.NewController(ctx, c.client, c.pods(), c.informers.Batch().V1().Jobs(), nil, nil)
 	if err != nil {
 		return err
 	}
 	c.addPools(deployments.Run, daemonSets.Run, jobs.Run,
-		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), v1.Pods(), c.client, replicaset.BurstReplicas).Run,
-		replication.NewReplicationManager(ctx, v1.Pods(), v1.ReplicationControllers(), c.client, replication.BurstReplicas).Run,
-		statefulset.NewStatefulSetController(ctx, v1.Pods(), apps.StatefulSets(), v1.PersistentVolumeClaims(), apps.ControllerRevisions(), c.client).Run,
+		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), c.pods(), c.client, replicaset.BurstReplicas).Run,
+		replication.NewReplicationManager(ctx, c.pods(), v1.ReplicationControllers(), c.client, replication.BurstReplicas).Run,
+		statefulset.NewStatefulSetController(ctx, c.pods(), apps.StatefulSets(), v1.PersistentVolumeClaims(), apps.ControllerRevisions(), c.client).Run,
 	)
 	return nil
 }
@@ -134,9 +141,9 @@ func (c *controllers) addDisruption(ctx context.Context) error {
 	discovery := memory.NewMemCacheClient(c.client.Discovery())
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(discovery)
 	scales := scale.New(c.client.Discovery().RESTClient(), mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
-	budgets := disruption.NewDisruptionController(ctx, v1.Pods(), c.informers.Policy().V1().PodDisruptionBudgets(),
+	budgets := disruption.NewDisruptionController(ctx, c.pods(), c.informers.Policy().V1().PodDisruptionBudgets(),
 		v1.ReplicationControllers(), apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.client, mapper, scales, discovery)
-	taints, err := tainteviction.New(ctx, c.client, v1.Pods(), v1.Nodes(), "taint-eviction-controller")
+	taints, err := tainteviction.New(ctx, c.client, c.pods(), v1.Nodes(), "taint-eviction-controller")
 	if err != nil {
 		return err
 	}
@@ -150,12 +157,12 @@ func (c *controllers) addVolumes(ctx context.Context) error {
 	binder, err := persistentvolume.NewController(ctx, persistentvolume.ControllerParameters{
 		KubeClient: c.client, SyncPeriod: resyncPeriod, EnableDynamicProvisioning: true,
 		VolumeInformer: v1.PersistentVolumes(), ClaimInformer: v1.PersistentVolumeClaims(),
-		ClassInformer: c.informers.Storage().V1().StorageClasses(), PodInformer: v1.Pods(), NodeInformer: v1.Nodes(),
+		ClassInformer: c.informers.Storage().V1().StorageClasses(), PodInformer: c.pods(), NodeInformer: v1.Nodes(),
 	})
 	if err != nil {
 		return err
 	}
-	claims, err := ephemeral.NewController(ctx, c.client, v1.Pods(), v1.PersistentVolumeClaims())
+	claims, err := ephemeral.NewController(ctx, c.client, c.pods(), v1.PersistentVolumeClaims())
 	if err != nil {
 		return err
 	}

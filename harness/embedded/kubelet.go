@@ -24,16 +24,15 @@ type kubelet struct {
 }
 
 func (c *controllers) addKubelet(ctx context.Context) error {
-	v1 := c.informers.Core().V1()
 	k := &kubelet{
-		client: c.client, pods: v1.Pods().Lister(), nodes: v1.Nodes().Lister(),
+		client: c.client, pods: c.pods().Lister(), nodes: c.informers.Core().V1().Nodes().Lister(),
 		queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[cache.ObjectName]()),
 	}
 	context.AfterFunc(ctx, k.queue.ShutDown)
 	for range workers {
 		c.loops = append(c.loops, k.work)
 	}
-	_, err := v1.Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+	_, err := c.pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    k.enqueue,
 		UpdateFunc: func(_, pod any) { k.enqueue(pod) },
 	})

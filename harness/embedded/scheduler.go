@@ -16,10 +16,9 @@ import (
 	"github.com/podfit/podfit/internal/placement/volumes"
 )
 
-// addScheduler builds kube-scheduler with its default profile, and returns once it knows every node.
+// addScheduler builds kube-scheduler with its default profile.
 func (c *controllers) addScheduler(ctx context.Context) error {
-	factory := scheduler.NewInformerFactory(c.client, 0, nil)
-	sched, err := scheduler.New(ctx, c.client, factory, nil,
+	sched, err := scheduler.New(ctx, c.client, c.informers, nil,
 		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
 		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0), scheduler.WithParallelism(workers),
 		scheduler.WithPodMaxInUnschedulablePodsDuration(resyncPeriod))
@@ -33,16 +32,17 @@ func (c *controllers) addScheduler(ctx context.Context) error {
 			}
 		}
 	}
-	factory.StartWithContext(ctx)
-	if err := factory.WaitForCacheSyncWithContext(ctx).AsError(); err != nil {
-		return err
-	}
-	c.loops = append(c.loops, sched.Run)
+	c.scheduler, c.loops = sched, append(c.loops, sched.Run)
+	return nil
+}
+
+// awaitScheduler returns once the scheduler knows every node, so that the first pod has them all to choose from.
+func (c *controllers) awaitScheduler(ctx context.Context) error {
 	// WaitForHandlersSync looks again only after 100 ms, so give it no time to.
 	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		once, cancel := context.WithCancel(ctx)
 		cancel()
-		return sched.WaitForHandlersSync(once) == nil, nil
+		return c.scheduler.WaitForHandlersSync(once) == nil, nil
 	})
 }
 

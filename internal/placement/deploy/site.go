@@ -67,7 +67,7 @@ func Open(ctx context.Context, opts Options) (*Site, error) {
 			s.planned = append(s.planned, placement.Node{Node: node, Pool: p.Name})
 		}
 	}
-	if err := s.Settle(ctx); err != nil {
+	if s.State, err = watcher.View(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}

@@ -17,17 +17,28 @@ spec:
   variables:
     - name: containers
       expression: 'object.spec.containers.transformList(i, container, "/spec/containers/" + string(i))'
-    - name: dropped
+    - name: dropped # Kubernetes 1.34 has no flatten()
       expression: >-
-        ["/spec/initContainers", "/spec/readinessGates", "/spec/securityContext"] + variables.containers.map(container,
-          ["command", "args", "workingDir", "env", "envFrom", "volumeMounts", "volumeDevices", "lifecycle", "securityContext",
-           "livenessProbe", "readinessProbe", "startupProbe"].map(field, container + "/" + field)).flatten()
+        ["/spec/initContainers", "/spec/readinessGates", "/spec/securityContext"]
+        + variables.containers.map(container, container + "/command")
+        + variables.containers.map(container, container + "/args")
+        + variables.containers.map(container, container + "/workingDir")
+        + variables.containers.map(container, container + "/env")
+        + variables.containers.map(container, container + "/envFrom")
+        + variables.containers.map(container, container + "/volumeMounts")
+        + variables.containers.map(container, container + "/volumeDevices")
+        + variables.containers.map(container, container + "/lifecycle")
+        + variables.containers.map(container, container + "/securityContext")
+        + variables.containers.map(container, container + "/livenessProbe")
+        + variables.containers.map(container, container + "/readinessProbe")
+        + variables.containers.map(container, container + "/startupProbe")
   mutations:
     # A field that may be absent can be removed only after it has been added.
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          variables.dropped.map(path, [JSONPatch{op: "add", path: path, value: ""}, JSONPatch{op: "remove", path: path}]).flatten()
+          variables.dropped.map(path, JSONPatch{op: "add", path: path, value: ""})
+          + variables.dropped.map(path, JSONPatch{op: "remove", path: path})
           + variables.containers.map(container, JSONPatch{op: "add", path: container + "/image", value: "STAND_IN_IMAGE"})
           + variables.containers.map(container, JSONPatch{op: "add", path: container + "/imagePullPolicy", value: "IfNotPresent"})
           + [has(object.spec.nodeSelector)

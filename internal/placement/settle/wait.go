@@ -28,10 +28,12 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 	reminded := reminders{}
 	for {
 		looked := time.Now()
-		state, err := w.view(ctx)
+		state, err := w.View(ctx)
 		if err != nil {
 			return nil, err
 		}
+		// In a large cluster changes come faster than views, which would then take a core from the control plane.
+		pause := min(30*time.Since(looked), 2*recheckPeriod)
 		step, err := firstStep(ctx, state, conditions)
 		switch {
 		case err != nil || step == "":
@@ -41,8 +43,7 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 		case time.Since(began) > Timeout:
 			return nil, fmt.Errorf("the cluster did not settle in %s: %s", Timeout, step)
 		}
-		// In a large cluster changes come faster than views, which would then take a core from the control plane.
-		time.Sleep(min(4*time.Since(looked), recheckPeriod) / 2)
+		time.Sleep(pause)
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)

@@ -73,12 +73,13 @@ func Watch(ctx context.Context, api *placement.API) (*Watcher, error) {
 
 func (w *Watcher) start(ctx context.Context, clientset kubernetes.Interface) error {
 	factory := informers.NewSharedInformerFactory(clientset, 0)
+	var handlers []cache.DoneChecker
 	for _, resource := range watched {
 		informer, err := factory.ForResource(resource)
 		if err != nil {
 			return err
 		}
-		_, err = informer.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		handler, err := informer.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { w.see(object, false) },
 			UpdateFunc: w.seeUpdate,
 			DeleteFunc: func(object any) { w.see(object, true) },
@@ -86,8 +87,14 @@ func (w *Watcher) start(ctx context.Context, clientset kubernetes.Interface) err
 		if err != nil {
 			return err
 		}
+		handlers = append(handlers, handler.HasSyncedChecker())
 	}
 	factory.StartWithContext(ctx)
+	ctx, cancel := context.WithTimeout(ctx, StallTimeout)
+	defer cancel()
+	if !cache.WaitFor(ctx, "", handlers...) {
+		return context.Cause(ctx)
+	}
 	return nil
 }
 
@@ -133,8 +140,8 @@ func (w *Watcher) see(event any, deleted bool) {
 	}
 }
 
-// view is what the watches have shown so far. Its kinds may be of different moments; isCurrent tells.
-func (w *Watcher) view(ctx context.Context) (*State, error) {
+// View is what the watches have shown so far. Its kinds may be of different moments, and it need not be settled.
+func (w *Watcher) View(ctx context.Context) (*State, error) {
 	w.mu.Lock()
 	objects, sightings, owners := maps.Clone(w.objects), slices.Clone(w.history.sightings), maps.Clone(w.ownersOf)
 	w.mu.Unlock()
