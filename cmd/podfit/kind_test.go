@@ -25,7 +25,7 @@ func onKind(t *testing.T) (*workspace, *cluster.Provider, func() []string) {
 	require.NoError(t, err)
 	return newWorkspace(t), provider, func() []string {
 		now, err := provider.List()
-		assert.NoError(t, err)
+		assert.NoError(t, err) //nolint:testifylint // Eventually calls this from another goroutine.
 		return slices.DeleteFunc(now, func(name string) bool { return slices.Contains(before, name) })
 	}
 }

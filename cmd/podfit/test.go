@@ -33,7 +33,7 @@ func newTestCommand() *cobra.Command {
 
 The default cluster is a real control plane inside this process. It needs no Docker and no network.`,
 		Example: "  podfit test\n  podfit test suites/broker.suite.yaml --cluster kind",
-		RunE:    func(cmd *cobra.Command, paths []string) error { return flags.test(cmd, paths) },
+		RunE:    flags.test,
 	}
 	flags.cluster.add(cmd)
 	cmd.Flags().StringVar(&flags.run, "run", "", "run only the cases whose name, or SUITE/NAME, matches `REGEXP`")

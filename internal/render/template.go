@@ -28,7 +28,11 @@ func (c *Chart) template(ctx context.Context, values map[string]any, opts Option
 		Name:      cmp.Or(opts.ReleaseName, DefaultReleaseName),
 		Namespace: cmp.Or(opts.Namespace, DefaultNamespace),
 		Revision:  1,
-		IsInstall: true,
+		IsInstall: !opts.Upgrade,
+		IsUpgrade: opts.Upgrade,
+	}
+	if opts.Upgrade {
+		release.Revision++
 	}
 	if err := opts.Validate(); err != nil {
 		return nil, err

@@ -10,6 +10,8 @@ import (
 	"github.com/podfit/podfit/internal/result"
 )
 
+var ephemeralVolume = "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: " + claimSpec("") + "}}}]"
+
 const oneNode = `{only: {count: 1}}`
 
 var everyNode = []string{"general-1", "general-2", "general-3"}
@@ -96,6 +98,15 @@ func TestPodsThatNeverRunFailTheCase(t *testing.T) {
 		release: []string{deployment("web", "", "nodeName: gone")},
 		fails:   []string{"scheduled Deployment/web"}, says: []string{"gone"},
 	}, {
+		name:    "a nodeName whose node has room for one replica",
+		release: []string{deployment("web", "replicas: 2", "nodeName: general-1", hostPort)},
+		fails:   []string{"scheduled Deployment/web"}, says: []string{"8080"},
+	}, {
+		name: "a pod with a deadline stays in the Terminating scope",
+		release: []string{barePod("p", "activeDeadlineSeconds: 1"), barePod("q"),
+			object("v1 ResourceQuota", "none", `spec: {scopes: [Terminating], hard: {pods: 0}}`)},
+		fails: []string{"scheduled Pod/p"},
+	}, {
 		name:    "a scheduling gate",
 		release: []string{barePod("p", "schedulingGates: [{name: example.com/wait}]")},
 		fails:   []string{"scheduled Pod/p"}, says: []string{"example.com/wait"},
@@ -168,11 +179,12 @@ func TestHooksRunInHelmsOrder(t *testing.T) {
 func TestClaimsAreServed(t *testing.T) {
 	localVolume := object("v1 PersistentVolume", "disk", `spec: {storageClassName: local, accessModes: [ReadWriteOnce], capacity: {storage: 5Gi}, local: {path: /d},
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [general-2]}]}]}}}`)
+	localClass := object("storage.k8s.io/v1 StorageClass", "local", "provisioner: kubernetes.io/no-provisioner\nvolumeBindingMode: WaitForFirstConsumer")
 	tell(t, []story{{
 		name: "by the default class, an unknown class and for an ephemeral volume",
 		release: []string{
 			statefulSet("a", claimTemplate(""), inZone("b")), statefulSet("b", claimTemplate("storageClassName: gp3"), inZone("c")),
-			barePod("p", inZone("a"), "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: "+claimSpec("")+"}}}]"),
+			barePod("p", inZone("a"), ephemeralVolume),
 		},
 		lands: map[string][]string{"StatefulSet/a": {"general-2"}, "StatefulSet/b": {"general-3"}, "Pod/p": {"general-1"}},
 	}, {
@@ -193,6 +205,26 @@ func TestClaimsAreServed(t *testing.T) {
 		release: []string{statefulSet("db", "replicas: 2, "+claimTemplate("storageClassName: local"))},
 		fails:   []string{"scheduled StatefulSet/db"}, lands: map[string][]string{"StatefulSet/db": {"general-2", ""}},
 	}, {
+		name:    "the class may be in the release and its volume given",
+		given:   []string{localVolume},
+		release: []string{localClass, statefulSet("db", claimTemplate("storageClassName: local"))},
+		lands:   map[string][]string{"StatefulSet/db": {"general-2"}},
+	}, {
+		name:    "or the other way round",
+		given:   []string{localClass},
+		release: []string{localVolume, statefulSet("db", "replicas: 2, "+claimTemplate("storageClassName: local"))},
+		fails:   []string{"scheduled StatefulSet/db"}, lands: map[string][]string{"StatefulSet/db": {"general-2", ""}},
+	}, {
+		name: "an Immediate class that allows no node's zone",
+		given: []string{object("storage.k8s.io/v1 StorageClass", "far",
+			"provisioner: ebs\nallowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: [z]}]}]")},
+		release: []string{statefulSet("db", claimTemplate("storageClassName: far"))},
+		fails:   []string{"scheduled StatefulSet/db"},
+	}, {
+		name:    "an ephemeral claim that a quota refuses",
+		release: []string{barePod("p", ephemeralVolume), object("v1 ResourceQuota", "none", `spec: {hard: {persistentvolumeclaims: 0}}`)},
+		fails:   []string{"scheduled Pod/p"},
+	}, {
 		name:    "a claim that does not exist",
 		release: []string{deployment("web", "", mounts("absent"))},
 		fails:   []string{"scheduled Deployment/web"}, says: []string{"absent"},
@@ -210,6 +242,12 @@ func TestGivenObjectsAreThereFirst(t *testing.T) {
 		name: "a higher priority preempts it", nodes: small, given: []string{filler, priorityClass("high", 9)},
 		release: []string{deployment("web", "", asksFor("cpu: 1"), "priorityClassName: high")},
 		lands:   map[string][]string{"Deployment/web": {"small-1"}},
+	}, {
+		name: "and may do so on any node", nodes: `{a: {count: 1, capacity: {cpu: 2}}, b: {count: 1, capacity: {cpu: 2}}}`,
+		given:   []string{deployment("filler", "replicas: 2", asksFor("cpu: 2")), priorityClass("high", 9)},
+		release: []string{deployment("web", "", asksFor("cpu: 1"), "priorityClassName: high")},
+		rest:    `expect: [{pods: "*", onlyOn: [a]}, {pods: "*", onlyOn: [b]}]`,
+		fails:   []string{"onlyOn Deployment/web", "onlyOn Deployment/web"},
 	}, {
 		name:    "a RuntimeClass brings its selector and tolerations",
 		nodes:   `{general: {count: 1}, sandbox: {count: 1, labels: {rt: g}, taints: ["rt=g:NoSchedule"]}}`,

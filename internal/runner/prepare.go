@@ -63,7 +63,7 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 		}
 		p.given = given.Objects
 	}
-	examined, err := r.examine(ctx, p, p.Source, p.Values)
+	examined, err := r.examine(ctx, p, p.Source, p.Values, false)
 	if err != nil {
 		return err
 	}
@@ -81,10 +81,10 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 	return r.prepareUpgrades(ctx, p)
 }
 
-func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, values map[string]any) (check.Examined, error) {
+func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, values map[string]any, upgrade bool) (check.Examined, error) {
 	return r.Checker.Examine(ctx, source, render.Options{
 		ReleaseName: p.ReleaseName, Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions,
-		ValuesFiles: p.ValuesFiles, Values: values,
+		ValuesFiles: p.ValuesFiles, Values: values, Upgrade: upgrade,
 	}, p.given, p.nodes())
 }
 

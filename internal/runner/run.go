@@ -143,6 +143,7 @@ func (c *caseRun) install(ctx context.Context) error {
 	}
 	c.site, err = deploy.Open(ctx, deploy.Options{
 		API: api, Pools: c.Pools, StandInImage: c.cluster.StandInImage(), Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
+		Input: slices.Concat(c.given, c.release),
 	})
 	if err != nil {
 		return err

@@ -27,7 +27,7 @@ func (r *Runner) prepareUpgrades(ctx context.Context, p *Prepared) error {
 		if len(step.Source) > 0 {
 			source = step.Source
 		}
-		examined, err := r.examine(ctx, p, source, loader.MergeMaps(p.Values, step.Values))
+		examined, err := r.examine(ctx, p, source, loader.MergeMaps(p.Values, step.Values), true)
 		if err != nil {
 			return err
 		}

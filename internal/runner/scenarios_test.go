@@ -1,7 +1,12 @@
 package runner
 
 import (
+	"os"
+	"strings"
 	"testing"
+	"testing/fstest"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/podfit/podfit/internal/result"
 )
@@ -51,6 +56,15 @@ func TestRollout(t *testing.T) {
 		release: []string{deployment("web", "replicas: 4"), object("v1 ResourceQuota", "few", "spec: {hard: {pods: 4}}")},
 		rest:    rollout,
 	}, {
+		name: "a pod's ephemeral claim and finalizer go with it",
+		release: []string{statefulSet("db", "replicas: 2", ephemeralVolume),
+			strings.Replace(deployment("web", ""), "metadata: {labels", "metadata: {finalizers: [example.com/hold], labels", 1)},
+		rest: rollout,
+	}, {
+		name:    "a mapped resource whose strategy is unknown",
+		release: []string{strings.Replace(workload("Rollout", "web", "replicas: 3", apartFrom("web")), "apps/v1", "argoproj.io/v1alpha1", 1)},
+		rest:    rollout, status: result.Skipped,
+	}, {
 		name:    "OnDelete is left out",
 		release: []string{statefulSet("db", "updateStrategy: {type: OnDelete}"), deployment("web", "")},
 		rest:    rollout, says: []string{"OnDelete"},
@@ -98,6 +112,15 @@ func TestUpgrade(t *testing.T) {
 		release: []string{deployment("web", "")},
 		next:    []string{deployment("web", ""), hook("post-upgrade", 0, job("migrate", "", inZone("z")))},
 		rest:    upgrade, fails: []string{"upgrade Job/migrate"},
+	}, {
+		name: "a claim that Helm keeps", nodes: pools,
+		release: []string{deployment("web", "", mounts("c")),
+			withMetadata("annotations: {helm.sh/resource-policy: keep}", object("v1 PersistentVolumeClaim", "c", "spec: "+claimSpec("")))},
+		next: []string{deployment("web", "replicas: 2", mounts("c"))}, rest: upgrade,
+	}, {
+		name: "OnDelete alone is no pass", nodes: pools,
+		release: []string{statefulSet("db", "updateStrategy: {type: OnDelete}")},
+		next:    []string{statefulSet("db", "updateStrategy: {type: OnDelete}", inZone("z"))}, rest: upgrade, status: result.Skipped,
 	}, {
 		name: "an immutable field", nodes: pools,
 		release: []string{job("j", "")}, next: []string{job("j", "", inZone("b"))},
@@ -157,5 +180,18 @@ func TestLoseZone(t *testing.T) {
 		name:    "a volume is lost with its zone",
 		release: []string{statefulSet("db", claimTemplate(""))},
 		rest:    `then: [{loseZone: each, expect: [{pods: "*", minReady: 1}]}]`, fails: []string{"minReady StatefulSet/db"}, says: []string{"data-db-0"},
+	}})
+}
+
+func TestAnUpgradeIsRenderedAsOne(t *testing.T) {
+	chart := t.TempDir()
+	require.NoError(t, os.CopyFS(chart, fstest.MapFS{
+		"Chart.yaml":          {Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
+		"templates/init.yaml": {Data: []byte(job("init-{{ .Release.Revision }}", ""))},
+		"templates/hook.yaml": {Data: []byte("{{ if .Release.IsUpgrade }}\n" + hook("pre-upgrade", 0, job("migrate", "", inZone("z"))) + "\n{{ end }}")},
+	}))
+	tell(t, []story{{
+		name: "with its own hooks and revision", rest: "source: " + chart + ", then: [{upgrade: {any: 1}}]",
+		fails: []string{"upgrade Job/migrate"},
 	}})
 }

@@ -10,8 +10,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corev1defaults "k8s.io/kubernetes/pkg/apis/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/placement/feasible"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
@@ -21,6 +25,11 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 	if item.Source.Invalid { // its Object lacks the fields that did not decode, so it might get in
 		item.Refusal = "the API server would refuse it: " + item.Source.Refusal
 		return nil
+	}
+	if spec, _ := shapeOf(item.Object); spec != nil && spec.NodeName != "" {
+		if err := s.Settle(ctx); err != nil { // the kubelet's answer depends on the claims and pods before it
+			return err
+		}
 	}
 	if item.Refusal, err = s.kubeletRefusal(ctx, item); item.Refusal != "" || err != nil {
 		return err
@@ -56,8 +65,9 @@ func (s *Site) send(ctx context.Context, item *Item, object client.Object, previ
 
 // tryOriginal lets the API server judge the real manifest, where only a stand-in is sent.
 func (s *Site) tryOriginal(ctx context.Context, item *Item) error {
-	if _, isRange := item.Object.(*corev1.LimitRange); isRange {
-		// Admission caches the ranges that it had to look up for 30 seconds. This way it caches none.
+	switch item.Object.(type) {
+	case *corev1.LimitRange, *corev1.ResourceQuota:
+		// Admission keeps those that it had to look up for 30 seconds, into the next case. This way it keeps none.
 		_, _ = s.tryPod(ctx, item.Namespace, "")
 	}
 	if !s.IsReal() || !item.ownsPods || item.Operated {
@@ -75,20 +85,27 @@ func isRefusal(err error) bool {
 		apierrors.IsRequestEntityTooLargeError(err) || meta.IsNoMatchError(err)
 }
 
-// kubeletRefusal is asked first, because a controller would replace a rejected pod for ever.
+// kubeletRefusal is asked first, of each replica in turn, because a controller would replace a rejected pod for ever.
 func (s *Site) kubeletRefusal(ctx context.Context, item *Item) (string, error) {
-	spec, _ := shapeOf(item.Object)
+	spec, replicas := shapeOf(item.Object)
 	if _, isDaemonSet := item.Object.(*appsv1.DaemonSet); isDaemonSet || spec == nil || spec.NodeName == "" {
 		return "", nil
 	}
-	filters, err := s.filters(ctx, func(pod *corev1.Pod) bool {
-		owner := s.roots[s.State.Root(pod)]
-		return owner == nil || owner.Workload != item.Workload
-	})
-	if err != nil {
-		return "", err
+	cluster := s.cluster(func(pod *corev1.Pod) bool { return s.WorkloadOf(pod) != item.Workload })
+	for i := range ptr.Deref(replicas, 1) {
+		name := fmt.Sprintf("%s-%d", item.Name, i)
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Namespace: item.Namespace}, Spec: *spec.DeepCopy()}
+		corev1defaults.SetObjectDefaults_Pod(pod)
+		filters, err := feasible.NewFilters(ctx, cluster)
+		if err != nil {
+			return "", err
+		}
+		if refusal, err := filters.KubeletRefusal(ctx, pod); refusal != "" || err != nil {
+			return refusal, err
+		}
+		cluster.Pods = append(cluster.Pods, pod)
 	}
-	return filters.KubeletRefusal(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: item.Name, Namespace: item.Namespace}, Spec: *spec})
+	return "", nil
 }
 
 // remove deletes an item with the workloads and pods under it. The embedded cluster has no garbage collector.

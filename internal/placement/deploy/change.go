@@ -39,6 +39,9 @@ func (i *Item) WhyNoRollout() string {
 	default:
 		return "podfit cannot restart the pods of its kind; an upgrade can change it"
 	}
+	if _, isDeployment := i.Object.(*appsv1.Deployment); isDeployment && i.Kind != "Deployment" {
+		return "its mapping does not say how its operator replaces pods"
+	}
 	if i.UpdatesOnDelete() {
 		return "its update strategy is OnDelete, so no controller replaces its pods"
 	}
@@ -115,6 +118,9 @@ func (s *Site) Upgrade(ctx context.Context, objects []*manifest.Object) (err err
 		}
 	}
 	for _, dropped := range old {
+		if dropped.Source.GetAnnotations()["helm.sh/resource-policy"] == "keep" {
+			continue
+		}
 		if err := s.remove(ctx, dropped); err != nil {
 			return err
 		}

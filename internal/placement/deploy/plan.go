@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -110,6 +111,9 @@ func isOwnedWithin(object *manifest.Object, all []*manifest.Object) bool {
 func (s *Site) prepare(item *Item, all []*manifest.Object) error {
 	if standIn, isMapped := item.Source.StandIn(); isMapped && !item.Operated {
 		item.Object, _ = standIn.(client.Object)
+		if deployment, surges := standIn.(*appsv1.Deployment); surges { // its real strategy is unknown, so take one that cannot block
+			deployment.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+		}
 		s.note(item, "has no operator running, so its pods are placed from its mapping")
 	} else if item.Source.Typed == nil {
 		item.Object = item.Source.DeepCopy()
@@ -119,7 +123,7 @@ func (s *Site) prepare(item *Item, all []*manifest.Object) error {
 	switch typed := item.Object.(type) {
 	case *batchv1.CronJob:
 		job := &batchv1.Job{ObjectMeta: typed.Spec.JobTemplate.ObjectMeta, Spec: typed.Spec.JobTemplate.Spec}
-		job.Name, job.Namespace = typed.Name+"-cron", typed.Namespace
+		job.Name, job.Namespace = typed.Name+"-podfit", typed.Namespace
 		item.Object = job
 	case *corev1.Namespace:
 		for key := range typed.Labels {
@@ -130,7 +134,7 @@ func (s *Site) prepare(item *Item, all []*manifest.Object) error {
 	case *corev1.ResourceQuota:
 		typed.Spec.Hard = settle.QuotaResources(typed.Spec.Hard)
 	case *storagev1.StorageClass:
-		volumes.Adopt(typed, hasVolumes(all, typed.Name))
+		volumes.Adopt(typed, hasVolumes(slices.Concat(s.Input, all), typed.Name))
 	case *nodev1.RuntimeClass:
 		typed.Handler = "runc" // the one that kind's nodes have
 	}

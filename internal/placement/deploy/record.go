@@ -101,7 +101,7 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 	if len(pending) == 0 {
 		return reasons, nil
 	}
-	filters, err := s.filters(ctx, func(*corev1.Pod) bool { return true })
+	filters, err := feasible.NewFilters(ctx, s.cluster(func(*corev1.Pod) bool { return true }))
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +122,8 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 	return reasons, nil
 }
 
-// filters judge a pod against the pools as they are now, with those of the running pods that keep accepts.
-func (s *Site) filters(ctx context.Context, keep func(*corev1.Pod) bool) (*feasible.Filters, error) {
+// cluster is the pools as they are now, with those of the running pods that keep accepts.
+func (s *Site) cluster(keep func(*corev1.Pod) bool) feasible.Cluster {
 	cluster := feasible.Cluster{Nodes: s.currentNodes(), Surroundings: s.State.Surroundings()}
 	asPlanned := s.translator()
 	for _, pod := range s.State.Running() {
@@ -131,7 +131,7 @@ func (s *Site) filters(ctx context.Context, keep func(*corev1.Pod) bool) (*feasi
 			cluster.Pods = append(cluster.Pods, asPlanned(pod))
 		}
 	}
-	return feasible.NewFilters(ctx, cluster)
+	return cluster
 }
 
 // currentNodes are the pools' nodes with the taints and cordons that they have now. Their capacity stays as planned,

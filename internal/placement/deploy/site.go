@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/placement"
@@ -25,6 +27,8 @@ type Options struct {
 	Pools []pool.Pool
 	// StandInImage replaces every container on a cluster that really runs them. It is empty on the embedded one.
 	StandInImage string
+	// Input is the given objects and the release, as a storage class may be in one and its volumes in the other.
+	Input []*manifest.Object
 	// Operated are the kinds that a running operator serves.
 	Operated []schema.GroupKind
 	// IsWorkload says which objects own pods.
@@ -86,7 +90,7 @@ func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
 		extra = append(slices.Clone(extra), s.AwaitOperator)
 	}
 	for {
-		state, err := s.watcher.Wait(ctx, volumes.Provisioner{Client: s.API.Client}.React, extra...)
+		state, err := s.watcher.Wait(ctx, s.react, extra...)
 		if err != nil {
 			return err
 		}
@@ -95,6 +99,22 @@ func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
 			return err
 		}
 	}
+}
+
+// react plays the controllers that the cluster lacks: the provisioner, and whichever would remove a pod's finalizers.
+func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
+	for _, pod := range state.History {
+		isForeign := func(finalizer string) bool { return finalizer != batchv1.JobTrackingFinalizer }
+		if pod.Deleted || pod.DeletionTimestamp == nil || !slices.ContainsFunc(pod.Finalizers, isForeign) {
+			continue
+		}
+		freed := pod.DeepCopy()
+		freed.Finalizers = slices.DeleteFunc(freed.Finalizers, isForeign)
+		if err := s.API.Client.Patch(ctx, freed, client.StrategicMergeFrom(pod.Pod)); client.IgnoreNotFound(err) != nil {
+			return "", fmt.Errorf("removing the finalizers of pod %s: %w", pod.Name, err)
+		}
+	}
+	return volumes.Provisioner{Client: s.API.Client}.React(ctx, state)
 }
 
 // IsReal reports whether kubelets run the pods.

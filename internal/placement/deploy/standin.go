@@ -35,7 +35,7 @@ func standIn(spec *corev1.PodSpec, image string) corev1.PodSpec {
 		TopologySpreadConstraints: spec.TopologySpreadConstraints, SchedulingGates: spec.SchedulingGates,
 		PriorityClassName: spec.PriorityClassName, Priority: spec.Priority, PreemptionPolicy: spec.PreemptionPolicy,
 		RuntimeClassName: spec.RuntimeClassName, Overhead: spec.Overhead, Resources: spec.Resources,
-		HostNetwork: spec.HostNetwork, RestartPolicy: spec.RestartPolicy,
+		HostNetwork: spec.HostNetwork, RestartPolicy: spec.RestartPolicy, ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds,
 		AutomountServiceAccountToken: new(false),
 		Containers:                   standInContainers(spec, image),
 		Volumes: slices.DeleteFunc(slices.Clone(spec.Volumes), func(volume corev1.Volume) bool {

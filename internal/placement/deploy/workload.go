@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"math"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -61,7 +62,10 @@ func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
 		*replicas = floor
 	}
 	s.removeWaits(item)
-	spec.ReadinessGates, spec.ActiveDeadlineSeconds = nil, nil
+	spec.ReadinessGates = nil
+	if spec.ActiveDeadlineSeconds != nil { // having one puts the pod in a quota's Terminating scope
+		spec.ActiveDeadlineSeconds = new(int64(math.MaxInt32))
+	}
 	s.keepTolerating(item, spec)
 	return nil
 }

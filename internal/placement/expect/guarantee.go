@@ -46,6 +46,9 @@ func (g *guarantor) guarantee(ctx context.Context, c check) (_ []result.Failure,
 		}
 	}
 	found, err := g.replay.Break(ctx, goal)
+	if found == nil && err == nil {
+		found, err = g.breakByPreemption(ctx, c, goal)
+	}
 	switch {
 	case errors.Is(err, feasible.ErrUnproven):
 		g.skips = append(g.skips, result.Skip{

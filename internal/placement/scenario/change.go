@@ -69,12 +69,21 @@ func (p *play) upgrade(ctx context.Context) error {
 	for _, lost := range p.stage.LostFields() {
 		p.block(lost.Workload, lost.Fix, "the upgrade does not reach the pods of %s", lost.Message)
 	}
+	updated := 0
 	for _, item := range p.site.Workloads() {
 		if item.UpdatesOnDelete() {
 			p.skipped = append(p.skipped, result.Skip{What: item.String(), Reason: item.WhyNoRollout()})
+		} else if !item.RunsToCompletion() {
+			updated++
 		}
 	}
-	return p.conclude(ctx, p.site.Workloads(), roomFix)
+	if err := p.conclude(ctx, p.site.Workloads(), roomFix); err != nil {
+		return err
+	}
+	if updated == 0 && len(p.skipped) > 0 && len(p.blockers) == 0 {
+		return placement.Unsupported("%s is left out, as %s", p.skipped[0].What, p.skipped[0].Reason)
+	}
+	return nil
 }
 
 // conclude blocks the scenario on each workload that has a replica to go, or a hook that hangs.

@@ -11,7 +11,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/component-helpers/storage/volume"
 	corehelper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,7 +23,10 @@ type Provisioner struct{ Client client.Client }
 
 // React provisions what it can, and returns a step that is left until every claim that can be bound is bound.
 func (p Provisioner) React(ctx context.Context, state *settle.State) (string, error) {
-	left := missingEphemeralClaim(state)
+	left, err := p.tendEphemeralClaims(ctx, state)
+	if err != nil {
+		return "", err
+	}
 	for _, claim := range settle.All[*corev1.PersistentVolumeClaim](state) {
 		if isBound(claim) || claim.DeletionTimestamp != nil {
 			continue
@@ -66,7 +68,11 @@ func needs(state *settle.State, claim *corev1.PersistentVolumeClaim) (_ client.O
 	case class == nil || class.Provisioner != provisioner:
 		return nil, false
 	case !waitsForConsumer(class):
-		return newVolume(claim, class, pickZone(state, claim, class)), true
+		zone, allowed := pickZone(state, claim, class)
+		if !allowed {
+			return nil, false
+		}
+		return newVolume(claim, class, zone), true
 	}
 	node := settle.Named[*corev1.Node](state)[client.ObjectKey{Name: claim.Annotations[volume.AnnSelectedNode]}]
 	if node == nil {
@@ -102,18 +108,19 @@ func hasMatch(claim *corev1.PersistentVolumeClaim, existing []*corev1.Persistent
 
 // pickZone is for a claim that does not wait for a pod. Like the cloud provisioners, it deals the claims of a
 // StatefulSet out over the zones, with no regard to where their pods can go.
-func pickZone(state *settle.State, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) string {
+func pickZone(state *settle.State, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (zone string, allowed bool) {
 	zones := sets.New[string]()
 	for _, node := range settle.All[*corev1.Node](state) {
-		if zone := node.Labels[corev1.LabelTopologyZone]; zone != "" && corehelper.MatchTopologySelectorTerms(class.AllowedTopologies, node.Labels) {
-			zones.Insert(zone)
+		if corehelper.MatchTopologySelectorTerms(class.AllowedTopologies, node.Labels) {
+			allowed = true
+			zones.Insert(node.Labels[corev1.LabelTopologyZone])
 		}
 	}
-	if zones.Len() == 0 {
-		return ""
+	if zones.Delete("").Len() == 0 {
+		return "", allowed
 	}
 	ordinal, _ := strconv.Atoi(claim.Name[strings.LastIndex(claim.Name, "-")+1:]) // 0 for any other claim
-	return sets.List(zones)[ordinal%zones.Len()]
+	return sets.List(zones)[ordinal%zones.Len()], true
 }
 
 func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, zone string) *corev1.PersistentVolume {
@@ -137,19 +144,4 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 		}}}}
 	}
 	return pv
-}
-
-func missingEphemeralClaim(state *settle.State) string {
-	claims := settle.Named[*corev1.PersistentVolumeClaim](state)
-	for _, pod := range state.History {
-		for i := range pod.Spec.Volumes {
-			if pod.Deleted || pod.Spec.Volumes[i].Ephemeral == nil {
-				continue
-			}
-			if name := ephemeral.VolumeClaimName(pod.Pod, &pod.Spec.Volumes[i]); claims[client.ObjectKey{Namespace: pod.Namespace, Name: name}] == nil {
-				return "claim " + name + " is not created yet"
-			}
-		}
-	}
-	return ""
 }
