@@ -21,7 +21,7 @@ func TestEveryKindOfWorkloadIsPlaced(t *testing.T) {
 		name:  "each kind gets the pods that it asks for",
 		nodes: oneNode,
 		release: []string{
-			deployment("d", "replicas: 2, minReadySeconds: 600"), statefulSet("s", "replicas: 2"), workload("DaemonSet", "ds", ""),
+			deployment("d", "replicas: 2, minReadySeconds: 500"), statefulSet("s", "replicas: 2"), workload("DaemonSet", "ds", ""),
 			workload("ReplicaSet", "rs", ""), barePod("p", "readinessGates: [{conditionType: example.com/lb}]"),
 			job("j", "completions: 3, parallelism: 2"), deployment("none", "replicas: 0"),
 			object("batch/v1 CronJob", "cron", "spec: {schedule: '@yearly', suspend: true, jobTemplate: {spec: "+jobSpec("cron", "")+"}}"),
