@@ -14,12 +14,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
+	watchtools "k8s.io/client-go/tools/watch"
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/yaml"
 
@@ -105,7 +109,7 @@ func (p *controlPlane) connect(ctx context.Context, kubeconfig []byte) error {
 	if err != nil {
 		return err
 	}
-	config.QPS = -1
+	config.QPS, config.ContentType = -1, "application/vnd.kubernetes.protobuf"
 	if p.client, err = kubernetes.NewForConfig(config); err != nil {
 		return err
 	}
@@ -127,20 +131,15 @@ func (p *controlPlane) place(ctx context.Context, nodes, replicas, bound int) er
 	if err := errors.Join(creating.Wait(), yaml.Unmarshal([]byte(release(replicas)), &workload)); err != nil {
 		return err
 	}
-	pods, err := p.client.CoreV1().Pods("").Watch(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!=", ResourceVersion: "0"})
-	if err != nil {
-		return err
-	}
-	defer pods.Stop()
 	if _, err := p.client.AppsV1().Deployments(metav1.NamespaceDefault).Create(ctx, &workload, metav1.CreateOptions{}); err != nil {
 		return err
 	}
-	for event := range pods.ResultChan() {
+	boundPods := cache.NewListWatchFromClient(p.client.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.OneTermNotEqualSelector("spec.nodeName", ""))
+	_, err := watchtools.UntilWithSync(ctx, boundPods, &corev1.Pod{}, nil, func(event watch.Event) (bool, error) {
 		if event.Type == watch.Added {
-			if bound--; bound == 0 {
-				return nil
-			}
+			bound--
 		}
-	}
-	return fmt.Errorf("the watch ended with %d pods to go", bound)
+		return bound == 0, nil
+	})
+	return err
 }
