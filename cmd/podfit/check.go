@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,10 @@ import (
 	"github.com/podfit/podfit/internal/progress"
 	"github.com/podfit/podfit/internal/render"
 )
+
+// ballastBytes of memory that is never touched spare the collector its many early rounds. Unlike a higher GOGC, that
+// adds a fixed amount to the peak, whatever the size of the input.
+const ballastBytes = 96 << 20
 
 func newCheckCommand() *cobra.Command {
 	var f checkFlags
@@ -47,6 +52,7 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
 	if err := f.out.validate(); err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	checker, err := f.rules.newChecker(cmd.Context())
 	if err != nil {
 		return err

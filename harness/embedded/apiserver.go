@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -120,6 +121,9 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 	s.config = &rest.Config{
 		Host: loopback.Host, BearerToken: loopback.BearerToken, TLSClientConfig: loopback.TLSClientConfig,
 		QPS: -1, DisableCompression: true, WarningHandler: rest.NoWarnings{},
+		WrapTransport: func(socket http.RoundTripper) http.RoundTripper {
+			return direct{chain.GenericAPIServer.Handler, socket}
+		},
 	}
 	go func() {
 		defer close(s.done)
