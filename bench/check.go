@@ -8,7 +8,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 )
+
+// gatorLimit cuts short a run of many minutes. The ratio is then an upper bound.
+const gatorLimit = 20 * time.Second
 
 func (b *bench) againstConftest(ctx context.Context) ([]row, error) {
 	input, err := b.deployments(ctx, 10_000, false)
@@ -59,13 +63,21 @@ func (b *bench) againstGator(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	gator := command(verdict, "gator", "test", "-f", filepath.Join(export, "templates"), "-f", filepath.Join(export, "constraints"), "-f", input)
-	once := *b
-	once.rounds = 1 // gator takes minutes
-	costs, err := once.inTurn(ctx, gator, command(fails, b.podfit, "check", input))
+	peer := "gator, the same rules"
+	costs, err := b.inTurn(ctx, func(ctx context.Context) (cost, error) {
+		limited, cancel := context.WithTimeout(ctx, gatorLimit)
+		defer cancel()
+		took, err := gator(limited)
+		if ctx.Err() == nil && limited.Err() != nil {
+			peer = "gator, stopped unfinished"
+			return cost{seconds: gatorLimit.Seconds()}, nil
+		}
+		return took, err
+	}, command(fails, b.podfit, "check", input))
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"check, 1,000 Deployments", "gator, the same rules", costs[1].seconds, costs[0].seconds, "s", 0.2}}, nil
+	return []row{{"check, 1,000 Deployments", peer, costs[1].seconds, costs[0].seconds, "s", 0.2}}, nil
 }
 
 // againstHelm gives both a values file, so that check leaves the chart's ci values out. That is values.json beside

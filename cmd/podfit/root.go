@@ -8,15 +8,19 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/internal/result"
 )
 
 func newRootCommand() *cobra.Command {
+	// cobra takes in the global flags, among which Kubernetes has put a --version of its own.
+	pflag.CommandLine = pflag.NewFlagSet("podfit", pflag.ContinueOnError)
 	root := &cobra.Command{
-		Use:   "podfit",
-		Short: "Where will these pods land, and is that where they should?",
+		Version: ownVersion(),
+		Use:     "podfit",
+		Short:   "Where will these pods land, and is that where they should?",
 		Long: `podfit checks the scheduling of Helm charts, kustomizations and manifests.
 
 Exit status:

@@ -14,3 +14,12 @@ func TestVersionsComeFromTheBuild(t *testing.T) {
 	}})
 	assert.Contains(t, text, "podfit      v1.2.3\nKubernetes  v1.37.2\nHelm        v4.3.4\nOPA         unknown\n")
 }
+
+func TestTheVersionFlagIsPodfitsOwn(t *testing.T) {
+	status, stdout, _ := runWords(t, "--version")
+	assert.Zero(t, status)
+	assert.Equal(t, "podfit version "+ownVersion()+"\n", stdout)
+	status, _, stderr := runWords(t, "test --version")
+	assert.Equal(t, 2, status)
+	assert.Contains(t, stderr, "unknown flag")
+}
