@@ -18,7 +18,7 @@ func newRootCommand() *cobra.Command {
 	// cobra takes in the global flags, among which Kubernetes has put a --version of its own.
 	pflag.CommandLine = pflag.NewFlagSet("podfit", pflag.ContinueOnError)
 	root := &cobra.Command{
-		Version: ownVersion(),
+		Version: ownVersion(buildInfo()),
 		Use:     "podfit",
 		Short:   "Where will these pods land, and is that where they should?",
 		Long: `podfit checks the scheduling of Helm charts, kustomizations and manifests.

@@ -18,7 +18,7 @@ func TestVersionsComeFromTheBuild(t *testing.T) {
 func TestTheVersionFlagIsPodfitsOwn(t *testing.T) {
 	status, stdout, _ := runWords(t, "--version")
 	assert.Zero(t, status)
-	assert.Equal(t, "podfit version "+ownVersion()+"\n", stdout)
+	assert.Equal(t, "podfit version "+ownVersion(buildInfo())+"\n", stdout)
 	status, _, stderr := runWords(t, "test --version")
 	assert.Equal(t, 2, status)
 	assert.Contains(t, stderr, "unknown flag")
