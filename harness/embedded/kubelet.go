@@ -15,7 +15,7 @@ import (
 )
 
 // kubelet stands in for every node's kubelet. It runs nothing: a bound pod is Ready at once, and a deleted one is gone
-// at once. On a node that is not Ready, pods never start.
+// at once. On a node that is not Ready, pods wait.
 type kubelet struct {
 	client kubernetes.Interface
 	pods   corelisters.PodLister
@@ -77,8 +77,12 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 		return nil
 	}
 	node, err := k.nodes.Get(pod.Spec.NodeName)
-	if err != nil || !isReady(node) {
+	if err != nil {
 		return err
+	}
+	if !isReady(node) {
+		k.queue.AddAfter(name, 10*pollInterval) // the node may come back
+		return nil
 	}
 	_, err = pods.UpdateStatus(ctx, started(pod), metav1.UpdateOptions{})
 	return err

@@ -12,7 +12,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/placement/nodes"
 	"github.com/podfit/podfit/internal/placement/settle"
@@ -62,7 +64,19 @@ func (p *play) cordon(ctx context.Context, alias string, cordoned bool) error {
 	if err != nil {
 		return err
 	}
-	return p.site.Settle(ctx, settle.BudgetsAreCurrent)
+	return p.site.Settle(ctx, p.forgetEvictions, settle.BudgetsAreCurrent)
+}
+
+// forgetEvictions clears the evicted pods from each budget's status, once they are gone. A stand-in can end so fast that
+// its namesake is there before the disruption controller looks, which then holds it against the budget for two minutes.
+func (p *play) forgetEvictions(ctx context.Context, state *settle.State) (string, error) {
+	forget := client.RawPatch(types.MergePatchType, []byte(`{"status":{"disruptedPods":null}}`))
+	for _, budget := range settle.All[*policyv1.PodDisruptionBudget](state) {
+		if len(budget.Status.DisruptedPods) > 0 {
+			return "budget " + budget.Name + " still lists an evicted pod", p.site.API.Client.Status().Patch(ctx, budget.DeepCopy(), forget)
+		}
+	}
+	return "", nil
 }
 
 // residents are the pods that a drain has to evict.
@@ -102,7 +116,7 @@ func (p *play) evictAll(ctx context.Context, alias string, residents []*corev1.P
 		}
 	}
 	if evicted > 0 {
-		return p.site.Settle(ctx, settle.BudgetsAreCurrent)
+		return p.site.Settle(ctx, p.forgetEvictions, settle.BudgetsAreCurrent)
 	}
 	return p.blameBudgets(ctx, alias, residents)
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,7 +23,7 @@ var unreachable = []corev1.Taint{
 	{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute},
 }
 
-// loseZones gives each zone a fresh deployment, as pods do not move back when a zone returns.
+// loseZones takes the zones from one deployment. With a new one for each, a pod could dodge every loss by luck.
 func (p *play) loseZones(ctx context.Context) error {
 	if p.stage.RealNodes {
 		return placement.Unsupported("a real worker keeps reporting, so Kubernetes would take the unreachable taint off again")
@@ -34,15 +32,12 @@ func (p *play) loseZones(ctx context.Context) error {
 	if p.Target == suite.Each {
 		zones = pool.Zones(p.stage.Pools)
 	}
+	if err := p.begin(ctx); err != nil {
+		return err
+	}
 	for _, zone := range zones {
-		if err := p.begin(ctx); err != nil {
-			return err
-		}
 		if err := p.loseZone(ctx, zone); err != nil {
 			return fmt.Errorf("losing zone %s: %w", zone, err)
-		}
-		if err := p.judge(ctx, "with zone "+zone+" lost"); err != nil {
-			return err
 		}
 	}
 	return nil
@@ -56,10 +51,8 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 			lost, doomed = append(lost, node.Name), append(doomed, p.podsOn(node.Name)...)
 		}
 	}
-	for _, name := range lost {
-		if err := p.cutOff(ctx, name); err != nil {
-			return err
-		}
+	if err := p.setReachable(ctx, lost, false); err != nil {
+		return err
 	}
 	for first := true; first || len(doomed) > 0; first = false {
 		for _, pod := range doomed {
@@ -76,7 +69,13 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 			doomed = append(doomed, slices.DeleteFunc(p.podsOn(name), p.mayLandOnLostNode)...)
 		}
 	}
-	return nil
+	if err := p.judge(ctx, "with zone "+zone+" lost"); err != nil {
+		return err
+	}
+	if err := p.setReachable(ctx, lost, true); err != nil {
+		return err
+	}
+	return p.site.Settle(ctx)
 }
 
 func isRealError(err error) bool {
@@ -87,13 +86,24 @@ func (p *play) mayLandOnLostNode(pod *corev1.Pod) bool {
 	return p.isPinned(pod) || corehelpers.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, &unreachable[0], false)
 }
 
-func (p *play) cutOff(ctx context.Context, name string) error {
-	silent := []byte(`{"status":{"conditions":[{"type":"Ready","status":"Unknown","reason":"NodeStatusUnknown"}]}}`)
-	if _, err := p.site.API.Clientset.CoreV1().Nodes().Patch(ctx, name, types.StrategicMergePatchType, silent, metav1.PatchOptions{}, "status"); err != nil {
-		return err
+func (p *play) setReachable(ctx context.Context, names []string, reachable bool) error {
+	ready, taints := corev1.ConditionUnknown, unreachable
+	if reachable {
+		ready, taints = corev1.ConditionTrue, nil
 	}
-	return nodes.Update(ctx, p.site.API.Clientset, name, func(node *corev1.Node) error {
-		node.Spec.Taints = append(slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable }), unreachable...)
-		return nil
-	})
+	status := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, ready)
+	for _, name := range names {
+		if _, err := p.site.API.Clientset.CoreV1().Nodes().PatchStatus(ctx, name, status); err != nil {
+			return err
+		}
+		err := nodes.Update(ctx, p.site.API.Clientset, name, func(node *corev1.Node) error {
+			others := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable })
+			node.Spec.Taints = slices.Concat(others, taints)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
