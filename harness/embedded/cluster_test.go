@@ -42,6 +42,12 @@ func TestCluster(t *testing.T) {
 		assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
 	})
 
+	t.Run("the API server's etcd client logs nothing to the terminal", func(t *testing.T) {
+		require.NotNil(t, etcdClientLogger, "the linked variable is gone")
+		etcdClientLogger.Error("a line for the log")
+		assert.Contains(t, controlPlaneLog.String(), "a line for the log")
+	})
+
 	t.Run("it refuses every other client", func(t *testing.T) {
 		for _, token := range []string{"", "guess"} {
 			stranger := rest.AnonymousClientConfig(config)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"sync"
+	_ "unsafe" // for go:linkname
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -22,6 +23,11 @@ var (
 	liveFolders     sync.Map
 )
 
+// etcdClientLogger is the API server's, which writes a warning to stderr for each cancelled request and has no setter.
+//
+//go:linkname etcdClientLogger k8s.io/apiserver/pkg/storage/storagebackend/factory.etcd3ClientLogger
+var etcdClientLogger *zap.Logger
+
 // captureLogs keeps the control plane's log off the terminal, and makes its fatal errors clean up.
 var captureLogs = sync.OnceValue(func() error {
 	flags := flag.NewFlagSet("klog", flag.ContinueOnError)
@@ -30,6 +36,9 @@ var captureLogs = sync.OnceValue(func() error {
 		if err := flags.Set(name, value); err != nil {
 			return fmt.Errorf("setting up the log: %w", err)
 		}
+	}
+	if etcdClientLogger != nil { // nil if a later Kubernetes has renamed it
+		etcdClientLogger = etcdLogger()
 	}
 	klog.SetOutput(io.Discard)
 	klog.SetOutputBySeverity("INFO", controlPlaneLog) // which also gets every graver line
