@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/placement/feasible"
-	"github.com/podfit/podfit/internal/placement/settle"
 )
 
 // apply creates an item, or changes it from what previous was. If Kubernetes will not have it, that is the item's
@@ -106,48 +104,4 @@ func (s *Site) kubeletRefusal(ctx context.Context, item *Item) (string, error) {
 		cluster.Pods = append(cluster.Pods, pod)
 	}
 	return "", nil
-}
-
-// remove deletes an item with the workloads and pods under it. The embedded cluster has no garbage collector.
-func (s *Site) remove(ctx context.Context, item *Item) error {
-	if item.UID == "" {
-		return nil
-	}
-	root := s.outgoing(item)
-	doomed := settle.Under[client.Object](s.State, item.UID)
-	if root.GetName() != "" && !slices.ContainsFunc(doomed, func(object client.Object) bool { return object.GetUID() == item.UID }) {
-		doomed = append(doomed, root) // of a kind that is not watched, or gone already
-	}
-	// Owners go first, or they would replace what they own.
-	slices.SortStableFunc(doomed, func(a, b client.Object) int { return depth(a) - depth(b) })
-	for _, object := range doomed {
-		if err := s.API.Client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground)); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("deleting %s: %w", item, err)
-		}
-	}
-	return s.Settle(ctx, s.orphansAreGone(item))
-}
-
-func depth(object client.Object) int {
-	if _, isPod := object.(*corev1.Pod); isPod {
-		return 3
-	}
-	if _, isSet := object.(*appsv1.ReplicaSet); isSet {
-		return 2
-	}
-	return min(len(object.GetOwnerReferences()), 1)
-}
-
-// orphansAreGone deletes any pod that a controller made before it saw that its workload was deleted.
-func (s *Site) orphansAreGone(item *Item) settle.Condition {
-	return func(ctx context.Context, state *settle.State) (string, error) {
-		step := ""
-		for _, pod := range settle.Under[*corev1.Pod](state, item.UID) {
-			step = "pod " + pod.Name + " is left over"
-			if err := s.API.Client.Delete(ctx, pod); client.IgnoreNotFound(err) != nil {
-				return "", err
-			}
-		}
-		return step, nil
-	}
 }

@@ -61,7 +61,7 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 	asPlanned := s.translator()
 	for i, seen := range s.State.History {
 		item := s.roots[s.State.Root(seen)]
-		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || neverPlaced && (item.given || reasons[seen.UID] == "") {
+		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || s.isStray(i) || neverPlaced && (item.given || reasons[seen.UID] == "") {
 			continue
 		}
 		if item.given {

@@ -50,6 +50,7 @@ type Site struct {
 
 	release    []*Item
 	roots      map[types.UID]*Item
+	removed    map[types.UID]int    // how many pods the site had had when each root was removed
 	stuck      map[types.UID]string // why each pod of an abandoned hook was Pending
 	shortfalls []placement.Shortfall
 	notes      sets.Set[string]
@@ -64,7 +65,7 @@ func Open(ctx context.Context, opts Options) (*Site, error) {
 	}
 	s := &Site{
 		Options: opts, watcher: watcher, realNames: map[string]string{}, roots: map[types.UID]*Item{},
-		stuck: map[types.UID]string{}, notes: sets.New[string](), notApplied: sets.New[string](),
+		removed: map[types.UID]int{}, stuck: map[types.UID]string{}, notes: sets.New[string](), notApplied: sets.New[string](),
 	}
 	for _, p := range opts.Pools {
 		for _, node := range p.Nodes() {
@@ -101,8 +102,12 @@ func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
 	}
 }
 
-// react plays the controllers that the cluster lacks: the provisioner, and whichever would remove a pod's finalizers.
+// react plays the controllers that the cluster lacks: the garbage collector, the provisioner, and whichever would remove
+// a pod's finalizers.
 func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
+	if step, err := s.collectGarbage(ctx, state); step != "" || err != nil {
+		return step, err
+	}
 	for _, pod := range state.History {
 		isForeign := func(finalizer string) bool { return finalizer != batchv1.JobTrackingFinalizer }
 		if pod.Deleted || pod.DeletionTimestamp == nil || !slices.ContainsFunc(pod.Finalizers, isForeign) {
