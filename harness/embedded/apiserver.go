@@ -67,10 +67,12 @@ var skippedHooks = []string{
 
 // apiServer is kube-apiserver on a loopback port.
 type apiServer struct {
-	config *rest.Config
-	cancel context.CancelFunc
-	done   chan struct{}
-	err    error // set before done is closed
+	config    *rest.Config
+	admission admissionCaches
+	creations creations
+	cancel    context.CancelFunc
+	done      chan struct{}
+	err       error // set before done is closed
 }
 
 // startAPIServer takes no context: a server that is cancelled before it is ready ends the process.
@@ -105,7 +107,8 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		generic.OpenAPIConfig = nil // version 2 takes half a second to build, and clients use version 3
 	}
 	core := config.KubeAPIs.ControlPlane.Generic
-	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, untracked{})
+	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, untracked{}, &s.creations)
+	s.admission = newAdmissionCaches(config.KubeAPIs.ControlPlane.VersionedInformers)
 	complete, err := config.Complete()
 	if err != nil {
 		return err

@@ -116,8 +116,10 @@ func (c *Cluster) Reset(ctx context.Context, nodes []*corev1.Node) error {
 	if err := group.Wait(); err != nil {
 		return fmt.Errorf("creating the nodes: %w", err)
 	}
-	c.controllers, err = startControllers(ctx, c.server.config)
-	return err
+	if c.controllers, err = startControllers(ctx, c.server); err != nil {
+		return err
+	}
+	return c.server.admission.awaitWipe(ctx)
 }
 
 func (c *Cluster) stopControllers() {

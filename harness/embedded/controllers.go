@@ -7,10 +7,7 @@ import (
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	quota "k8s.io/apiserver/pkg/quota/v1"
-	"k8s.io/apiserver/pkg/quota/v1/generic"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
@@ -20,22 +17,17 @@ import (
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/scale"
 	"k8s.io/client-go/util/flowcontrol"
-	"k8s.io/kubernetes/pkg/controller"
 	"k8s.io/kubernetes/pkg/controller/daemon"
 	"k8s.io/kubernetes/pkg/controller/deployment"
 	"k8s.io/kubernetes/pkg/controller/disruption"
 	"k8s.io/kubernetes/pkg/controller/job"
 	"k8s.io/kubernetes/pkg/controller/replicaset"
 	"k8s.io/kubernetes/pkg/controller/replication"
-	"k8s.io/kubernetes/pkg/controller/resourcequota"
 	"k8s.io/kubernetes/pkg/controller/statefulset"
 	"k8s.io/kubernetes/pkg/controller/tainteviction"
 	"k8s.io/kubernetes/pkg/controller/volume/ephemeral"
 	"k8s.io/kubernetes/pkg/controller/volume/persistentvolume"
-	"k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
-	quotainstall "k8s.io/kubernetes/pkg/quota/v1/install"
 	"k8s.io/kubernetes/pkg/scheduler"
-	"k8s.io/utils/clock"
 )
 
 const (
@@ -59,15 +51,16 @@ type controllers struct {
 	// informers are the scheduler's, shared. Its pod informer leaves out finished pods, so the rest use withAllPods.
 	informers, withAllPods informers.SharedInformerFactory
 	gate                   gate
+	creations              *creations
 	cancel                 context.CancelFunc
 	scheduler              *scheduler.Scheduler
 	loops                  []func(context.Context)
 }
 
-func startControllers(ctx context.Context, config *rest.Config) (_ *controllers, err error) {
+func startControllers(ctx context.Context, server *apiServer) (_ *controllers, err error) {
 	shortenJobTimers()
 	lifetime, cancel := context.WithCancel(context.Background())
-	c := &controllers{config: rest.CopyConfig(config), cancel: cancel}
+	c := &controllers{config: rest.CopyConfig(server.config), creations: &server.creations, cancel: cancel}
 	defer func() {
 		if err != nil {
 			c.stop()
@@ -168,36 +161,5 @@ func (c *controllers) addVolumes(ctx context.Context) error {
 	}
 	c.addPools(claims.Run)
 	c.loops = append(c.loops, binder.Run)
-	return nil
-}
-
-// addQuota counts only pods and claims, the two things whose quota can keep a pod from being placed.
-func (c *controllers) addQuota(ctx context.Context) error {
-	lister := generic.ListerFuncForResourceFunc(c.informers.ForResource)
-	started := make(chan struct{})
-	close(started)
-	verbs := metav1.Verbs{"create", "list", "watch", "delete"}
-	quotas, err := resourcequota.NewController(ctx, &resourcequota.ControllerOptions{
-		QuotaClient:           c.client.CoreV1(),
-		ResourceQuotaInformer: c.informers.Core().V1().ResourceQuotas(),
-		Registry: generic.NewRegistry([]quota.Evaluator{
-			core.NewPodEvaluator(lister, clock.RealClock{}), core.NewPersistentVolumeClaimEvaluator(lister),
-		}),
-		DiscoveryFunc: func() ([]*metav1.APIResourceList, error) {
-			return []*metav1.APIResourceList{{GroupVersion: "v1", APIResources: []metav1.APIResource{
-				{Name: "pods", Namespaced: true, Verbs: verbs}, {Name: "persistentvolumeclaims", Namespaced: true, Verbs: verbs},
-			}}}, nil
-		},
-		IgnoredResourcesFunc:      quotainstall.DefaultIgnoredResources,
-		UpdateFilter:              quotainstall.DefaultUpdateFilter(),
-		InformersStarted:          started,
-		InformerFactory:           c.informers,
-		ResyncPeriod:              controller.StaticResyncPeriodFunc(resyncPeriod),
-		ReplenishmentResyncPeriod: controller.NoResyncPeriodFunc,
-	})
-	if err != nil {
-		return err
-	}
-	c.addPools(quotas.Run)
 	return nil
 }

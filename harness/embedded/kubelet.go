@@ -2,7 +2,6 @@ package embedded
 
 import (
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	nodeutil "k8s.io/kubernetes/pkg/util/node"
 )
 
 // kubelet stands in for every node's kubelet. It runs nothing: a bound pod is Ready at once, and a deleted one is gone
@@ -77,21 +77,18 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 		return nil
 	}
 	node, err := k.nodes.Get(pod.Spec.NodeName)
+	if err == nil && nodeutil.IsNodeReady(node) { // the cache may not know yet that it is lost
+		node, err = k.client.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{})
+	}
 	if err != nil {
 		return err
 	}
-	if !isReady(node) {
+	if !nodeutil.IsNodeReady(node) {
 		k.queue.AddAfter(name, 10*pollInterval) // the node may come back
 		return nil
 	}
 	_, err = pods.UpdateStatus(ctx, started(pod), metav1.UpdateOptions{})
 	return err
-}
-
-func isReady(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
-		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
-	})
 }
 
 func started(pod *corev1.Pod) *corev1.Pod {

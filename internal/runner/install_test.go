@@ -83,6 +83,13 @@ func TestPodsThatNeverRunFailTheCase(t *testing.T) {
 		release: []string{deployment("web", "replicas: 3"), object("v1 ResourceQuota", "few", `spec: {hard: {pods: 2, count/deployments.apps: 5}}`)},
 		fails:   []string{"scheduled Deployment/web"}, says: []string{"exceeded quota: few"},
 	}, {
+		name:    "a quota that counts finished pods too",
+		release: []string{job("j", ""), hook("post-install", 0, job("late", "")), object("v1 ResourceQuota", "one", `spec: {hard: {count/pods: 1}}`)},
+		fails:   []string{"scheduled Job/late"}, says: []string{"exceeded quota: one"},
+	}, {
+		name:    "a finished pod makes room in a quota for the next",
+		release: []string{hook("test", 0, barePod("a")), hook("test", 1, barePod("b")), object("v1 ResourceQuota", "one", `spec: {hard: {pods: 1}}`)},
+	}, {
 		name: "a missing PriorityClass stops every kind",
 		release: []string{
 			statefulSet("s", "", "priorityClassName: nope"), workload("DaemonSet", "ds", "", "priorityClassName: nope"),

@@ -27,18 +27,9 @@ func (s *Site) awaitAdmission(ctx context.Context, object client.Object) error {
 	var inForce wait.ConditionWithContextFunc
 	switch typed := object.(type) {
 	case *corev1.ResourceQuota:
-		if err := s.Settle(ctx, settle.QuotasAreCurrent); err != nil {
-			return err
-		}
-		return s.awaitQuotas(ctx, typed.Namespace)
+		return s.Settle(ctx, settle.QuotasAreCurrent)
 	case *schedulingv1.PriorityClass:
-		inForce = func(ctx context.Context) (bool, error) {
-			_, err := s.tryPod(ctx, metav1.NamespaceDefault, typed.Name)
-			if apierrors.IsForbidden(err) {
-				return !strings.Contains(err.Error(), "no PriorityClass with name"), nil
-			}
-			return true, err
-		}
+		inForce = s.knowsPriorityClass(typed.Name, true)
 	case *corev1.LimitRange:
 		inForce = func(ctx context.Context) (bool, error) {
 			pod, err := s.tryPod(ctx, typed.Namespace, "")
@@ -50,10 +41,32 @@ func (s *Site) awaitAdmission(ctx context.Context, object client.Object) error {
 	default:
 		return nil
 	}
-	if err := wait.PollUntilContextTimeout(ctx, admissionPoll, settle.StallTimeout, true, inForce); err != nil {
-		return fmt.Errorf("waiting for %s to take effect: %w", object.GetName(), err)
+	return await(ctx, object.GetName(), inForce)
+}
+
+// awaitWithdrawal returns once admission no longer goes by a deleted PriorityClass.
+func (s *Site) awaitWithdrawal(ctx context.Context, object client.Object) error {
+	if class, isClass := object.(*schedulingv1.PriorityClass); isClass && class.Name != "" {
+		return await(ctx, "the deletion of "+class.Name, s.knowsPriorityClass(class.Name, false))
 	}
 	return nil
+}
+
+func await(ctx context.Context, change string, inForce wait.ConditionWithContextFunc) error {
+	if err := wait.PollUntilContextTimeout(ctx, admissionPoll, settle.StallTimeout, true, inForce); err != nil {
+		return fmt.Errorf("waiting for %s to take effect: %w", change, err)
+	}
+	return nil
+}
+
+func (s *Site) knowsPriorityClass(name string, wanted bool) wait.ConditionWithContextFunc {
+	return func(ctx context.Context) (bool, error) {
+		_, err := s.tryPod(ctx, metav1.NamespaceDefault, name)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return false, err
+		}
+		return wanted == (err == nil || !strings.Contains(err.Error(), "no PriorityClass with name")), nil
+	}
 }
 
 func hasDefaults(limits *corev1.LimitRange) bool {
@@ -62,36 +75,13 @@ func hasDefaults(limits *corev1.LimitRange) bool {
 	})
 }
 
-// awaitQuotas makes a quota that forbids something harmless. Admission sees changes in order, so once it enforces that
-// one it knows the others.
-func (s *Site) awaitQuotas(ctx context.Context, namespace string) error {
-	sentinel := &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "podfit-", Namespace: namespace, Labels: map[string]string{AppliedLabel: "true"}},
-		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"count/podtemplates": {}}},
-	}
-	if err := s.API.Client.Create(ctx, sentinel); err != nil {
-		return err
-	}
-	err := wait.PollUntilContextTimeout(ctx, admissionPoll, settle.StallTimeout, true, func(ctx context.Context) (bool, error) {
-		pod := trialPod(namespace, "")
-		err := s.API.Client.Create(ctx, &corev1.PodTemplate{ObjectMeta: pod.ObjectMeta, Template: corev1.PodTemplateSpec{Spec: pod.Spec}}, client.DryRunAll)
-		if apierrors.IsForbidden(err) {
-			return strings.Contains(err.Error(), sentinel.Name), nil
-		}
-		return false, err
-	})
-	if err != nil {
-		return fmt.Errorf("waiting for the quotas of %s to take effect: %w", namespace, err)
-	}
-	return s.API.Client.Delete(ctx, sentinel)
-}
-
 func (s *Site) tryPod(ctx context.Context, namespace, priorityClass string) (*corev1.Pod, error) {
-	pod := trialPod(namespace, priorityClass)
+	pod := TrialPod(namespace, priorityClass)
 	return pod, s.API.Client.Create(ctx, pod, client.DryRunAll)
 }
 
-func trialPod(namespace, priorityClass string) *corev1.Pod {
+// TrialPod is the least that the API server takes for a pod, to learn from a dry run what admission does.
+func TrialPod(namespace, priorityClass string) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "trial-", Namespace: namespace},
 		Spec:       corev1.PodSpec{PriorityClassName: priorityClass, Containers: []corev1.Container{{Name: "trial", Image: "trial"}}},

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
 	corev1defaults "k8s.io/kubernetes/pkg/apis/core/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,7 +34,8 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 		return err
 	}
 	object := s.outgoing(item)
-	err = s.send(ctx, item, object, previous)
+	// Admission gives up with a conflict when controllers keep charging the same quota.
+	err = retry.OnError(retry.DefaultBackoff, apierrors.IsConflict, func() error { return s.send(ctx, item, object, previous) })
 	switch {
 	case isRefusal(err):
 		item.Refusal = "the API server refuses: " + err.Error()

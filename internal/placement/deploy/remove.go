@@ -27,6 +27,9 @@ func (s *Site) remove(ctx context.Context, item *Item) error {
 			return err
 		}
 	}
+	if err := s.awaitWithdrawal(ctx, item.Object); err != nil {
+		return err
+	}
 	return s.Settle(ctx)
 }
 

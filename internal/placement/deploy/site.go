@@ -43,7 +43,8 @@ type Site struct {
 	// AwaitOperator, if set, must hold too for the cluster to be settled.
 	AwaitOperator settle.Condition
 
-	watcher *settle.Watcher
+	watcher       *settle.Watcher
+	quotasInForce []*corev1.ResourceQuota
 	// planned are the pools' nodes, and realNames what the cluster calls them.
 	planned   []placement.Node
 	realNames map[string]string
@@ -87,8 +88,9 @@ func (s *Site) Close() { s.watcher.Stop() }
 
 // Settle waits until the cluster is settled and no pod of the release has work to finish.
 func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
+	extra = append(slices.Clone(extra), s.quotasAreInForce)
 	if s.AwaitOperator != nil {
-		extra = append(slices.Clone(extra), s.AwaitOperator)
+		extra = append(extra, s.AwaitOperator)
 	}
 	for {
 		state, err := s.watcher.Wait(ctx, s.react, extra...)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/nodes"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
@@ -44,10 +44,7 @@ func InstallStandIns(ctx context.Context, api *placement.API, image string) erro
 	}
 	var refusal error
 	err := wait.PollUntilContextTimeout(ctx, 10*pollInterval, settle.StallTimeout, true, func(ctx context.Context) (bool, error) {
-		pod := &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{GenerateName: "trial-", Namespace: metav1.NamespaceDefault},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "trial", Image: "trial"}}},
-		}
+		pod := deploy.TrialPod(metav1.NamespaceDefault, "")
 		refusal = api.Client.Create(ctx, pod, client.DryRunAll)
 		return pod.Spec.NodeSelector[nodes.PooledLabel] != "", nil
 	})
