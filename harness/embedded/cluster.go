@@ -15,8 +15,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/e2e-framework/klient"
 	"sigs.k8s.io/e2e-framework/support"
 
@@ -143,6 +145,15 @@ func (c *Cluster) Destroy(context.Context) error {
 	c.dir, c.store, c.server = nil, nil, nil
 	liveFolders.Delete(dir.Path)
 	return dir.Remove()
+}
+
+// Informer returns the running informer from which the controllers read a built-in resource. Its objects must not be
+// changed, and the next Reset stops it.
+func (c *Cluster) Informer(resource schema.GroupVersionResource) (cache.SharedIndexInformer, error) {
+	if c.controllers == nil {
+		return nil, errNotRunning
+	}
+	return c.controllers.informer(resource)
 }
 
 // StandInImage is empty: no container runs here, so pods keep their own images.

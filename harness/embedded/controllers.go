@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
@@ -16,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/scale"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/kubernetes/pkg/controller/daemon"
 	"k8s.io/kubernetes/pkg/controller/deployment"
@@ -53,6 +56,7 @@ type controllers struct {
 	gate                   gate
 	creations              *creations
 	cancel                 context.CancelFunc
+	stopped                <-chan struct{}
 	scheduler              *scheduler.Scheduler
 	loops                  []func(context.Context)
 }
@@ -60,7 +64,7 @@ type controllers struct {
 func startControllers(ctx context.Context, server *apiServer) (_ *controllers, err error) {
 	shortenJobTimers()
 	lifetime, cancel := context.WithCancel(context.Background())
-	c := &controllers{config: rest.CopyConfig(server.config), creations: &server.creations, cancel: cancel}
+	c := &controllers{config: rest.CopyConfig(server.config), creations: &server.creations, cancel: cancel, stopped: lifetime.Done()}
 	defer func() {
 		if err != nil {
 			c.stop()
@@ -99,6 +103,18 @@ func (c *controllers) stop() {
 }
 
 func (c *controllers) pods() coreinformers.PodInformer { return c.withAllPods.Core().V1().Pods() }
+
+func (c *controllers) informer(resource schema.GroupVersionResource) (cache.SharedIndexInformer, error) {
+	if resource.GroupResource() == corev1.Resource("pods") {
+		return c.pods().Informer(), nil
+	}
+	generic, err := c.informers.ForResource(resource)
+	if err != nil {
+		return nil, err
+	}
+	defer c.informers.Start(c.stopped) // in case no controller reads it
+	return generic.Informer(), nil
+}
 
 func (c *controllers) addPools(runs ...func(context.Context, int)) {
 	for _, run := range runs {

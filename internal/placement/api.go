@@ -5,9 +5,11 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/e2e-framework/klient"
 )
@@ -17,6 +19,13 @@ type API struct {
 	Client    client.Client
 	Clientset kubernetes.Interface
 	Metadata  metadata.Interface
+	// Caches is nil unless the cluster's controllers run in this process.
+	Caches Caches
+}
+
+// Caches are the running informers of a cluster's controllers.
+type Caches interface {
+	Informer(schema.GroupVersionResource) (cache.SharedIndexInformer, error)
 }
 
 // Connect makes clients with no rate limit, which print no warnings.

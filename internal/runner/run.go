@@ -43,7 +43,7 @@ type Runner struct {
 // Run installs a case on the cluster and judges it. The report holds that one case.
 func (r *Runner) Run(ctx context.Context, cluster Cluster, p *Prepared) *result.Report {
 	run := &caseRun{Prepared: p, runner: r, cluster: cluster, outcome: caseOf(p.Case), skipped: slices.Clone(p.skipped)}
-	defer run.closeSite()
+	defer run.closeSite() // a panic must not leave an operator running
 	run.judgeFindings()
 	err := run.place(ctx)
 
@@ -173,6 +173,7 @@ func (r *Runner) connect(cluster Cluster) (_ *placement.API, err error) {
 		}
 		r.apiHost = config.Host
 	}
+	r.api.Caches, _ = cluster.(placement.Caches)
 	return r.api, nil
 }
 

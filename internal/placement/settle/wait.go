@@ -14,6 +14,9 @@ const (
 	Timeout = 10 * time.Minute
 	// recheckPeriod catches changes to what a Condition reads beyond the watched kinds.
 	recheckPeriod = 100 * time.Millisecond
+	// pausePerObject spaces the views. In a large cluster changes come faster than views, which would then take a core
+	// from the control plane.
+	pausePerObject = 100 * time.Microsecond
 )
 
 // Condition returns a step that is left, in words, or "" if there is none.
@@ -27,13 +30,10 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 	began, lastChange := time.Now(), time.Now()
 	reminded := reminders{}
 	for {
-		looked := time.Now()
 		state, err := w.View(ctx)
 		if err != nil {
 			return nil, err
 		}
-		// In a large cluster changes come faster than views, which would then take a core from the control plane.
-		pause := min(30*time.Since(looked), 2*recheckPeriod)
 		step, err := firstStep(ctx, state, conditions)
 		switch {
 		case err != nil || step == "":
@@ -43,7 +43,7 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 		case time.Since(began) > Timeout:
 			return nil, fmt.Errorf("the cluster did not settle in %s: %s", Timeout, step)
 		}
-		time.Sleep(pause)
+		time.Sleep(min(time.Duration(len(state.objects))*pausePerObject, 2*recheckPeriod))
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)

@@ -3,6 +3,7 @@
 package settle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -20,7 +21,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -64,22 +64,25 @@ func Watch(ctx context.Context, api *placement.API) (*Watcher, error) {
 		api: api, stop: stop, changed: make(chan struct{}, 1), lineage: newLineage(api.Client),
 		objects: map[types.UID]client.Object{}, ownersOf: map[types.UID][]metav1.OwnerReference{},
 	}
-	if err := w.start(ctx, api.Clientset); err != nil {
+	if err := w.start(ctx); err != nil {
 		stop()
 		return nil, fmt.Errorf("watching the cluster: %w", err)
 	}
 	return w, nil
 }
 
-func (w *Watcher) start(ctx context.Context, clientset kubernetes.Interface) error {
-	factory := informers.NewSharedInformerFactory(clientset, 0)
+// start shares the controllers' informers where it can. That spares a watch for each kind, and a step that follows a
+// current view then finds their caches current too.
+func (w *Watcher) start(ctx context.Context) error {
+	own := ownCaches{informers.NewSharedInformerFactory(w.api.Clientset, 0)}
+	caches := cmp.Or[placement.Caches](w.api.Caches, own)
 	var handlers []cache.DoneChecker
 	for _, resource := range watched {
-		informer, err := factory.ForResource(resource)
+		informer, err := caches.Informer(resource)
 		if err != nil {
 			return err
 		}
-		handler, err := informer.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { w.see(object, false) },
 			UpdateFunc: w.seeUpdate,
 			DeleteFunc: func(object any) { w.see(object, true) },
@@ -87,15 +90,28 @@ func (w *Watcher) start(ctx context.Context, clientset kubernetes.Interface) err
 		if err != nil {
 			return err
 		}
+		context.AfterFunc(ctx, func() { _ = informer.RemoveEventHandler(handler) }) // it fails only for another informer's handler
 		handlers = append(handlers, handler.HasSyncedChecker())
 	}
-	factory.StartWithContext(ctx)
+	own.StartWithContext(ctx)
 	ctx, cancel := context.WithTimeout(ctx, StallTimeout)
 	defer cancel()
 	if !cache.WaitFor(ctx, "", handlers...) {
 		return context.Cause(ctx)
 	}
 	return nil
+}
+
+type ownCaches struct {
+	informers.SharedInformerFactory
+}
+
+func (c ownCaches) Informer(resource schema.GroupVersionResource) (cache.SharedIndexInformer, error) {
+	generic, err := c.ForResource(resource)
+	if err != nil {
+		return nil, err
+	}
+	return generic.Informer(), nil
 }
 
 // Stop ends the watch.
