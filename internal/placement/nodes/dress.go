@@ -6,12 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/podfit/podfit/internal/placement"
 )
 
 const (
@@ -39,12 +40,7 @@ func List(ctx context.Context, client kubernetes.Interface) (workers, controlPla
 			workers = append(workers, all.Items[i].Name)
 		}
 	}
-	slices.SortFunc(workers, func(a, b string) int {
-		if len(a) != len(b) {
-			return len(a) - len(b) // worker2 before worker10
-		}
-		return strings.Compare(a, b)
-	})
+	slices.SortFunc(workers, placement.CompareNumbered)
 	return workers, controlPlane, nil
 }
 

@@ -12,6 +12,8 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/placement"
 )
 
 // members are a StatefulSet's pods.
@@ -31,12 +33,7 @@ func (s *State) membersOf(set *appsv1.StatefulSet) members {
 		m.replicas[i] = byName[m.name(i)]
 		delete(byName, m.name(i))
 	}
-	m.surplus = slices.SortedFunc(maps.Values(byName), func(a, b *corev1.Pod) int {
-		if len(a.Name) != len(b.Name) {
-			return len(a.Name) - len(b.Name)
-		}
-		return slices.Compare([]byte(a.Name), []byte(b.Name))
-	})
+	m.surplus = slices.SortedFunc(maps.Values(byName), func(a, b *corev1.Pod) int { return placement.CompareNumbered(a.Name, b.Name) })
 	return m
 }
 

@@ -3,6 +3,7 @@ package volumes
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,11 +28,16 @@ func (p Provisioner) React(ctx context.Context, state *settle.State) (string, er
 	if err != nil {
 		return "", err
 	}
-	for _, claim := range settle.All[*corev1.PersistentVolumeClaim](state) {
+	claims := settle.All[*corev1.PersistentVolumeClaim](state)
+	if len(claims) == 0 {
+		return left, nil
+	}
+	stock := stockOf(state)
+	for _, claim := range claims {
 		if isBound(claim) || claim.DeletionTimestamp != nil {
 			continue
 		}
-		needed, willBind := needs(state, claim)
+		needed, willBind := stock.needs(claim)
 		if willBind {
 			left = "claim " + claim.Name + " is not bound yet"
 		}
@@ -45,36 +51,50 @@ func (p Provisioner) React(ctx context.Context, state *settle.State) (string, er
 	if left != "" {
 		return left, nil
 	}
-	return "", p.remindScheduler(ctx, state)
+	return "", p.remindScheduler(ctx, state, stock)
+}
+
+// stock is what one state has to serve claims with.
+type stock struct {
+	claims  map[client.ObjectKey]*corev1.PersistentVolumeClaim
+	classes map[client.ObjectKey]*storagev1.StorageClass
+	nodes   map[client.ObjectKey]*corev1.Node
+	volumes []*corev1.PersistentVolume
+}
+
+func stockOf(state *settle.State) stock {
+	return stock{
+		claims: settle.Named[*corev1.PersistentVolumeClaim](state), classes: settle.Named[*storagev1.StorageClass](state),
+		nodes: settle.Named[*corev1.Node](state), volumes: settle.All[*corev1.PersistentVolume](state),
+	}
 }
 
 // needs returns the object to create for an unbound claim, if any, and whether the claim is on its way to being bound.
-func needs(state *settle.State, claim *corev1.PersistentVolumeClaim) (_ client.Object, willBind bool) {
+func (s stock) needs(claim *corev1.PersistentVolumeClaim) (_ client.Object, willBind bool) {
 	className := volume.GetPersistentVolumeClaimClass(claim)
-	class := settle.Named[*storagev1.StorageClass](state)[client.ObjectKey{Name: className}]
-	existing := settle.All[*corev1.PersistentVolume](state)
+	class := s.classes[client.ObjectKey{Name: className}]
 	switch {
 	case claim.Spec.VolumeName != "":
-		return nil, slices.ContainsFunc(existing, func(pv *corev1.PersistentVolume) bool { return canServe(pv, claim) })
+		return nil, slices.ContainsFunc(s.volumes, func(pv *corev1.PersistentVolume) bool { return canServe(pv, claim) })
 	case !volume.PersistentVolumeClaimHasClass(claim):
-		if slices.ContainsFunc(settle.All[*storagev1.StorageClass](state), isDefault) {
+		if slices.ContainsFunc(slices.Collect(maps.Values(s.classes)), isDefault) {
 			return nil, true
 		}
 		return defaultClass(), true
 	case class == nil && className != "":
 		return impliedClass(className, false), true
-	case hasMatch(claim, existing, waitsForConsumer(class)):
+	case hasMatch(claim, s.volumes, waitsForConsumer(class)):
 		return nil, true
 	case class == nil || class.Provisioner != provisioner:
 		return nil, false
 	case !waitsForConsumer(class):
-		zone, allowed := pickZone(state, claim, class)
+		zone, allowed := s.pickZone(claim, class)
 		if !allowed {
 			return nil, false
 		}
 		return newVolume(claim, class, zone), true
 	}
-	node := settle.Named[*corev1.Node](state)[client.ObjectKey{Name: claim.Annotations[volume.AnnSelectedNode]}]
+	node := s.nodes[client.ObjectKey{Name: claim.Annotations[volume.AnnSelectedNode]}]
 	if node == nil {
 		return nil, false
 	}
@@ -108,9 +128,9 @@ func hasMatch(claim *corev1.PersistentVolumeClaim, existing []*corev1.Persistent
 
 // pickZone is for a claim that does not wait for a pod. Like the cloud provisioners, it deals the claims of a
 // StatefulSet out over the zones, with no regard to where their pods can go.
-func pickZone(state *settle.State, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (zone string, allowed bool) {
+func (s stock) pickZone(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (zone string, allowed bool) {
 	zones := sets.New[string]()
-	for _, node := range settle.All[*corev1.Node](state) {
+	for _, node := range s.nodes {
 		if corehelper.MatchTopologySelectorTerms(class.AllowedTopologies, node.Labels) {
 			allowed = true
 			zones.Insert(node.Labels[corev1.LabelTopologyZone])
