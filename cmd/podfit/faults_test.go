@@ -88,21 +88,37 @@ func TestTheNextRunClearsWhatAKilledOneLeft(t *testing.T) {
 	assert.Empty(t, w.leftovers())
 }
 
-func TestATemporaryFolderThatCannotBeWritten(t *testing.T) {
+// inMountedTemp gives the process a temporary folder with these tmpfs options, and lists what it leaves there.
+func (p *process) inMountedTemp(options string) *process {
 	unshare, err := exec.LookPath("unshare")
-	if err != nil || exec.CommandContext(t.Context(), unshare, "-rm", "true").Run() != nil {
-		t.Skip("mounting a small folder needs unshare and user namespaces")
+	if err != nil || exec.CommandContext(p.t.Context(), unshare, "-rm", "true").Run() != nil {
+		p.t.Skip("mounting a small folder needs unshare and user namespaces")
 	}
+	script := `mount -t tmpfs -o ` + options + ` tmpfs "$TMPDIR" || exit 9; "$@"; status=$?; ls -A "$TMPDIR"; exit $status`
+	p.Path, p.Args = unshare, append([]string{unshare, "-rm", "sh", "-c", script, "sh"}, p.Args...)
+	return p
+}
+
+func TestATemporaryFolderThatCannotBeWritten(t *testing.T) {
 	for options, cause := range map[string]string{"ro": "read-only file system", "size=4k": "no space left", "size=1m": "no space left"} {
 		t.Run(options, func(t *testing.T) {
-			w := newWorkspace(t)
-			p := w.podfit("test")
-			script := `mount -t tmpfs -o ` + options + ` tmpfs "$TMPDIR" || exit 9; "$@"; status=$?; ls -A "$TMPDIR"; exit $status`
-			p.Path, p.Args = unshare, append([]string{unshare, "-rm", "sh", "-c", script, "sh"}, p.Args...)
+			p := newWorkspace(t).podfit("test").inMountedTemp(options)
 			p.start().ends(3, cause)
 			assert.Empty(t, p.stdout.String(), "nothing is left in the folder")
 		})
 	}
+}
+
+func TestATemporaryFolderThatFillsDuringTheRun(t *testing.T) {
+	const enoughForOneCase = "size=16m"
+	w := newWorkspace(t)
+	w.podfit("test").inMountedTemp(enoughForOneCase).start().ends(0, "")
+
+	w.write("release.yaml", strings.Replace(smallRelease, "{name: web}", "{name: web, annotations: {bulk: "+strings.Repeat("x", 200<<10)+"}}", 1))
+	w.write("web.suite.yaml", "version: 1\nsource: release.yaml\nnodes: {general: {count: 1}}\ncases: [{name: c, matrix: {a: [1, 2, 3, 4, 5], b: [1, 2, 3, 4, 5]}}]\n")
+	p := w.podfit("test").inMountedTemp(enoughForOneCase)
+	p.start().ends(3, "no space left")
+	assert.Empty(t, p.stdout.String(), "nothing is left in the folder")
 }
 
 func TestAVeryLongTemporaryPath(t *testing.T) {
