@@ -43,6 +43,7 @@ func kustomize(ctx context.Context, dir string) ([]Document, error) {
 
 func build(dir, file string) ([]Document, error) {
 	disk := &offlineDisk{FileSystem: filesys.MakeFsOnDisk()}
+	defer disk.warnings.stop()
 	// An absolute path cannot be taken for the address of a repository.
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, canonical(dir))
 	if err := cmp.Or(disk.refusal, err); err != nil {
@@ -64,6 +65,8 @@ type offlineDisk struct {
 	filesys.FileSystem
 	// refusal is kept because kustomize reports a kustomization that it cannot read as missing.
 	refusal error
+	// warnings is told of each kustomization before kustomize loads it.
+	warnings warningFilter
 }
 
 const buildItYourself = "run `kustomize build` yourself and pipe it to `podfit check -`"
@@ -80,6 +83,9 @@ func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
 	if err := checkOffline(path, text); err != nil {
 		d.refusal = err
 		return nil, err
+	}
+	if isKustomizationName(filepath.Base(path)) {
+		d.warnings.expect(text)
 	}
 	return text, nil
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -36,11 +35,7 @@ func (c *Chart) Prepare(values map[string]any, opts Options) (*Prepared, error) 
 	if err := chartutil.ProcessDependencies(p.chart, values); err != nil {
 		return nil, err
 	}
-	release := common.ReleaseOptions{
-		Name: cmp.Or(opts.ReleaseName, DefaultReleaseName), Namespace: cmp.Or(opts.Namespace, DefaultNamespace),
-		Revision: 1, IsInstall: true,
-	}
-	if p.scope, err = commonutil.ToRenderValuesWithSchemaValidation(p.chart, values, release, caps, true); err != nil {
+	if p.scope, err = commonutil.ToRenderValuesWithSchemaValidation(p.chart, values, opts.release(), caps, true); err != nil {
 		return nil, err
 	}
 	p.values, _ = p.scope["Values"].(common.Values)

@@ -1,11 +1,15 @@
 package render
 
 import (
+	"bufio"
 	"io"
 	"log"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
+
+	"sigs.k8s.io/kustomize/api/types"
 )
 
 // quietLibraries drops what Helm and kustomize write to the standard logger, which they offer no way to replace.
@@ -25,4 +29,44 @@ func (f libraryFilter) Write(line []byte) (int, error) {
 		}
 	}
 	return f.next.Write(line)
+}
+
+// warningFilter drops kustomize's warnings on deprecated fields. It writes them straight to os.Stderr, so that is
+// replaced, but only during a build that has such a field. Any other line passes.
+type warningFilter struct {
+	original, pipe *os.File
+	copying        sync.WaitGroup
+}
+
+// expect starts the filter if loading this kustomization would print a warning.
+func (f *warningFilter) expect(kustomization []byte) {
+	var k types.Kustomization
+	if f.pipe != nil || k.Unmarshal(kustomization) != nil || len(*k.CheckDeprecatedFields()) == 0 {
+		return
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return // a warning is no reason to fail the build
+	}
+	f.original, f.pipe, os.Stderr = os.Stderr, writer, writer
+	f.copying.Go(func() {
+		defer reader.Close()
+		for lines := bufio.NewReader(reader); ; {
+			line, err := lines.ReadString('\n')
+			if !strings.HasPrefix(line, "# Warning: ") {
+				_, _ = f.original.WriteString(line) // there is nowhere left to report a failure
+			}
+			if err != nil {
+				return
+			}
+		}
+	})
+}
+
+func (f *warningFilter) stop() {
+	if f.pipe != nil {
+		os.Stderr = f.original
+		_ = f.pipe.Close() // nothing is buffered
+		f.copying.Wait()
+	}
 }

@@ -28,7 +28,7 @@ type Options struct {
 	KubeVersion string
 	// APIVersions are offered to templates besides those that a cluster of KubeVersion serves.
 	APIVersions []string
-	// Upgrade renders a chart as the release's second revision. Only Render heeds it.
+	// Upgrade renders a chart as the release's second revision.
 	Upgrade bool
 
 	ValuesFiles []string

@@ -24,16 +24,7 @@ import (
 // template takes the steps of Helm's client-side install. It calls them itself because the install action insists on
 // its own list of API versions.
 func (c *Chart) template(ctx context.Context, values map[string]any, opts Options) ([]Document, error) {
-	release := common.ReleaseOptions{
-		Name:      cmp.Or(opts.ReleaseName, DefaultReleaseName),
-		Namespace: cmp.Or(opts.Namespace, DefaultNamespace),
-		Revision:  1,
-		IsInstall: !opts.Upgrade,
-		IsUpgrade: opts.Upgrade,
-	}
-	if opts.Upgrade {
-		release.Revision++
-	}
+	release := opts.release()
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
@@ -63,6 +54,20 @@ func (c *Chart) template(ctx context.Context, values map[string]any, opts Option
 		return nil, templateError(err, paths)
 	}
 	return documents(files, paths)
+}
+
+func (o Options) release() common.ReleaseOptions {
+	release := common.ReleaseOptions{
+		Name:      cmp.Or(o.ReleaseName, DefaultReleaseName),
+		Namespace: cmp.Or(o.Namespace, DefaultNamespace),
+		Revision:  1,
+		IsInstall: !o.Upgrade,
+		IsUpgrade: o.Upgrade,
+	}
+	if o.Upgrade {
+		release.Revision++
+	}
+	return release
 }
 
 // cloneChart copies what Helm changes while it renders, and shares the files.
