@@ -36,6 +36,7 @@ func (p *prober) explore(ctx context.Context, v *variant) *exploration {
 	}
 	e.openGates(ctx)
 	e.guess(ctx)
+	e.guessOperations(ctx)
 	e.noteDoubts()
 	e.setTogether(ctx)
 	return e

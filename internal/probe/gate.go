@@ -89,12 +89,7 @@ func (l lead) refuted(retried map[*attempt]*outcome) bool {
 }
 
 func (o *outcome) printedBy(t *template) bool {
-	for pod := range o.reached {
-		if pod.template == t {
-			return true
-		}
-	}
-	return o.commented
+	return o.commented || slices.Contains(o.printers, t)
 }
 
 // gatesOf finds the switches under which a template prints a key. Another scheduling key is no switch, and nor is a

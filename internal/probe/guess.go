@@ -19,9 +19,7 @@ var patchDepths = [][]string{{}, {"spec"}, {"template", "spec"}, {"spec", "templ
 // guess looks for keys that no name gives away, for the pods that still cannot be sent to a pool: a free-form
 // patch, or a component's map that is read in a way the trace cannot follow.
 func (e *exploration) guess(ctx context.Context) {
-	stuck := slices.DeleteFunc(slices.Clone(e.pods), func(p *pod) bool {
-		return (p.pinned() || !p.fields[nodeSelector].open()) && !p.fields[tolerations].open()
-	})
+	stuck := e.stuck()
 	if len(stuck) == 0 {
 		return
 	}
@@ -42,7 +40,19 @@ func (e *exploration) guess(ctx context.Context) {
 	hits := slices.Concat(each(groups, func(group []*attempt) []*outcome {
 		return e.screen(ctx, e.variant, group, templates, func(o *outcome) bool { return len(o.reached) > 0 })
 	})...)
-	for _, o := range e.sweep(ctx, e.variant, e.widen(hits)) {
+	e.recordWorking(ctx, e.widen(hits))
+}
+
+// stuck lists the pods that no key is known to send to a pool, or to give tolerations.
+func (e *exploration) stuck() []*pod {
+	return slices.DeleteFunc(slices.Clone(e.pods), func(p *pod) bool {
+		return (p.pinned() || !p.fields[nodeSelector].open()) && !p.fields[tolerations].open()
+	})
+}
+
+// recordWorking tries guesses alone. One that fails is no fault of the chart.
+func (e *exploration) recordWorking(ctx context.Context, guesses []*attempt) {
+	for _, o := range e.sweep(ctx, e.variant, guesses) {
 		if o.works() {
 			e.record(ctx, o)
 			e.outcomes = append(e.outcomes, o)
@@ -100,11 +110,9 @@ func (e *exploration) guessScopes(stuck []*pod) (patches, others []keypath.Path)
 	}
 	for _, pod := range stuck {
 		t := pod.template
-		own, _ := t.Scope.Get(e.chart.values)
-		walkValues(t.Scope, own, consider)
+		e.chart.walkInputs(t, consider)
 		for _, path := range t.ReadOrder {
 			current, _ := path.Get(e.chart.values)
-			consider(path, current)
 			if _, isText := current.(string); isText && t.Prints[path] != nil && patchName.MatchString(path.Name()) {
 				pod.doubtAll(fmt.Sprintf("%s takes free text, which may set it", path))
 			}
@@ -114,6 +122,16 @@ func (e *exploration) guessScopes(stuck []*pod) (patches, others []keypath.Path)
 	slices.Sort(others)
 	others = slices.DeleteFunc(slices.Compact(others), func(path keypath.Path) bool { return isPatch[path] })
 	return slices.Sorted(maps.Keys(isPatch)), others
+}
+
+// walkInputs visits the values of a template's chart, and the paths that it reads besides.
+func (c *chart) walkInputs(t *template, visit func(keypath.Path, any)) {
+	own, _ := t.Scope.Get(c.values)
+	walkValues(t.Scope, own, visit)
+	for _, path := range t.ReadOrder {
+		current, _ := path.Get(c.values)
+		visit(path, current)
+	}
 }
 
 // componentScopes lists the maps at or above a read path in which the template might find a field.

@@ -1,12 +1,15 @@
 package probe
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"helm.sh/helm/v4/pkg/chart/common"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/podfit/podfit/internal/probe/keypath"
 	"github.com/podfit/podfit/internal/result"
@@ -76,7 +79,7 @@ func (j *judge) shouldAct(k *key) bool {
 	if !k.strict && (!k.fits || j.readerCount(k) > 0) {
 		return false
 	}
-	if j.readInValues(k) {
+	if j.readOutsideTemplates(k) {
 		return false
 	}
 	probed := templatesOf(j.pods)
@@ -99,14 +102,22 @@ func (j *judge) shouldAct(k *key) bool {
 	return j.owner(k) != nil
 }
 
-// readInValues reports whether a value that is itself a template names the key. Its output may be encoded.
-func (j *judge) readInValues(k *key) (read bool) {
+// readOutsideTemplates reports whether a value or a file that is itself a template names the key. Its output may be
+// encoded, or off.
+func (j *judge) readOutsideTemplates(k *key) (read bool) {
 	name := "." + k.path[len(j.chart.partOf(k.path).scope):].String()
 	walkValues(keypath.Root, j.chart.values, func(_ keypath.Path, value any) {
 		text, _ := value.(string)
 		read = read || strings.Contains(text, ".Values"+name)
 	})
-	return read
+	return read || filesMention(j.source.Helm(), ".Values"+name)
+}
+
+// filesMention searches the files that a chart or its subcharts can load, other than their documentation.
+func filesMention(c *helmchart.Chart, text string) bool {
+	return slices.ContainsFunc(c.Files, func(f *common.File) bool {
+		return !strings.Contains(f.Name, ".md") && bytes.Contains(f.Data, []byte(text))
+	}) || slices.ContainsFunc(c.Dependencies(), func(sub *helmchart.Chart) bool { return filesMention(sub, text) })
 }
 
 // owner finds a pod of the key's chart that reads other values beside the key, or is named after its component.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -56,8 +57,12 @@ func (j *judge) podFindings(ctx context.Context, v *variant, p *pod) []result.Fi
 		findings, shown = append(findings, finding), append(shown, attempts)
 	}
 	if len(p.enabledBy) > 0 { // the plain check has not seen this pod
+		// A placeholder, this pod's or another's, may have landed where the workload needs a structure or a number.
+		hasPlaceholder := slices.Contains(slices.Collect(maps.Values(v.switches)), any(trace.Placeholder))
 		for _, finding := range p.faults {
-			add(finding)
+			if !hasPlaceholder || finding.Path == "apiVersion" || schedulingWord.MatchString(finding.Path) {
+				add(finding)
+			}
 		}
 	}
 	for _, f := range fields {
@@ -78,15 +83,18 @@ func (j *judge) podFindings(ctx context.Context, v *variant, p *pod) []result.Fi
 	}
 	for i := range findings {
 		findings[i].Values = j.valuesOf(on.settings(shown[i]))
+		if isUpgrade(on.switches) {
+			findings[i].Message += " (on an upgrade: render with --is-upgrade)"
+		}
 	}
 	return findings
 }
 
 func (p *prober) valuesOf(settings keypath.Settings) map[string]any {
-	if len(settings) == 0 {
-		return nil
+	if values := settings.Values(p.chart.values); len(values) > 0 {
+		return values
 	}
-	return settings.Values(p.chart.values)
+	return nil
 }
 
 // at starts a finding on the pod. It has no excerpt, as what is wrong is what the pod lacks.
@@ -238,12 +246,18 @@ func (j *judge) missedKey(p *pod, f field) *key {
 			continue
 		}
 		scope := p.template.Scope
-		isGlobal := k.path.Within(keypath.Global) && (k.declaredIn != nil && scope.Within(k.declaredIn.scope) || p.template.reads(k.path))
+		isGlobal := k.path.Within(keypath.Global) && (j.declaredForAll(k, scope) || p.template.reads(k.path))
 		if isGlobal || k.strict && k.path.Parent() == scope && s.open() && s.doubt == "" {
 			return k
 		}
 	}
 	return nil
+}
+
+// declaredForAll reports whether a global key is offered for every pod of a chart. One that lies deeper in `global`
+// and steers few pods belongs to a component.
+func (j *judge) declaredForAll(k *key, chart keypath.Path) bool {
+	return k.declaredIn != nil && chart.Within(k.declaredIn.scope) && (k.path.Parent() == keypath.Global || 2*j.reach[k] >= len(j.pods))
 }
 
 // isGiven reports whether the user's own values set the key, and so may shadow another.

@@ -139,6 +139,10 @@ func (f *keyFinder) add(path keypath.Path, declaredIn *part) {
 
 func (f *keyFinder) consider(path keypath.Path, s *shape, exact bool, declaredIn *part) {
 	current, _ := path.Get(f.chart.values)
+	if preset := f.chart.presetAt(path); preset != nil {
+		f.keys[path] = &key{path: path, shape: preset, current: current, declaredIn: declaredIn, named: true, fits: true, strict: true}
+		return
+	}
 	if isScalar(current) || len(f.chart.choices[path]) > 0 {
 		return
 	}

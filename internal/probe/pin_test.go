@@ -37,6 +37,11 @@ func TestPinChoosesFewKeysThatReachEveryPod(t *testing.T) {
 				"{nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [db]}]}]}}}",
 		},
 		{
+			name: "a JSON patch keeps its default steps", chart: "json-patch",
+			values: "podTemplate: {patch: [{op: add, path: /spec/hostname, value: web}, {op: add, path: /spec/nodeSelector, value: {pool: db}}, " +
+				"{op: add, path: /spec/tolerations, value: " + tolerations + "}]}",
+		},
+		{
 			name: "a pod that no key reaches is named", chart: "hook-left-out",
 			values: "{nodeSelector: {pool: db}, tolerations: " + tolerations + "}", missed: []string{"Job/migrate"},
 		},

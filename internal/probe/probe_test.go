@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -109,6 +110,9 @@ var faults = []struct {
 	{"a pod behind a switch is probed", "switched-off", []string{
 		"error pod-not-steerable Job/backup-podfit" + spec + ".tolerations",
 	}, "no value gives this pod tolerations"},
+	{"a hook that only an upgrade renders is probed", "upgrade-hook", []string{
+		"error pod-not-steerable Job/migrate" + spec + ".tolerations",
+	}, "--is-upgrade"},
 	{"a mapped resource is judged at its own paths", "custom-resource", []string{
 		"error pod-not-steerable Prometheus/main spec.tolerations",
 	}, "no value gives this pod tolerations"},
@@ -129,7 +133,7 @@ func TestValuesOfAFindingReproduceItInAPlainRender(t *testing.T) {
 	for _, test := range faults {
 		t.Run(test.name, func(t *testing.T) {
 			for _, f := range grave(run(t, test.chart)) {
-				docs, err := load(t, test.chart).Render(t.Context(), render.Options{Values: f.Values})
+				docs, err := load(t, test.chart).Render(t.Context(), render.Options{Values: f.Values, Upgrade: strings.Contains(f.Message, "--is-upgrade")})
 				if f.Rule == probe.ValueBreaksChart {
 					require.Error(t, err)
 					continue
@@ -156,7 +160,7 @@ func TestValuesOfAFindingReproduceItInAPlainRender(t *testing.T) {
 }
 
 func TestIsQuietOnSoundCharts(t *testing.T) {
-	for _, chart := range []string{"text-values", "patch", "lookalikes", "umbrella"} {
+	for _, chart := range []string{"text-values", "patch", "json-patch", "lookalikes", "umbrella"} {
 		t.Run(chart, func(t *testing.T) {
 			found := run(t, chart)
 			assert.Empty(t, summaries(grave(found)))
@@ -179,6 +183,8 @@ func TestTableNamesTheKeysThatWorkAlone(t *testing.T) {
 	assert.Equal(t, map[string]any{"sessions": map[string]any{"enabled": true}}, sessions.EnabledBy)
 
 	assert.Equal(t, []string{"workload.merge.spec.template.spec.affinity"}, row(t, run(t, "patch"), "Deployment/web").Affinity.Keys)
+
+	assert.Equal(t, []string{"podTemplate.patch"}, row(t, run(t, "json-patch"), "Deployment/web").Affinity.Keys)
 
 	gated := row(t, run(t, "lookalikes"), "Deployment/web")
 	assert.Equal(t, []string{"nodeAffinity"}, gated.Affinity.Keys)

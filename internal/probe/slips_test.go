@@ -24,12 +24,23 @@ func job(name, lines string) string {
 		"      restartPolicy: Never\n      containers: [{name: main, image: app}]\n      " + strings.ReplaceAll(lines, "\n", "\n      ") + "\n"
 }
 
+const presetKeys = "tolerations: []\nnodeAffinityPreset: {type: '', key: '', values: []}"
+
+// preset is a node affinity made of the preset's key and of these values.
+func preset(values string) string {
+	return "{{- if eq .Values.nodeAffinityPreset.type `hard` }}\n" +
+		"affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [" +
+		"{key: {{ .Values.nodeAffinityPreset.key }}, operator: In, values: {{ toJson " + values + " }} }]}]}}}\n{{- end }}"
+}
+
 func schemaOf(key, schema string) string { return `{"properties": {"` + key + `": ` + schema + `}}` }
 
 var slips = []struct {
 	name, values, schema, template string
-	want                           []string
-	skips                          int
+	// other is a second template, notes is NOTES.txt, and file is pod.txt beside the values.
+	other, notes, file string
+	want               []string
+	skips              int
 }{
 	{
 		name: "a pod that shares a file with a steerable one is judged alone", values: bothKeys,
@@ -103,6 +114,77 @@ var slips = []struct {
 		want:     []string{"warning value-misses-pod Job/a" + spec + ".nodeSelector"},
 	},
 	{
+		name: "a Job of upgrades only is probed", values: bothKeys, want: []string{"error " + noTolerance},
+		template: job("b", selects+tolerates) + "{{ if .Release.IsUpgrade }}\n" + job("a", selects) + "{{ end }}",
+	},
+	{
+		name: "a Job of installs only is probed beside one of upgrades", values: bothKeys + "hooks: false", want: []string{"error " + noTolerance},
+		template: "{{ if .Values.hooks }}{{ if .Release.IsInstall }}\n" + job("a", selects) + "{{ else }}\n" + job("b", selects+tolerates) + "{{ end }}{{ end }}",
+	},
+	{
+		name: "a chart that refuses an upgrade has its upgrade Job skipped", values: bothKeys, skips: 1,
+		template: "{{ if .Release.IsUpgrade }}{{ fail `no` }}\n" + job("a", selects) + "{{ end }}",
+	},
+	{
+		name: "a Job behind an empty list is probed", values: "hosts: []", want: []string{"error " + noTolerance},
+		template: "{{ if .Values.hosts }}\n" + job("a", selects) + "{{ end }}",
+	},
+	{
+		name: "a Job behind an empty map is probed", values: "labels: {}", want: []string{"error " + noTolerance},
+		template: "{{ if gt (len .Values.labels) 0 }}\n" + job("a", selects) + "{{ end }}",
+	},
+	{
+		name: "a Job behind any other word is probed", values: "store: none", want: []string{"error " + noTolerance},
+		template: "{{ if ne .Values.store `none` }}\n" + job("a", selects) + "{{ end }}",
+	},
+	{
+		name: "entries that hold their own keys are not made up", values: "jobs: []", skips: 1,
+		template: "{{ range .Values.jobs }}\n" + job("a", "tolerations: {{ toJson (fromYaml (toYaml .)).tolerations }}") + "{{ end }}",
+	},
+	{
+		name: "a placeholder that does not fit is no fault of the chart", values: bothKeys + "volumes: []",
+		template: "{{ if .Values.volumes }}\n" + job("a", selects+tolerates+"volumes: {{ toJson .Values.volumes }}") + "{{ end }}",
+	},
+	{
+		name: "an example in the notes is no workload", values: bothKeys, template: job("a", selects+tolerates), notes: job("example", ""),
+	},
+	{
+		name: "a key may be read by a file that is rendered on demand", values: bothKeys + "affinity: {}\nspawn: false",
+		template: job("a", selects+tolerates), file: "affinity: {{ toJson .Values.affinity }}",
+		other: "{{ if .Values.spawn }}{{ tpl (.Files.Get `pod.txt`) . }}{{ end }}",
+	},
+	{
+		name: "a workload that is only hashed is not waited for", values: bothKeys,
+		template: "{{ define `set` }}\nkind: DaemonSet\n{{ end }}\n" + job("a", selects+tolerates+"hostname: h{{ include `set` . | sha256sum | trunc 8 }}"),
+	},
+	{
+		name: "a key may be text for an argument", values: bothKeys + "spawned: {nodeSelector: null}",
+		template: strings.Replace(job("a", selects+tolerates), "image: app", "image: app, args: [{{ .Values.spawned.nodeSelector | default `` | toJson }}]", 1),
+	},
+	{
+		name: "a component under global promises nothing to other pods", values: bothKeys + "global: {init: {tolerations: []}}",
+		template: job("a", selects+tolerates) + job("b", selects+tolerates),
+		other:    job("c", selects+"tolerations: {{ toJson .Values.global.init.tolerations }}"),
+	},
+	{
+		name: "a key deep in global that most pods take is for all", values: bothKeys + "global: {pods: {tolerations: []}}",
+		template: job("a", selects+tolerates),
+		other: "{{ range list `b` `c` }}\n" +
+			job("{{ . }}", "nodeSelector: {{ toJson $.Values.nodeSelector }}\ntolerations: {{ toJson $.Values.global.pods.tolerations }}") + "{{ end }}",
+		want: []string{"warning value-misses-pod Job/a" + spec + ".tolerations"},
+	},
+	{
+		name: "a node affinity preset sends a pod to a pool", values: presetKeys, template: job("a", tolerates+preset(".Values.nodeAffinityPreset.values")),
+	},
+	{
+		name: "a node affinity preset that loses its values is invalid", values: presetKeys, template: job("a", tolerates+preset(".Values.values")),
+		want: []string{"error invalid-field Job/a" + spec + ".affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions[0].values"},
+	},
+	{
+		name: "a list that is named like a patch and is none is no excuse", values: bothKeys + "patches: []", want: []string{"error " + noTolerance},
+		template: job("b", selects+tolerates) + job("a", selects+"hostname: h{{ len .Values.patches }}"),
+	},
+	{
 		name: "two pods of a file may have a hash in their names", values: bothKeys,
 		template: job("a-{{ toJson .Values | sha256sum | trunc 6 }}", selects+tolerates) + job("b-{{ toJson .Values | sha256sum | trunc 6 }}", selects+tolerates),
 	},
@@ -115,7 +197,8 @@ func TestTellsSlipsFromAChartsOwnWays(t *testing.T) {
 			require.NoError(t, os.Mkdir(filepath.Join(dir, "templates"), 0o750))
 			for name, text := range map[string]string{
 				"Chart.yaml": "apiVersion: v2\nname: c\nversion: 1.0.0\n", "values.yaml": test.values,
-				"values.schema.json": test.schema, "templates/jobs.yaml": test.template,
+				"values.schema.json": test.schema, "templates/jobs.yaml": test.template, "templates/other.yaml": test.other,
+				"templates/NOTES.txt": test.notes, "pod.txt": test.file,
 			} {
 				if text != "" {
 					require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))

@@ -40,6 +40,8 @@ type outcome struct {
 	// partial holds those that got only a part of it.
 	partial map[*pod]bool
 	faults  map[*pod][]result.Finding
+	// printers are the templates that gave it to some pod, of this variant or not.
+	printers []*template
 	// err is why the chart did not render, or why its schema refused the value.
 	err error
 	// mentioned says that the marker stands somewhere in the output, and commented that it stands only in comments.
@@ -48,6 +50,13 @@ type outcome struct {
 
 func (o *outcome) troubled() bool { return o.err != nil || len(o.faults) > 0 }
 func (o *outcome) works() bool    { return !o.troubled() && len(o.reached) > 0 }
+
+// passedOn reports whether a key that may be text renders soundly as text, and is meant for no pod spec of the chart:
+// it may be an operator's argument, for the pods that the operator makes.
+func (o *outcome) passedOn() bool {
+	_, isText := o.key.current.(string)
+	return o.form.text && (isText || o.key.current == nil) && o.mentioned && !o.troubled() && len(o.reached) == 0
+}
 
 func (o *outcome) complaints() string {
 	if o.err != nil {
@@ -66,6 +75,11 @@ func (o *outcome) complaints() string {
 func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
 	o := &outcome{attempt: a, err: t.err, mentioned: t.mentioned[a.key.number], reached: map[*pod]bool{}, faults: map[*pod][]result.Finding{}}
 	o.partial, o.commented = map[*pod]bool{}, t.commented[a.key.number] && !o.mentioned
+	for _, s := range t.sightings {
+		if slices.Contains(s.marks[a.key.shape.field], a.key.number) {
+			o.printers = append(o.printers, s.template)
+		}
+	}
 	for _, pod := range v.pods {
 		s := t.find(pod.sighting)
 		if s == nil {
@@ -239,8 +253,9 @@ func (p *prober) settle(ctx context.Context, v *variant, attempts []*attempt) []
 			}
 		}
 		for _, o := range p.sweep(ctx, v, retries) {
-			if o.works() {
-				best[slices.IndexFunc(best, func(first *outcome) bool { return first.key == o.key })] = o
+			at := slices.IndexFunc(best, func(first *outcome) bool { return first.key == o.key })
+			if o.works() || best[at].troubled() && o.passedOn() {
+				best[at] = o
 			}
 		}
 	}

@@ -66,7 +66,7 @@ func (p *prober) try(ctx context.Context, settings keypath.Settings, templates [
 	return p.observe(docs)
 }
 
-// prepare keeps one prepared chart for each choice of subcharts.
+// prepare keeps one prepared chart for each choice of subcharts, as an install and as an upgrade.
 func (p *prober) prepare(settings keypath.Settings) (*render.Prepared, error) {
 	switches := keypath.Settings{}
 	for _, sub := range p.chart.parts {
@@ -76,8 +76,10 @@ func (p *prober) prepare(settings keypath.Settings) (*render.Prepared, error) {
 			}
 		}
 	}
-	return p.prepared.get(fmt.Sprint(switches), func() (*render.Prepared, error) {
-		return p.source.Prepare(switches.Over(p.chart.given), p.opts.Render)
+	opts := p.opts.Render
+	opts.Upgrade = isUpgrade(settings)
+	return p.prepared.get(fmt.Sprint(switches, opts.Upgrade), func() (*render.Prepared, error) {
+		return p.source.Prepare(switches.Over(p.chart.given), opts)
 	})
 }
 

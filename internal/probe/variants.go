@@ -35,6 +35,8 @@ type dormant struct {
 	template *template
 	kind     string
 	ways     []keypath.Settings
+	// madeUp says that the ways hold values that the chart does not suggest, so it is no news if they fail.
+	madeUp bool
 	// switches turn it on, and pods are what then appears. Otherwise reason says why nothing does.
 	switches keypath.Settings
 	pods     []*pod
@@ -77,9 +79,14 @@ func (p *prober) findDormant(on []*pod) []*dormant {
 			subchart[path] = true
 		}
 		solver := trace.Solver{Values: subchart.Over(p.chart.values), Choices: p.chart.choices}
+		filler := trace.Solver{Values: solver.Values, Choices: solver.Choices, Fixed: namesScheduling, Fills: true}
 		for _, site := range p.workloadSites(t) {
 			d := &dormant{template: t, kind: site.Kind}
-			for _, way := range solver.Ways(site.When) {
+			ways := solver.Ways(site.When)
+			if d.madeUp = len(ways) == 0 && !d.among(on) && !t.mayKeepKeysInEntries(); d.madeUp {
+				ways = filler.Ways(site.When)
+			}
+			for _, way := range ways {
 				d.ways = append(d.ways, way.With(subchart))
 			}
 			name := fmt.Sprint(t.Name, d.kind, d.ways)
@@ -91,8 +98,21 @@ func (p *prober) findDormant(on []*pod) []*dormant {
 	return found
 }
 
+func namesScheduling(path keypath.Path) bool { return schedulingWord.MatchString(string(path)) }
+
+// mayKeepKeysInEntries reports whether an entry of an empty list or map may bring scheduling keys of its own.
+func (t *template) mayKeepKeysInEntries() bool {
+	return t.Partial || slices.ContainsFunc(t.ReadOrder, func(path keypath.Path) bool {
+		list, member, inEntry := strings.Cut(string(path), keypath.AnyEntry)
+		return inEntry && !schedulingWord.MatchString(list) && schedulingWord.MatchString(member)
+	})
+}
+
 // workloadSites takes a list of containers for a workload only where the template does not spell out any kind.
 func (p *prober) workloadSites(t *template) []trace.Site {
+	if strings.HasSuffix(t.Name, "NOTES.txt") {
+		return nil
+	}
 	spellsKinds := slices.ContainsFunc(t.Sites, func(s trace.Site) bool { return s.Kind != "" })
 	return slices.DeleteFunc(slices.Clone(t.Sites), func(s trace.Site) bool { return spellsKinds && !slices.Contains(p.kinds, s.Kind) })
 }
@@ -113,7 +133,7 @@ func (p *prober) wake(ctx context.Context, d *dormant, known []*pod) bool {
 			continue
 		}
 		switches, t := p.tryFilling(ctx, way, []*template{d.template})
-		if t.err != nil {
+		if t.err != nil && !d.madeUp {
 			d.reason = cannotWake(way, t.err)
 		}
 		for _, s := range t.sightings {
@@ -172,11 +192,15 @@ func unknownPods(pods, known []*pod) []*pod {
 	})
 }
 
-// compatible groups the workloads whose switches agree.
+func isUpgrade(settings keypath.Settings) bool { return trace.IsSet(settings[keypath.Upgrade]) }
+
+// compatible groups the workloads whose switches agree. Upgrades stay apart, as many charts refuse one without a cluster.
 func compatible(awake []*dormant) [][]*dormant {
 	var groups [][]*dormant
 	for _, d := range awake {
-		at := slices.IndexFunc(groups, func(group []*dormant) bool { return trace.Agree(switchesOf(group), d.switches) })
+		at := slices.IndexFunc(groups, func(group []*dormant) bool {
+			return isUpgrade(group[0].switches) == isUpgrade(d.switches) && trace.Agree(switchesOf(group), d.switches)
+		})
 		if at < 0 {
 			at, groups = len(groups), append(groups, nil)
 		}
@@ -237,7 +261,12 @@ func (p *prober) skipDormant(found []*dormant, variants []*variant) {
 func describe(settings keypath.Settings) string {
 	var pairs []string
 	for _, path := range slices.Sorted(maps.Keys(settings)) {
-		pairs = append(pairs, fmt.Sprintf("%s=%v", path, settings[path]))
+		if path != keypath.Upgrade {
+			pairs = append(pairs, fmt.Sprintf("%s=%v", path, settings[path]))
+		}
+	}
+	if isUpgrade(settings) {
+		return strings.TrimSpace(strings.Join(pairs, ",") + " --is-upgrade")
 	}
 	return strings.Join(pairs, ",")
 }

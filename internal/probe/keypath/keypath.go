@@ -15,6 +15,7 @@ type Path string
 const (
 	stepMark  = "\x1f"
 	indexMark = "\x1e"
+	addedMark = indexMark + "+"
 )
 
 // Root is the values as a whole, and Global the part that Helm shares with subcharts.
@@ -22,6 +23,9 @@ const (
 	Root   Path = ""
 	Global Path = stepMark + "global"
 )
+
+// Upgrade is no value, but a switch that is solved for like one: it renders the release as an upgrade.
+const Upgrade Path = stepMark + ".Release.IsUpgrade"
 
 // AnyEntry is the step to an entry of a map or list that has none yet.
 const AnyEntry = indexMark + "*"
@@ -51,6 +55,9 @@ func (p Path) Child(names ...string) Path {
 
 // Item is the path of an entry of the list at p.
 func (p Path) Item(index int) Path { return p.Child(indexMark + strconv.Itoa(index)) }
+
+// Added is the path of an entry to be added to the list at p. Its name only tells it from other such entries.
+func (p Path) Added(name string) Path { return p.Child(addedMark + name) }
 
 // Parent is the path above p. The root is its own parent.
 func (p Path) Parent() Path { return p[:max(0, strings.LastIndex(string(p), stepMark))] }
@@ -82,6 +89,9 @@ func (p Path) Parallels(other Path) bool {
 func (p Path) String() string {
 	var text strings.Builder
 	for i, step := range p.Steps() {
+		if strings.HasPrefix(step, addedMark) {
+			continue
+		}
 		if index, isIndex := strings.CutPrefix(step, indexMark); isIndex {
 			text.WriteString("[" + index + "]")
 			continue
@@ -148,7 +158,9 @@ func (s Settings) With(more Settings) Settings {
 func (s Settings) Values(current map[string]any) map[string]any {
 	var values any = map[string]any{}
 	for _, path := range slices.Sorted(maps.Keys(s)) {
-		values = put(values, current, path.Steps(), s[path])
+		if path != Upgrade {
+			values = put(values, current, path.Steps(), s[path])
+		}
 	}
 	table, _ := values.(map[string]any)
 	return table
@@ -170,12 +182,16 @@ func put(into, current any, steps []string, value any) any {
 		return value
 	}
 	currentChild, _ := descend(current, steps[0])
-	if index, isIndex := position(steps[0]); isIndex {
+	isAdded := strings.HasPrefix(steps[0], addedMark)
+	if index, isIndex := position(steps[0]); isIndex || isAdded {
 		list, written := into.([]any)
 		if !written {
 			list, _ = current.([]any)
 		}
 		list = slices.Clone(list)
+		if isAdded {
+			return append(list, value)
+		}
 		if index < len(list) {
 			list[index] = put(list[index], currentChild, steps[1:], value)
 		}

@@ -90,6 +90,8 @@ type Solver struct {
 	Choices map[keypath.Path][]any
 	// Fixed, if given, says which paths must keep their value.
 	Fixed func(keypath.Path) bool
+	// Fills allows values to be made up: an entry for an empty list or map, or a word unlike the one compared with.
+	Fills bool
 	memo  map[goal][]keypath.Settings
 }
 
@@ -203,6 +205,9 @@ func Agree(a, b keypath.Settings) bool {
 
 func (s *Solver) solveTest(c *Condition, want bool) []keypath.Settings {
 	current, _ := c.path.Get(s.Values)
+	if c.path == keypath.Upgrade {
+		current = IsSet(current)
+	}
 	_, isSwitch := current.(bool)
 	switch {
 	case c.passes(current) == want && isSwitch:
@@ -213,6 +218,9 @@ func (s *Solver) solveTest(c *Condition, want bool) []keypath.Settings {
 	case s.Fixed != nil && s.Fixed(c.path), !c.path.Concrete():
 		return nil
 	}
+	if entry, found := c.firstEntry(current); found && want && s.Fills {
+		return []keypath.Settings{{entry: Placeholder}}
+	}
 	if wanted, found := c.flip(current, want); found {
 		return []keypath.Settings{{c.path: wanted}}
 	}
@@ -221,6 +229,9 @@ func (s *Solver) solveTest(c *Condition, want bool) []keypath.Settings {
 		if c.passes(choice) == want {
 			ways = append(ways, keypath.Settings{c.path: choice})
 		}
+	}
+	if len(ways) == 0 && s.Fills && c.op == opEquals && isText(current) {
+		ways = append(ways, keypath.Settings{c.path: Placeholder})
 	}
 	return ways
 }
@@ -240,7 +251,19 @@ func (c *Condition) passes(current any) bool {
 	return IsSet(current)
 }
 
-// flip gives the scalar that changes the test's outcome. Maps and lists cannot be made up.
+// firstEntry is where one entry would make a test pass that asks a list or map to hold something.
+func (c *Condition) firstEntry(current any) (keypath.Path, bool) {
+	asksForAny := c.op == opSet || c.op == opExceeds && c.constant == 0.0
+	switch current.(type) {
+	case map[string]any:
+		return c.path.Child(Placeholder), asksForAny
+	case []any:
+		return c.path.Added(Placeholder), asksForAny
+	}
+	return "", false
+}
+
+// flip gives the scalar that changes the test's outcome.
 func (c *Condition) flip(current any, want bool) (any, bool) {
 	switch current := current.(type) {
 	case map[string]any, []any:

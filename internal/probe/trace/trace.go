@@ -91,7 +91,9 @@ func traceFile(template Template, trees map[string]*parse.Tree, values map[strin
 		Required:  map[keypath.Path]bool{},
 	}
 	folder, _, _ := strings.Cut(template.Name, "/templates/")
+	upgrade := &Condition{op: opSet, path: keypath.Upgrade}
 	top := dictOf(map[string]value{
+		"Release":  dictOf(map[string]value{"IsUpgrade": testOf(upgrade), "IsInstall": testOf(not(upgrade))}),
 		"Values":   pathOf(template.Scope),
 		"Template": dictOf(map[string]value{"BasePath": literalOf(folder + "/templates")}),
 	})

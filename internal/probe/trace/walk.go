@@ -16,6 +16,7 @@ const maxSteps = 60_000
 var (
 	objectStart   = regexp.MustCompile(`(?m)^kind: *["']?(\w+)`)
 	containerList = regexp.MustCompile(`(?m)^ +containers:`)
+	checksums     = []string{"sha1sum", "sha256sum", "sha512sum", "adler32sum"}
 )
 
 type walker struct {
@@ -209,8 +210,12 @@ func (w *walker) pipeline(pipe *parse.PipeNode, f frame) value {
 		return nil
 	}
 	var piped []value
+	sites := len(w.file.Sites)
 	for _, command := range pipe.Cmds {
 		piped = []value{w.command(command, piped, f)}
+		if function, isCall := command.Args[0].(*parse.IdentifierNode); isCall && slices.Contains(checksums, function.Ident) {
+			w.file.Sites = w.file.Sites[:sites] // an object that is only hashed is not made here
+		}
 	}
 	result := piped[0]
 	for _, declared := range pipe.Decl {

@@ -1,0 +1,3 @@
+podTemplate:
+  patch:
+    - {op: add, path: /spec/hostname, value: web}
