@@ -50,7 +50,7 @@ func (f *warningFilter) expect(kustomization []byte) {
 	}
 	f.original, f.pipe, os.Stderr = os.Stderr, writer, writer
 	f.copying.Go(func() {
-		defer reader.Close()
+		defer func() { _ = reader.Close() }()
 		for lines := bufio.NewReader(reader); ; {
 			line, err := lines.ReadString('\n')
 			if !strings.HasPrefix(line, "# Warning: ") {
