@@ -41,7 +41,8 @@ func (r *review) mapped(m *mapping.Mapping) {
 	for field, path := range m.Fields {
 		r.layout.moved[strings.Join(mapping.InPodSpec(field), ".")] = path
 	}
-	r.pods = &mappedPods{runsAs: runsAs, specPath: cmp.Or(m.PodSpec, parent(m.Fields["nodeSelector"]), "spec"), replicas: r.replicas(m)}
+	r.pods = &mappedPods{runsAs: runsAs, specPath: cmp.Or(m.PodSpec, parent(m.Fields["nodeSelector"]), "spec")}
+	r.pods.replicas = max(r.count(m.Replicas, 1), r.count(m.MinReplicas, 0))
 	r.pods.template.Labels = r.podLabels(m)
 	if err := convert(r.fitPodSpec(m), &r.pods.template.Spec); err != nil {
 		r.refuse(err.Error())
@@ -108,16 +109,17 @@ func leadsToMapped(m *mapping.Mapping, path string) bool {
 	return slices.ContainsFunc(mappedPaths(m), func(known string) bool { return Within(known, path) })
 }
 
-func (r *review) replicas(m *mapping.Mapping) int32 {
+// count reads a number of pods.
+func (r *review) count(path string, absent int32) int32 {
 	var replicas *int32
-	if value := r.at(m.Replicas); convert(value, &replicas) != nil || replicas != nil && *replicas < 0 {
-		message := fmt.Sprintf("%s is %s, but must be a number of pods", m.Replicas, describeValue(value))
+	if value := r.at(path); convert(value, &replicas) != nil || replicas != nil && *replicas < 0 {
+		message := fmt.Sprintf("%s is %s, but must be a number of pods", path, describeValue(value))
 		r.refuse(message)
-		r.report(InvalidField, m.Replicas, message, "Write a whole number, without quotes.")
-		return 1
+		r.report(InvalidField, path, message, "Write a whole number, without quotes.")
+		return absent
 	}
 	if replicas == nil {
-		return 1
+		return absent
 	}
 	return *replicas
 }

@@ -1,4 +1,5 @@
 # The mappings that podfit ships. Each comment names the operator's source that the facts were read from.
+# The paths are those of the CRD at the same commit.
 
 # etcd-io/etcd-operator 77c7f10: api/v1alpha1/etcdcluster_types.go, internal/controller/utils.go.
 # Its pod spec has these three fields and no other.
@@ -27,6 +28,7 @@
     schedulerName: spec.schedulerName
   complete: true
   replicas: spec.replicas
+  shards: &prometheus-shards {count: spec.shards, label: operator.prometheus.io/shard}
   resources: spec.resources
   labelsFrom: [spec.podMetadata.labels]
   labels:
@@ -38,6 +40,27 @@
     prometheus: "{name}"
   variableLabels: [app.kubernetes.io/version]
   spreadOwnPodsIf: additionalLabelSelectors
+
+# prometheus-operator/prometheus-operator 6adcebc: pkg/prometheus/agent.
+- apiVersion: monitoring.coreos.com/v1alpha1
+  kind: PrometheusAgent
+  fields: *prometheus-operator-fields
+  complete: true
+  replicas: spec.replicas
+  shards: *prometheus-shards
+  resources: spec.resources
+  labelsFrom: [spec.podMetadata.labels]
+  labels:
+    app.kubernetes.io/instance: "{name}"
+    app.kubernetes.io/managed-by: prometheus-operator
+    app.kubernetes.io/name: prometheus-agent
+    operator.prometheus.io/name: "{name}"
+    operator.prometheus.io/shard: "0"
+  variableLabels: [app.kubernetes.io/version]
+  spreadOwnPodsIf: additionalLabelSelectors
+  mode:
+    path: spec.mode
+    runsAs: {DaemonSet: DaemonSet}
 
 # prometheus-operator/prometheus-operator 6adcebc: pkg/alertmanager/statefulset.go.
 - apiVersion: monitoring.coreos.com/v1
@@ -52,6 +75,21 @@
     app.kubernetes.io/instance: "{name}"
     app.kubernetes.io/managed-by: prometheus-operator
     app.kubernetes.io/name: alertmanager
+  variableLabels: [app.kubernetes.io/version]
+
+# prometheus-operator/prometheus-operator 6adcebc: pkg/thanos.
+- apiVersion: monitoring.coreos.com/v1
+  kind: ThanosRuler
+  fields: *prometheus-operator-fields
+  complete: true
+  replicas: spec.replicas
+  resources: spec.resources
+  labelsFrom: [spec.podMetadata.labels]
+  labels:
+    app.kubernetes.io/instance: "{name}"
+    app.kubernetes.io/managed-by: prometheus-operator
+    app.kubernetes.io/name: thanos-ruler
+    thanos-ruler: "{name}"
   variableLabels: [app.kubernetes.io/version]
 
 # argoproj/argo-rollouts 9f8d111: pkg/apis/rollouts/v1alpha1/types.go.
@@ -108,6 +146,7 @@
     priorityClassName: spec.priorityClassName
   complete: true
   replicas: spec.replicas
+  minReplicas: spec.autoscaler.minReplicas
   resources: spec.resources
   defaultLabels:
     app.kubernetes.io/name: "{name}-collector"

@@ -23,6 +23,10 @@ type Mapping struct {
 	Complete bool `json:"complete,omitempty"`
 	// Replicas is the path of the number of pods. Without a number there is one pod.
 	Replicas string `json:"replicas,omitempty"`
+	// MinReplicas is the path of the least count of the operator's own autoscaler. It holds where it is above Replicas.
+	MinReplicas string `json:"minReplicas,omitempty"`
+	// Shards is set where the operator may run the replicas several times over.
+	Shards *Shards `json:"shards,omitempty"`
 	// Resources is the path of the main container's requests and limits.
 	Resources string `json:"resources,omitempty"`
 
@@ -62,6 +66,13 @@ const (
 type Mode struct {
 	Path   string            `json:"path"`
 	RunsAs map[string]Runner `json:"runsAs"`
+}
+
+// Shards are sets of replicas that differ in one label. Mapping.Labels has the first shard's value for it.
+type Shards struct {
+	// Count is the path of their number, 1 if absent.
+	Count string `json:"count"`
+	Label string `json:"label"`
 }
 
 // AntiAffinity gives the paths of the settings of an operator's own anti-affinity term.

@@ -13,7 +13,9 @@ func TestShippedMappingsAreValid(t *testing.T) {
 		require.NoError(t, m.Validate(), m.Kind)
 		kinds = append(kinds, m.Kind)
 	}
-	assert.Equal(t, []string{"EtcdCluster", "Prometheus", "Alertmanager", "Rollout", "Cluster", "OpenTelemetryCollector"}, kinds)
+	assert.Equal(t, []string{
+		"EtcdCluster", "Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler", "Rollout", "Cluster", "OpenTelemetryCollector",
+	}, kinds)
 }
 
 func TestOwnMappingReplacesTheShippedOneOfItsGroupAndKind(t *testing.T) {
@@ -37,6 +39,8 @@ func TestValidateNamesTheKeyAtFault(t *testing.T) {
 		`fields: unknown field "taints"`:                   func(m *Mapping) { m.Fields = map[string]string{"taints": "spec.taints"} },
 		`labels: "{Name}" is not a label's value`:          func(m *Mapping) { m.Labels = map[string]string{"app": "{Name}"} },
 		`variableLabels: "a b" is not a label's key`:       func(m *Mapping) { m.VariableLabels = []string{"a b"} },
+		`minReplicas: "spec." is not a path`:               func(m *Mapping) { m.MinReplicas = "spec." },
+		`shards.label: "" is not a label's key`:            func(m *Mapping) { m.Shards = &Shards{Count: "spec.shards"} },
 		`mode.runsAs.batch: unknown kind "Job"`: func(m *Mapping) {
 			m.Mode = &Mode{Path: "spec.mode", RunsAs: map[string]Runner{"batch": "Job"}}
 		},

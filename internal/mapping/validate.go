@@ -31,6 +31,10 @@ func (m Mapping) Validate() error {
 	m.validatePaths(&p)
 	m.validateLabels(&p)
 	p.runner("runsAs", m.RunsAs)
+	if m.Shards != nil {
+		p.path("shards.count", m.Shards.Count)
+		p.labelKey("shards.label", m.Shards.Label)
+	}
 	if m.Mode != nil {
 		p.path("mode.path", m.Mode.Path)
 		for _, value := range slices.Sorted(maps.Keys(m.Mode.RunsAs)) {
@@ -41,7 +45,9 @@ func (m Mapping) Validate() error {
 }
 
 func (m Mapping) validatePaths(p *problems) {
-	optional := map[string]string{"podSpec": m.PodSpec, "replicas": m.Replicas, "resources": m.Resources, "noPodsIf": m.NoPodsIf}
+	optional := map[string]string{
+		"podSpec": m.PodSpec, "replicas": m.Replicas, "minReplicas": m.MinReplicas, "resources": m.Resources, "noPodsIf": m.NoPodsIf,
+	}
 	if a := m.AntiAffinity; a != nil {
 		optional["antiAffinity.enabled"], optional["antiAffinity.type"] = a.Enabled, a.Type
 		optional["antiAffinity.topologyKey"] = a.TopologyKey

@@ -17,6 +17,8 @@ type regoMapping struct {
 	PodSpec         []string            `json:"podSpec,omitempty"`
 	Fields          []regoField         `json:"fields,omitempty"`
 	Replicas        []string            `json:"replicas,omitempty"`
+	MinReplicas     []string            `json:"minReplicas,omitempty"`
+	Shards          *regoShards         `json:"shards,omitempty"`
 	DefaultLabels   map[string]string   `json:"defaultLabels,omitempty"`
 	LabelsFrom      [][]string          `json:"labelsFrom,omitempty"`
 	Labels          map[string]string   `json:"labels,omitempty"`
@@ -33,6 +35,11 @@ type regoField struct {
 	At    []string `json:"at"`
 }
 
+type regoShards struct {
+	Count []string `json:"count"`
+	Label string   `json:"label"`
+}
+
 type regoMode struct {
 	Path   []string                  `json:"path"`
 	RunsAs map[string]mapping.Runner `json:"runsAs,omitempty"`
@@ -42,7 +49,7 @@ func newRegoMapping(m mapping.Mapping) regoMapping {
 	r := regoMapping{
 		PodSpec: mapping.Keys(m.PodSpec), Replicas: mapping.Keys(m.Replicas), NoPodsIf: mapping.Keys(m.NoPodsIf),
 		DefaultLabels: m.DefaultLabels, Labels: m.Labels, VariableLabels: m.VariableLabels,
-		RunsAs: cmp.Or(m.RunsAs, mapping.StatefulSet), SpreadOwnPodsIf: m.SpreadOwnPodsIf,
+		RunsAs: cmp.Or(m.RunsAs, mapping.StatefulSet), SpreadOwnPodsIf: m.SpreadOwnPodsIf, MinReplicas: mapping.Keys(m.MinReplicas),
 	}
 	for _, field := range mapping.FieldNames() {
 		if path := m.Fields[field]; path != "" {
@@ -51,6 +58,9 @@ func newRegoMapping(m mapping.Mapping) regoMapping {
 	}
 	for _, path := range m.LabelsFrom {
 		r.LabelsFrom = append(r.LabelsFrom, mapping.Keys(path))
+	}
+	if m.Shards != nil {
+		r.Shards = &regoShards{Count: mapping.Keys(m.Shards.Count), Label: m.Shards.Label}
 	}
 	if m.Mode != nil {
 		r.Mode = &regoMode{Path: mapping.Keys(m.Mode.Path), RunsAs: m.Mode.RunsAs}

@@ -19,6 +19,8 @@ const (
 	etcd       = "apiVersion: operator.etcd.io/v1alpha1\nkind: EtcdCluster\nmetadata: {name: db}\nspec: "
 	postgres   = "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nmetadata: {name: db}\nspec: "
 	prometheus = "apiVersion: monitoring.coreos.com/v1\nkind: Prometheus\nmetadata: {name: db}\nspec: "
+	agent      = "apiVersion: monitoring.coreos.com/v1alpha1\nkind: PrometheusAgent\nmetadata: {name: db}\nspec: "
+	ruler      = "apiVersion: monitoring.coreos.com/v1\nkind: ThanosRuler\nmetadata: {name: db}\nspec: "
 	collector  = "apiVersion: opentelemetry.io/v1beta1\nkind: OpenTelemetryCollector\nmetadata: {name: db, labels: {team: a}}\nspec: "
 	rollout    = "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: db}\nspec: "
 	cache      = "apiVersion: example.com/v2\nkind: Cache\nmetadata: {name: db}\nspec: "
@@ -67,6 +69,21 @@ var mappedCases = map[string]struct {
       {maxSkew: 1, topologyKey: row, whenUnsatisfiable: DoNotSchedule}]}`,
 		[]string{"spread-selects-nothing spec.topologySpreadConstraints[1].labelSelector"},
 	},
+	"a ruler's pods have the operator's labels": {
+		stream: ruler + "{replicas: 2}" + budget + "{minAvailable: 1, selector: {matchLabels: {app.kubernetes.io/name: thanos-ruler, thanos-ruler: db}}}",
+	},
+	"an agent's pods are no server's": {
+		agent + "{replicas: 2}" + budget + "{minAvailable: 1, selector: {matchLabels: {prometheus: db}}}",
+		[]string{"pdb-selects-nothing spec.selector"},
+	},
+	"an agent may be a DaemonSet": {stream: agent + "{mode: DaemonSet, tolerations: [{operator: Exists}]}"},
+	"the operator's autoscaler raises the count": {
+		stream: collector + "{replicas: 1, autoscaler: {minReplicas: 2}}" + budget + "{minAvailable: 1, selector: {matchLabels: {team: a}}}",
+	},
+	"the operator's autoscaler sets the least count": {
+		collector + "{autoscaler: {minReplicas: 2}}" + budget + "{minAvailable: 2, selector: {matchLabels: {team: a}}}",
+		[]string{"pdb-blocks-drain spec.minAvailable"},
+	},
 	"a mode makes it a DaemonSet":    {stream: collector + "{mode: daemonset, tolerations: [{operator: Exists}]}"},
 	"a mode leaves it without pods":  {stream: collector + "{mode: sidecar, tolerations: [{operator: Exists}]}"},
 	"without a mode it is a default": {collector + "{tolerations: [{operator: Exists}]}", []string{"blanket-toleration spec.tolerations[0]"}},
@@ -103,6 +120,29 @@ func TestMappedResourcesAreWorkloads(t *testing.T) {
 			}
 			assert.ElementsMatch(t, c.want, got)
 		})
+	}
+}
+
+func TestABudgetCoversEveryShard(t *testing.T) {
+	const (
+		all    = "{minAvailable: 2, selector: {matchLabels: {prometheus: db}}}"
+		second = `{maxUnavailable: 1, selector: {matchLabels: {operator.prometheus.io/shard: "1"}}}`
+	)
+	engine := newEngine(t, Options{})
+	for stream, want := range map[string][]string{
+		"{replicas: 2, shards: 1}" + budget + all:    {"pdb-blocks-drain"},
+		"{replicas: 1, shards: 2}" + budget + all:    {"pdb-blocks-drain"},
+		"{replicas: 2, shards: 2}" + budget + all:    nil,
+		"{replicas: 2, shards: 1}" + budget + second: {"pdb-selects-nothing"},
+		"{replicas: 2, shards: 2}" + budget + second: nil,
+	} {
+		findings, err := engine.Evaluate(t.Context(), Input{Objects: decodeMapped(t, prometheus+stream)})
+		require.NoError(t, err)
+		var got []string
+		for _, f := range findings {
+			got = append(got, f.Rule)
+		}
+		assert.Equal(t, want, got, stream)
 	}
 }
 

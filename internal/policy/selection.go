@@ -88,6 +88,9 @@ func (s *selection) shelve(it *item, namespace string) {
 	}
 	if it.mapping != nil {
 		sh.variable = it.mapping.VariableLabels
+		if shards := it.mapping.Shards; shards != nil {
+			sh.variable = append(slices.Clip(sh.variable), shards.Label)
+		}
 	}
 	for key, value := range it.pod.Labels {
 		sh.byLabel[label{key, value}] = append(sh.byLabel[label{key, value}], it)

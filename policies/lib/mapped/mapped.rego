@@ -7,7 +7,7 @@ import data.lib.mappings
 # METADATA
 # description: The pod of a mapped resource, as lib.workload has it. Undefined if the resource has no pods of its own.
 pod(obj) := {"object": obj, "kind": kind, "labels": labels, "spec": spec, "mapping": mapping} if {
-	mapping := json.unmarshal(mappings.custom[split(obj.apiVersion, "/")[0]][obj.kind])
+	mapping := _for_all_shards(obj, json.unmarshal(mappings.custom[split(obj.apiVersion, "/")[0]][obj.kind]))
 	not _has(obj, mapping, "noPodsIf")
 	kind := _runs_as(obj, mapping)
 	kind != "None"
@@ -16,6 +16,33 @@ pod(obj) := {"object": obj, "kind": kind, "labels": labels, "spec": spec, "mappi
 	own := object.filter(labels, object.get(mapping, "labels", {}))
 	spec := _kept_apart(_spread(_spec(obj, mapping), mapping, own), obj, mapping, own)
 }
+
+# METADATA
+# description: How many pods a mapped resource has at the least, in all of its shards. Undefined if it does not say.
+replicas(subject) := max(counts) * _shards(subject.object, subject.mapping) if {
+	counts := [
+		object.get(subject.object, subject.mapping.replicas, 1),
+		_setting(subject.object, subject.mapping, "minReplicas", 0),
+	]
+	every number in counts {
+		is_number(number)
+	}
+}
+
+_shards(obj, mapping) := number if {
+	number := _at(obj, mapping.shards.count)
+	is_number(number)
+	number > 1
+} else := 1
+
+# Among several shards, their label has no one value.
+_for_all_shards(obj, mapping) := object.union(object.remove(mapping, ["labels"]), varying) if {
+	_shards(obj, mapping) > 1
+	varying := {
+		"labels": object.remove(object.get(mapping, "labels", {}), [mapping.shards.label]),
+		"variableLabels": array.concat(object.get(mapping, "variableLabels", []), [mapping.shards.label]),
+	}
+} else := mapping
 
 # METADATA
 # description: Turns a path within a mapped pod's spec into the path within its resource.

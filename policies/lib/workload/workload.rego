@@ -80,10 +80,9 @@ transient(subject) if {
 
 # METADATA
 # description: How many pods the workload itself asks for. Undefined for a DaemonSet and where a mapping does not say.
-replicas(subject) := number if {
+replicas(subject) := mapped.replicas(subject) if {
+	subject.mapping
 	subject.kind != "DaemonSet"
-	number := object.get(subject.object, subject.mapping.replicas, 1)
-	is_number(number)
 } else := object.get(subject.object, ["spec", "replicas"], 1) if {
 	not subject.mapping
 	subject.kind in {"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}
