@@ -171,27 +171,6 @@ func (r *review) outsideMapping(m *mapping.Mapping) {
 	}
 }
 
-// unmapped notes a custom resource that holds scheduling fields, which nothing will check.
-func (r *review) unmapped() {
-	var paths []string
-	findKeys("", r.Object.Object, func(at misfit) bool {
-		if steersPods(at) {
-			paths = append(paths, at.path)
-		}
-		return steersPods(at) || at.path == "status" || at.path == "metadata"
-	})
-	if len(paths) == 0 {
-		return
-	}
-	r.unchecked = fmt.Sprintf("it holds scheduling fields (%s), and podfit has no mapping for its kind", listPaths(paths))
-	if i := slices.IndexFunc(paths, func(path string) bool { return !strings.Contains(path, "[") && parent(path) != "" }); i >= 0 {
-		r.unchecked += fmt.Sprintf("; add one under workloads in podfit.yaml, such as {apiVersion: %s, kind: %s, podSpec: %s}",
-			r.GetAPIVersion(), r.GetKind(), parent(paths[i]))
-	} else {
-		r.unchecked += "; a mapping under workloads in podfit.yaml cannot lead into a list, so test it with its operator"
-	}
-}
-
 func steersPods(at misfit) bool {
 	table, _ := at.value.(map[string]any)
 	list, _ := at.value.([]any)

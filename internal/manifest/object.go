@@ -36,6 +36,8 @@ type Object struct {
 	layout *layout
 	// pods is set for a mapped resource that has pods of its own.
 	pods *mappedPods
+	// isUnmapped is set for a custom resource whose kind has no mapping.
+	isUnmapped bool
 	// unread are the paths of the fields that Typed lacks because of their type.
 	unread []string
 	// unchecked is why the object, or a part of it, must not count as passed.

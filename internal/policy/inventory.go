@@ -19,6 +19,8 @@ type inventory struct {
 	// The indexes are built if a rule narrows by them.
 	selection func() *selection
 	likeness  func() likeness
+	// unmappedOwners is built if a selector matches nothing.
+	unmappedOwners func() map[string][]*item
 }
 
 // newInventory files items. Of two with one identity, the later stands, as it would once applied.
@@ -37,6 +39,7 @@ func newInventory(items []*item) *inventory {
 	}
 	inv.selection = sync.OnceValue(func() *selection { return newSelection(inv) })
 	inv.likeness = sync.OnceValue(func() likeness { return newLikeness(inv.items) })
+	inv.unmappedOwners = sync.OnceValue(func() map[string][]*item { return unmappedOwners(inv.items) })
 	return inv
 }
 

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync"
 	"weak"
 
@@ -69,6 +70,24 @@ func (i *item) term() (*ast.Term, error) {
 }
 
 func (i *item) deleting() bool { return at(i.Object.Object, "metadata", "deletionTimestamp") != nil }
+
+// hasTolerationsOf reports whether the item surely has the key, value and effect of each of another's tolerations.
+func (i *item) hasTolerationsOf(other *item) bool {
+	if !i.readAlike() || !other.readAlike() {
+		return false
+	}
+	for _, wanted := range other.pod.Spec.Tolerations {
+		if !slices.ContainsFunc(i.pod.Spec.Tolerations, func(own corev1.Toleration) bool {
+			return own.Key == wanted.Key && own.Value == wanted.Value && own.Effect == wanted.Effect
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// readAlike reports whether Rego sees the same pod as Go. It sees a mapped resource as written, wrong types and all.
+func (i *item) readAlike() bool { return i.pod != nil && (i.mapping == nil || !i.Invalid) }
 
 // at returns the value at a path, or nil.
 func at(value any, path ...string) any {

@@ -92,7 +92,21 @@ func likenessKey(it *item) string {
 		return fmt.Sprint(it.identity())
 	}
 	hook := at(it.Object.Object, "metadata", "annotations", "helm.sh/hook") != nil
-	return fmt.Sprintln(it.namespace, it.kind, mode, hook, metav1.GetControllerOf(it) != nil, string(encoded))
+	return fmt.Sprintln(it.namespace, it.kind, mode, hook, devices(spec), metav1.GetControllerOf(it) != nil, string(encoded))
+}
+
+// devices lists the extended resources that a pod is limited to, which are those that it asks for.
+func devices(spec corev1.PodSpec) []corev1.ResourceName {
+	var names []corev1.ResourceName
+	for i := range spec.Containers {
+		for name := range spec.Containers[i].Resources.Limits {
+			if strings.Contains(string(name), "/") {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // alike is the `alike` narrowing: the first workload of each group in the subject's namespace, but for the subject.

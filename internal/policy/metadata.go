@@ -29,12 +29,13 @@ type metadata struct {
 
 // scope is what a rule declares about the objects that it looks at. docs/policies.md defines each field.
 type scope struct {
-	Kinds          []string  `json:"kinds"`
-	Fields         []string  `json:"fields"`
-	Inventory      []string  `json:"inventory"`
-	Narrow         narrowing `json:"narrow"`
-	Needs          []string  `json:"needs"`
-	NotAtAdmission string    `json:"notAtAdmission"`
+	Kinds           []string  `json:"kinds"`
+	Fields          []string  `json:"fields"`
+	Inventory       []string  `json:"inventory"`
+	Narrow          narrowing `json:"narrow"`
+	Needs           []string  `json:"needs"`
+	LacksToleration bool      `json:"lacksToleration"`
+	NotAtAdmission  string    `json:"notAtAdmission"`
 }
 
 // narrowing names the part of the inventory that is enough for a rule to judge one object.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
@@ -24,6 +25,8 @@ var (
 	namespace   = rapid.SampledFrom([]string{"default", "default", "default", "other"})
 	topologyKey = rapid.SampledFrom([]string{corev1.LabelHostname, corev1.LabelHostname + "s", corev1.LabelFailureDomainBetaZone, "a"})
 )
+
+const device = "example.com/gpu"
 
 var affinityTerm = rapid.Custom(func(t *rapid.T) corev1.PodAffinityTerm {
 	term := corev1.PodAffinityTerm{LabelSelector: podSelector.Draw(t, "selector"), TopologyKey: topologyKey.Draw(t, "key")}
@@ -70,6 +73,14 @@ var podSpec = rapid.Custom(func(t *rapid.T) corev1.PodSpec {
 			TopologyKey: topologyKey.Draw(t, "key"), LabelSelector: podSelector.Draw(t, "selector"),
 		}}
 	}
+	if sometimes(t) {
+		spec.Containers = []corev1.Container{{Name: "main", Image: "app", Resources: corev1.ResourceRequirements{
+			Limits: corev1.ResourceList{device: apiresource.MustParse("1")},
+		}}}
+	}
+	if rapid.Bool().Draw(t, "has a common toleration") {
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: device, Operator: corev1.TolerationOpExists})
+	}
 	if rapid.IntRange(0, 15).Draw(t, "rare fields") == 15 {
 		spec.NodeName, spec.PriorityClassName = "n1", "high"
 	}
@@ -87,6 +98,8 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 	case "HorizontalPodAutoscaler":
 		target := object{"kind": "Deployment", "name": objectName.Draw(t, "target")}
 		o = resource(kind, name, object{"scaleTargetRef": target, "minReplicas": rapid.IntRange(1, 5).Draw(t, "least"), "maxReplicas": 9})
+	case "workloadRef":
+		o = resource("Rollout", name, object{"workloadRef": object{"kind": "Deployment", "name": objectName.Draw(t, "target")}})
 	case "Namespace":
 		o = resource(kind, name, nil)
 		o["metadata"] = object{"name": namespace.Draw(t, "name"), "labels": podLabels.Draw(t, "labels")}
@@ -110,7 +123,7 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 
 var releaseKinds = []string{
 	"Deployment", "PodDisruptionBudget", "Job", "Deployment", "Service", "StatefulSet", "HorizontalPodAutoscaler",
-	"Rollout", "Pod", "DaemonSet", "CronJob", "Namespace",
+	"Rollout", "Pod", "DaemonSet", "CronJob", "Namespace", "workloadRef",
 }
 
 // everyRule turns on the opt-in rules too, as their examples configure them.

@@ -46,7 +46,7 @@ func (p *plan) applies(subject *item) bool {
 	case len(p.Kinds) > 0 && !p.kinds[subject.kind]:
 		return false
 	}
-	return p.hasFields(subject) && p.hasNeeds(subject)
+	return p.hasFields(subject) && p.hasNeeds(subject) && p.mayLackToleration(subject)
 }
 
 func (p *plan) hasFields(subject *item) bool {
@@ -63,6 +63,13 @@ func (p *plan) hasNeeds(subject *item) bool {
 		return present
 	}
 	return len(p.narrow(subject, p.needs)) > 0
+}
+
+func (p *plan) mayLackToleration(subject *item) bool {
+	if !p.LacksToleration || p.Narrow == whole {
+		return true
+	}
+	return slices.ContainsFunc(p.narrow(subject, p.reads), func(other *item) bool { return !subject.hasTolerationsOf(other) })
 }
 
 func (p *plan) narrow(subject *item, kinds kindSet) []*item {

@@ -145,6 +145,11 @@ func (p *plan) findings(subject *item, results *ast.Term) ([]result.Finding, err
 		path, _ := at(found, "details", "path").(string)
 		fix, _ := at(found, "details", "fix").(string)
 		findings[i] = subject.Finding(p.ID, p.level, path, message, cmp.Or(fix, p.Fix))
+		if unmatched := at(found, "details", "unmatched"); unmatched != nil && p.program.shipped {
+			if err := p.inventory.allowForUnmapped(&findings[i], unmatched); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return findings, nil
 }

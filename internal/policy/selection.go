@@ -57,8 +57,10 @@ func newSelection(inv *inventory) *selection {
 			s.shelve(it, it.namespace)
 			s.shelve(it, anyNamespace)
 		}
-		if name, ok := at(it.Object.Object, "spec", "scaleTargetRef", "name").(string); ok {
-			s.scalers[target{it.namespace, name}] = append(s.scalers[target{it.namespace, name}], it)
+		for _, reference := range []string{"scaleTargetRef", "workloadRef"} {
+			if name, ok := at(it.Object.Object, "spec", reference, "name").(string); ok {
+				s.scalers[target{it.namespace, name}] = append(s.scalers[target{it.namespace, name}], it)
+			}
 		}
 	}
 	for _, budget := range inv.byKind[budgetKind] {

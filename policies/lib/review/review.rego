@@ -47,3 +47,9 @@ finding(steps, message, fix) := {"msg": message, "details": {"path": text.path(s
 # METADATA
 # description: A violation at a path within the pod spec, such as ["tolerations", 0].
 pod_finding(steps, message, fix) := finding(workload.path(pod, steps), message, fix)
+
+# METADATA
+# description: |
+#   Adds to a violation the requirements that no pod meets. podfit lowers it to info if they may be meant for the
+#   pods of a custom resource that has no mapping.
+unmatched(violation, wanted) := object.union(violation, {"details": {"unmatched": wanted}})

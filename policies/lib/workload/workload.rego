@@ -6,7 +6,16 @@ import data.lib.mapped
 import data.lib.mappings
 import data.lib.selector
 
-_templates := {
+# METADATA
+# description: The apiVersions that built-in workloads have, or had.
+built_in_versions := {
+	"apps/v1", "apps/v1beta1", "apps/v1beta2", "batch/v1", "batch/v1beta1",
+	"extensions/v1beta1", "v1",
+}
+
+# METADATA
+# description: The path of the pod template in each built-in kind of workload.
+templates := {
 	"CronJob": ["spec", "jobTemplate", "spec", "template"],
 	"DaemonSet": ["spec", "template"],
 	"Deployment": ["spec", "template"],
@@ -27,15 +36,15 @@ pod(obj) := {
 	"labels": object.get(template, ["metadata", "labels"], {}),
 	"spec": template.spec,
 } if {
-	obj.apiVersion in {"v1", "apps/v1", "apps/v1beta1", "apps/v1beta2", "batch/v1", "batch/v1beta1", "extensions/v1beta1"}
-	template := object.get(obj, _templates[obj.kind], {})
+	obj.apiVersion in built_in_versions
+	template := object.get(obj, templates[obj.kind], {})
 } else := mapped.pod(obj)
 
 # METADATA
 # description: Turns a path within the pod spec into the path within the workload.
 path(subject, steps) := mapped.path(subject, steps) if {
 	subject.mapping
-} else := array.flatten([_templates[subject.kind], "spec", steps])
+} else := array.flatten([templates[subject.kind], "spec", steps])
 
 # METADATA
 # description: An object's name.
@@ -56,7 +65,7 @@ controller(obj) := [owner.kind | some owner in obj.metadata.ownerReferences; own
 # METADATA
 # description: Holds if workloads are of this kind.
 # scope: document
-is_kind(kind) if _templates[kind]
+is_kind(kind) if templates[kind]
 
 is_kind(kind) if {
 	some kinds in mappings.custom
@@ -106,6 +115,10 @@ generated_keys := {
 	"Job": _job_keys,
 	"StatefulSet": {"apps.kubernetes.io/pod-index", "controller-revision-hash", "statefulset.kubernetes.io/pod-name"},
 }
+
+# METADATA
+# description: The labels that any controller adds.
+all_generated_keys := {key | key := generated_keys[_][_]}
 
 # METADATA
 # description: The keys of the pod's labels whose values are not known until it is created.

@@ -4,6 +4,7 @@
 #   A selector that matches no pod is silent. Anti-affinity and spread then let all replicas share a node, and
 #   required affinity leaves the pod Pending. The usual cause is a label that was renamed in one place. A term that
 #   looks only in namespaces outside the input, for labels that no pod of the input has, is taken to be meant.
+#   One that seems meant for the pods of a custom resource without a mapping is only info.
 # custom:
 #   level: warning
 #   summary: The selector of a pod affinity term, anti-affinity term or spread constraint matches no pod of the input.
@@ -20,7 +21,7 @@ import data.lib.terms
 import data.lib.text
 import data.lib.workload
 
-violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]), message, "") if {
+violation contains _with_unmatched(finding, entry, homes) if {
 	some entry in review.pod_terms
 	not terms.selects_own(entry.term, review.pod)
 	not terms.idle_spread(entry, review.pod)
@@ -32,7 +33,15 @@ violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]
 	_about_the_input(term, homes)
 
 	message := sprintf("%s %s", [terms.names[entry.type], _complaint(term, homes)])
+	finding := review.pod_finding(array.concat(entry.path, ["labelSelector"]), message, "")
 }
+
+# A spread constraint is about the workload's own pods, and never an operator's.
+_with_unmatched(finding, entry, homes) := review.unmatched(finding, wanted) if {
+	entry.type != "spread"
+	count(homes) == 0
+	wanted := selector.requirements(entry.term.labelSelector)
+} else := finding
 
 # The namespaces that have a pod with the labels.
 _homes(term) := {workload.namespace(pod.object) |
@@ -41,11 +50,11 @@ _homes(term) := {workload.namespace(pod.object) |
 	workload.maybe_selected(wanted, pod)
 }
 
-_candidates(term) := array.concat([review.pod], inventory.pods(review.namespace)) if {
+_candidates(term) := array.concat([review.pod], inventory.candidates(review.namespace, term.labelSelector)) if {
 	terms.local(term)
 } else := array.concat([review.pod], [pod |
 	some namespace in inventory.namespaces
-	some pod in inventory.pods(namespace)
+	some pod in inventory.candidates(namespace, term.labelSelector)
 ])
 
 _may_cover(term, namespace) if {

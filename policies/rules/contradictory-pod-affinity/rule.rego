@@ -51,7 +51,10 @@ violation contains review.pod_finding(near.path, message, "") if {
 }
 
 # Undefined if the pod may be its own target, or may find one in another namespace.
-_targets := [pod | some pod in inventory.pods(review.namespace); workload.maybe_selected(wanted, pod)] if {
+_targets := [pod |
+	some pod in inventory.candidates(review.namespace, _required("podAffinity")[0].term.labelSelector)
+	workload.maybe_selected(wanted, pod)
+] if {
 	every entry in _required("podAffinity") {
 		terms.local(entry.term)
 		entry.term.labelSelector

@@ -5,7 +5,8 @@
 #   cover. Node upgrades and scale-downs then hang. Percentages round up, and under an autoscaler its least count
 #   is used. A drain leaves DaemonSet pods alone, so a budget for those blocks nothing. A percentage and
 #   maxUnavailable go by the replicas of the pods' controllers, so they count no bare Pod, and all of a StatefulSet
-#   even where the selector names only some of its pods.
+#   even where the selector names only some of its pods. With a DaemonSet's pod among the others they cannot be
+#   worked out, and then allow no eviction.
 # custom:
 #   level: warning
 #   summary: A budget allows no eviction, or two budgets cover one pod.
@@ -60,7 +61,24 @@ violation contains review.finding(["spec", _limit], message, fix) if {
 }
 
 violation contains review.finding(["spec", _limit], message, fix) if {
-	count(inventory.objects(review.namespace, "StatefulSet")) > 0
+	daemons := {workload.ref(pod.object) |
+		some pod in _covered
+		pod.kind == "DaemonSet"
+		workload.selected(review.pod_selector, pod)
+	}
+	count(daemons) > 0
+	count(_evictable) > 0
+	not _plain_minimum
+
+	message := sprintf("%s %v needs replicas to count by, which %s does not have, so no pod of %s can be evicted", [
+		_limit, _spec[_limit],
+		text.list(daemons), _names,
+	])
+	fix := "Add a label that the DaemonSet's pods lack to the selector."
+}
+
+violation contains review.finding(["spec", _limit], message, fix) if {
+	inventory.holds(review.namespace, {"StatefulSet"})
 	[pod] := _covered
 	pod.kind == "StatefulSet"
 	_by_generated_value(review.pod_selector, pod)
@@ -87,9 +105,9 @@ violation contains review.finding(["spec"], message, "Set maxUnavailable to 1.")
 
 violation contains review.finding(["spec", "selector"], message, "Keep one budget for each pod.") if {
 	overlaps := {[workload.ref(other), workload.ref(pod.object)] |
-		some other in inventory.objects(review.namespace, "PodDisruptionBudget")
-		wanted := terms.pod_selector(other)
 		some pod in _evictable
+		some other in inventory.budgets(review.namespace, pod)
+		wanted := terms.pod_selector(other)
 		workload.selected(wanted, pod)
 		not _by_generated_value(review.pod_selector, pod)
 		not _by_generated_value(wanted, pod)
@@ -109,7 +127,7 @@ _covered := [pod | some pod in _matched; not _counted_with_owner(pod)]
 
 _matched := [pod |
 	_spec
-	some pod in inventory.pods(review.namespace)
+	some pod in inventory.candidates(review.namespace, review.pod_selector)
 	workload.maybe_selected(review.pod_selector, pod)
 ]
 
@@ -163,7 +181,7 @@ _limit := "maxUnavailable" if {
 
 # The disruption controller expects no pods, and so allows no eviction.
 _uncountable if {
-	count(inventory.objects(review.namespace, "Pod")) > 0
+	inventory.holds(review.namespace, {"Pod"})
 	every pod in _matched {
 		pod.kind == "Pod"
 		not workload.controller(pod.object)

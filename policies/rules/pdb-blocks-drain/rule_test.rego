@@ -101,3 +101,20 @@ test_budgets_for_named_pods_of_three[name] if {
 	named := {"selector": {"matchExpressions": [build.expression("statefulset.kubernetes.io/pod-name", "In", pods)]}}
 	count(_found(_budget(object.union(spec, named)), [web])) == findings
 }
+
+test_a_daemonset_among_the_pods_has_no_replicas_to_count_by if {
+	both := [_web(3), build.labelled("DaemonSet", "agent", {"app": "web"}, {})]
+	build.messages(_found(_budget({"maxUnavailable": 1}), both)) == {concat(" ", [
+		"maxUnavailable 1 needs replicas to count by, which DaemonSet/agent does not have,",
+		"so no pod of Deployment/web can be evicted",
+	])}
+	count(_found(_budget({"minAvailable": "50%"}), both)) == 1
+	count(_found(_budget({"minAvailable": 2}), both)) == 0
+}
+
+test_a_rollout_that_runs_the_template_owns_the_count if {
+	spec := {"replicas": 3, "workloadRef": {"kind": "Deployment", "name": "web"}}
+	rollout := build.resource("argoproj.io/v1alpha1", "Rollout", "web", spec)
+	count(_found(_budget({"minAvailable": 1}), [_web(1), rollout])) == 0
+	count(_found(_budget({"maxUnavailable": 0}), [_web(0), rollout])) == 1
+}

@@ -2,7 +2,8 @@
 # title: pdb-selects-nothing
 # description: >-
 #   A budget that matches no pod protects none, and a drain may then evict every replica at once.
-#   A budget covers only its own namespace, and one without a selector covers no pod.
+#   A budget covers only its own namespace, and one without a selector covers no pod. A budget that seems meant for the
+#   pods of a custom resource without a mapping is only info.
 # custom:
 #   level: warning
 #   summary: A budget matches no pod of the input.
@@ -17,20 +18,21 @@ import data.lib.review
 import data.lib.selector
 import data.lib.workload
 
-violation contains review.finding(["spec", "selector"], _message, "") if {
+violation contains _finding if {
 	review.subject.kind == "PodDisruptionBudget"
 	startswith(review.subject.apiVersion, "policy/")
 	not _selects_a_pod
 }
 
 _selects_a_pod if {
-	some pod in inventory.pods(review.namespace)
+	some pod in inventory.candidates(review.namespace, review.pod_selector)
 	workload.maybe_selected(review.pod_selector, pod)
 }
 
-default _message := "the budget has no selector, so it matches no pod"
-
-_message := sprintf("selector %s matches no pod of the input in namespace %s", [
-	selector.describe(selector.requirements(review.pod_selector)),
-	review.namespace,
-])
+_finding := review.unmatched(review.finding(["spec", "selector"], message, ""), wanted) if {
+	wanted := selector.requirements(review.pod_selector)
+	message := sprintf("selector %s matches no pod of the input in namespace %s", [
+		selector.describe(wanted),
+		review.namespace,
+	])
+} else := review.finding(["spec", "selector"], "the budget has no selector, so it matches no pod", "")

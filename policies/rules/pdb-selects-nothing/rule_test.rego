@@ -12,7 +12,7 @@ _selecting(api_version, spec) := build.resource(api_version, "PodDisruptionBudge
 test_a_typo if {
 	_found(build.budget("web", "webb", {}), [build.web({})]) == {{
 		"msg": "selector app=webb matches no pod of the input in namespace default",
-		"details": {"path": "spec.selector", "fix": ""},
+		"details": {"path": "spec.selector", "fix": "", "unmatched": [build.expression("app", "In", ["webb"])]},
 	}}
 }
 

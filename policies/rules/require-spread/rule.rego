@@ -8,7 +8,7 @@
 #   optIn: true
 #   summary: Replicas above a number need anti-affinity or spread over a key.
 #   fix: Add a topologySpreadConstraint over the key that selects the workload's own pods.
-#   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject]
+#   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject, argoproj.io/v1alpha1/Rollout]
 #   narrow: related
 #   parameters:
 #     type: object

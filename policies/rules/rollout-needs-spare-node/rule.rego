@@ -9,7 +9,7 @@
 #   summary: Required self anti-affinity or a host port, with no pod allowed to be unavailable.
 #   fix: Set maxUnavailable to 1, or let revisions share a node with pod-template-hash in the term's matchLabelKeys.
 #   kinds: [Deployment, DaemonSet]
-#   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject]
+#   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject, argoproj.io/v1alpha1/Rollout]
 #   narrow: related
 package rules["rollout-needs-spare-node"]
 

@@ -28,11 +28,13 @@ violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]
 	entry.type != "podAffinity"
 	not terms.idle_spread(entry, review.pod)
 
+	namespaces := _namespaces(entry.term)
+	_may_have_strays(namespaces)
+
 	wanted := terms.label_selector(entry.term, review.pod)
 	pods := [pod |
-		some namespace in inventory.namespaces
-		terms.covers(entry.term, review.namespace, namespace)
-		some pod in _selected(wanted, namespace)
+		some namespace in namespaces
+		some pod in _selected(inventory.candidates(namespace, entry.term.labelSelector), wanted)
 	]
 	strays := {workload.ref(pod.object) | some pod in pods; workload.transient(pod)}
 	count(strays) > 0
@@ -45,7 +47,9 @@ violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]
 }
 
 violation contains review.finding(["spec", "selector"], message, "") if {
-	pods := _selected(review.pod_selector, review.namespace)
+	review.pod_selector
+	_may_have_strays({review.namespace})
+	pods := _selected(inventory.candidates(review.namespace, review.pod_selector), review.pod_selector)
 	strays := {workload.ref(pod.object) | some pod in pods; workload.transient(pod); _reaches(pod)}
 	count(strays) > 0
 	meant := {workload.ref(pod.object) | some pod in pods; not workload.transient(pod)}
@@ -57,8 +61,17 @@ violation contains review.finding(["spec", "selector"], message, "") if {
 	])
 }
 
-_selected(wanted, namespace) := [pod |
-	some pod in inventory.pods(namespace)
+_namespaces(term) := {review.namespace} if {
+	terms.local(term)
+} else := {namespace | some namespace in inventory.namespaces; terms.covers(term, review.namespace, namespace)}
+
+_may_have_strays(namespaces) if {
+	some namespace in namespaces
+	inventory.holds(namespace, {"CronJob", "Job", "Pod"})
+}
+
+_selected(pods, wanted) := [pod |
+	some pod in pods
 	workload.selected(wanted, pod)
 	not workload.controller(pod.object)
 ]

@@ -5,13 +5,16 @@
 #   stays Pending, and a hook then hangs the install. A pod that selects no pool is held to what all of its
 #   long-running siblings tolerate. Siblings are the workloads of one namespace, DaemonSets apart; operating
 #   system and architecture are no pool; the tolerations of node conditions and of PreferNoSchedule do not count.
-#   A sibling sets no example if no node could suit both pods.
+#   A sibling sets no example if no node could suit both pods. A pod that selects no pool need not follow a
+#   sibling onto Windows nodes, or those of a device such as nvidia.com/gpu, that only the sibling asks for, nor onto
+#   one value of a taint if it prefers and tolerates another. Tolerating control-plane stands for the old master.
 # custom:
 #   level: warning
 #   summary: A pod lacks a toleration that its siblings have.
 #   fix: Give the pod the same toleration, or send it to another pool.
 #   inventory: [workloads]
 #   narrow: alike
+#   lacksToleration: true
 package rules["sibling-lacks-toleration"]
 
 import data.lib.inventory
@@ -39,40 +42,81 @@ _describe([key, value]) := key if {
 
 _pool := nodes.pool(review.pod.spec)
 
-# Each sibling's tolerations that the pod does not have.
-_extras contains [sibling, toleration] if {
+# The tolerations in the namespace that the pod does not have. Most pods have them all, and the rule ends here.
+_missing contains toleration if {
 	own := object.get(review.pod.spec, "tolerations", [])
-	some sibling in _others
-	some toleration in sibling.spec.tolerations
+	some toleration in inventory.tolerations(review.namespace)
 	not toleration in own
 	_shows_taint(toleration)
 	not _has(review.pod, toleration)
-	_is_sibling(sibling)
 }
 
-_others := inventory.pods(review.namespace)
+_lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
+	count(_missing) > 0
+	count(_pool) > 0
+	some [sibling, toleration] in _examples(_missing)
+	_shares_pool(nodes.pool(sibling.spec), toleration)
+	_may_share_node(sibling.spec)
+}
+
+_lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
+	count(_missing) > 0
+	count(_pool) == 0
+	review.pod.kind != "DaemonSet"
+	common := {each | some each in _missing; not _prefers_another(each); not _long_running_lacks(each)}
+	count(common) > 0
+	some [sibling, toleration] in _examples(common)
+	not workload.transient(sibling)
+	not _for_own_needs(sibling, toleration)
+	_may_share_node(sibling.spec)
+}
+
+_examples(wanted) := [[sibling, toleration] |
+	some sibling in inventory.tolerating(review.namespace, wanted)
+	_is_sibling(sibling)
+	some toleration in sibling.spec.tolerations
+	toleration in wanted
+]
 
 _is_sibling(pod) if {
 	pod.kind != "DaemonSet"
 	not workload.controller(pod.object)
 }
 
-_lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
-	some [sibling, toleration] in _extras
-	_shares_pool(nodes.pool(sibling.spec), toleration)
-	_may_share_node(sibling.spec)
+_workloads := inventory.workloads(review.namespace)
+
+_long_running_lacks(toleration) if {
+	some key in _workloads
+	pod := inventory.pod(review.namespace, key)
+	_is_sibling(pod)
+	not workload.transient(pod)
+	not _has(pod, toleration)
 }
 
-_lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
-	count(_extras) > 0
-	count(_pool) == 0
-	review.pod.kind != "DaemonSet"
-	some [sibling, toleration] in _extras
-	not workload.transient(sibling)
-	every other in _long_running {
-		_has(other, toleration)
-	}
-	_may_share_node(sibling.spec)
+_for_own_needs(sibling, toleration) if toleration.key in (_devices(sibling) - _devices(review.pod))
+
+_for_own_needs(sibling, toleration) if {
+	lower(toleration.value) == "windows"
+	_on_windows(sibling)
+	not _on_windows(review.pod)
+}
+
+_on_windows(pod) if pod.spec.nodeSelector["kubernetes.io/os"] == "windows"
+
+# A device must be named under limits.
+_devices(pod) := {name |
+	some container in pod.spec.containers
+	some name, _ in container.resources.limits
+	contains(name, "/")
+}
+
+_prefers_another(wanted) if {
+	some own in review.pod.spec.tolerations
+	own.key == wanted.key
+	some use in nodes.label_uses(review.pod.spec)
+	use.requirement.operator == "In"
+	own.value in use.requirement.values
+	not _same_value(own, wanted)
 }
 
 _may_share_node(spec) if {
@@ -82,8 +126,6 @@ _may_share_node(spec) if {
 }
 
 _placing(spec) := [object.get(spec, "nodeSelector", {}), object.get(spec, ["affinity", "nodeAffinity"], {})]
-
-_long_running := [pod | some pod in _others; _is_sibling(pod); not workload.transient(pod)]
 
 _shares_pool(pool, _) if {
 	count(pool) > 0
@@ -118,6 +160,12 @@ _has(pod, wanted) if {
 	object.get(toleration, "key", "") in {"", wanted.key}
 	_same_effect(object.get(toleration, "effect", ""), object.get(wanted, "effect", ""))
 	_same_value(toleration, wanted)
+}
+
+_has(pod, wanted) if {
+	wanted.key == "node-role.kubernetes.io/master"
+	some toleration in pod.spec.tolerations
+	toleration.key == "node-role.kubernetes.io/control-plane"
 }
 
 _same_effect(own, wanted) if {

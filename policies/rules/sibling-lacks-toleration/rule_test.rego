@@ -75,3 +75,34 @@ test_a_pod_may_keep_out_of_the_pool if {
 	count(_found(outside, [_db({"pool": "db"})])) == 0
 	count(_found(outside, [_db({"pool": "data"})])) == 1
 }
+
+test_a_pod_may_prefer_another_value_of_the_taint if {
+	prefers := {"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{
+		"weight": 1,
+		"preference": {"matchExpressions": [build.expression("purpose", "In", ["web"])]},
+	}]}}}
+	tolerates := {"tolerations": [object.union(_dedicated, {"value": "web"})]}
+	count(_found(_job(object.union(prefers, tolerates)), [_db({})])) == 0
+	count(_found(_job(prefers), [_db({})])) == 1
+}
+
+test_a_devices_taint_is_for_the_pods_that_ask_for_it if {
+	asks := {"containers": [{"resources": {"limits": {"example.com/gpu": "1"}}}]}
+	model := build.web(object.union(asks, {"tolerations": [{"key": "example.com/gpu", "operator": "Exists"}]}))
+	count(_found(_job({}), [model])) == 0
+	count(_found(_job(asks), [model])) == 1
+}
+
+test_the_windows_taint_is_for_the_pods_that_ask_for_windows if {
+	asks := {"nodeSelector": {"kubernetes.io/os": "windows"}}
+	site := build.web(object.union(asks, {"tolerations": [{"key": "os", "value": "windows"}]}))
+	count(_found(_job({}), [site])) == 0
+	count(_found(_job(asks), [site])) == 1
+}
+
+test_the_old_master_taint_need_not_be_tolerated_too if {
+	[old, new] := [{"key": "node-role.kubernetes.io/master"}, {"key": "node-role.kubernetes.io/control-plane"}]
+	both := build.web({"tolerations": [old, new]})
+	count(_found(_job({"tolerations": [new]}), [both])) == 0
+	count(_found(_job({"tolerations": [old]}), [both])) == 1
+}

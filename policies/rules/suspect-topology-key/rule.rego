@@ -52,9 +52,9 @@ _near(key, known) if {
 	object.get(_synonyms, parts[1], parts[1]) == split(known, "/")[1]
 }
 
-_wrong_prefix := `^(?:(?:topology|node|failure-domain|beta)\.)*(?:kubernetes|k8s|topology)(?:\.io)?[/.](.+)$`
+_wrong_prefix := `^(?:(?:topology|node|failure-domain|beta)\.)*(?:kubernetes|k8s|topology)(?:\.io|\.com)?[/.](.+)$`
 
-_synonyms := {"host": "hostname", "availability-zone": "zone"}
+_synonyms := {"host": "hostname", "availability-zone": "zone", "architecture": "arch"}
 
 # Two characters are the whole of the name os.
 _tolerance(known) := 1 if {

@@ -24,7 +24,7 @@ test_near_misses[key] if {
 		"failure-domain.kubernetes.io/zone", "k8s.io/hostname", "kubernetes.io/HostName", "kubernetes.io/host",
 		"kubernetes.io/hostnmae", "kubernetes.io/zone", "kubernetes/hostname", "kubernets.io/hostname",
 		"topology.k8s.io/region", "topology.kubernetes.io.zone", "topology.kubernetes.io/hostname",
-		"kubernets.io/hostnme", "topolgy.kubernetes.io/zones",
+		"kubernets.io/hostnme", "topolgy.kubernetes.io/zones", "kubernetes.com/hostname", "kubernetes.io/architecture",
 	}
 	count(_found(_over(key))) == 1
 }
