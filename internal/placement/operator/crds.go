@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/restmapper"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/placement"
@@ -22,11 +23,13 @@ import (
 
 const pollInterval = 10 * time.Millisecond
 
+var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+
 // CRDs returns the CustomResourceDefinitions among objects, the first of each name.
 func CRDs(objects ...*manifest.Object) []*manifest.Object {
 	var crds []*manifest.Object
 	for _, object := range objects {
-		if object.GroupVersionKind().GroupKind() == (schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}) &&
+		if object.GroupVersionKind().GroupKind() == crdKind &&
 			!slices.ContainsFunc(crds, func(known *manifest.Object) bool { return known.GetName() == object.GetName() }) {
 			crds = append(crds, object)
 		}
@@ -58,7 +61,13 @@ func InstallCRDs(ctx context.Context, api *placement.API, crds []*manifest.Objec
 		}
 	}
 	var missing error
+	established := 0
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, settle.StallTimeout, true, func(ctx context.Context) (bool, error) {
+		for ; established < len(crds); established++ {
+			if missing = backdate(ctx, api.Client, crds[established].GetName()); missing != nil {
+				return false, nil //nolint:nilerr // It is reported if it lasts.
+			}
+		}
 		missing = areServed(ctx, api, Kinds(crds))
 		return missing == nil, nil
 	})
@@ -66,6 +75,25 @@ func InstallCRDs(ctx context.Context, api *placement.API, crds []*manifest.Objec
 		return fmt.Errorf("waiting for the CRDs: %w: %w", err, missing)
 	}
 	return nil
+}
+
+// backdate fails until a CRD is established, and then makes that a minute ago. The API server holds each create for two
+// seconds while a CRD is new, for the sake of peers that a test cluster lacks.
+func backdate(ctx context.Context, c client.Client, name string) error {
+	crd := &unstructured.Unstructured{}
+	crd.SetGroupVersionKind(crdKind.WithVersion("v1"))
+	if err := c.Get(ctx, client.ObjectKey{Name: name}, crd); err != nil {
+		return err
+	}
+	field, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "status", "conditions")
+	conditions, _ := field.([]any)
+	for _, condition := range conditions {
+		if table, _ := condition.(map[string]any); table["type"] == "Established" && table["status"] == "True" {
+			table["lastTransitionTime"] = time.Now().Add(-time.Minute).UTC().Format(time.RFC3339)
+			return c.Status().Update(ctx, crd)
+		}
+	}
+	return fmt.Errorf("%s is not established: %v", name, conditions)
 }
 
 func areServed(ctx context.Context, api *placement.API, kinds []schema.GroupKind) error {
