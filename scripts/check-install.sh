@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Installs podfit by each route into a temporary folder, and there runs `check` and `test` on a chart.
 # usage: scripts/check-install.sh [ROUTE...]
-# The routes that start from git see the last commit, not the working tree. The Helm routes need Helm 4 on PATH.
+# The routes that start from git see the last commit, not the working tree. Helm 4 and pre-commit must be on PATH for theirs.
 set -euo pipefail
 
-all_routes=(archive action go-install helm-archive helm-source harness)
+all_routes=(archive action action-source go-install helm-archive helm-source pre-commit harness)
 module=github.com/podfit/podfit
 version=v0.0.0-check
 
@@ -78,6 +78,14 @@ route_action() (
 	COMMAND=test PATHS=suites/manager.suite.yaml ARGS='' expect 0 PASS "$checkout/scripts/action.sh" run
 )
 
+route_action_source() (
+	export RUNNER_TEMP=$work/source-runner GITHUB_ACTION_PATH=$checkout GITHUB_OUTPUT=$work/source-output GITHUB_PATH=$work/source-path
+	VERSION='' ACTION_REF=main "$checkout/scripts/action.sh" download
+	expect 0 go-version=1. cat "$GITHUB_OUTPUT"
+	"$checkout/scripts/action.sh" build
+	exercise "$(<"$GITHUB_PATH")/podfit"
+)
+
 route_go_install() {
 	GOBIN=$work/gobin go install -ldflags='-s -w' "$module/cmd/podfit@$commit"
 	exercise "$work/gobin/podfit"
@@ -94,6 +102,22 @@ route_helm_source() {
 	with_helm helm-source plugin install "$work/source"
 	exercise with_helm helm-source podfit
 }
+
+# pre-commit builds in a GOPATH of its own, and would download and compile every module again.
+route_pre_commit() (
+	GOMODCACHE=$(go env GOMODCACHE)
+	export GOMODCACHE PRE_COMMIT_HOME=$work/pre-commit
+	git init -q "$work/hooked"
+	cp -R fixtures/manager "$work/hooked/chart"
+	cd "$work/hooked"
+	echo "repos: [{repo: 'file://$work/podfit.git', rev: '$commit', hooks: [{id: podfit, args: [chart]}]}]" >.pre-commit-config.yaml
+	git add .
+	expect 0 Passed pre-commit run
+	mkdir -p chart/ci
+	echo 'manager: {nodeSelector: {ssd: true}}' >chart/ci/ssd-values.yaml
+	git add .
+	expect 1 invalid-field pre-commit run
+)
 
 route_harness() (
 	cp -R "$checkout/scripts/testdata/importer" .
