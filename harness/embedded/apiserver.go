@@ -125,7 +125,7 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		Host: loopback.Host, BearerToken: loopback.BearerToken, TLSClientConfig: loopback.TLSClientConfig,
 		QPS: -1, DisableCompression: true, WarningHandler: rest.NoWarnings{},
 		WrapTransport: func(socket http.RoundTripper) http.RoundTripper {
-			return direct{chain.GenericAPIServer.Handler, socket}
+			return direct{chain.GenericAPIServer.Handler, socket, ctx}
 		},
 	}
 	go func() {

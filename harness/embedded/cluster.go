@@ -156,6 +156,15 @@ func (c *Cluster) Informer(resource schema.GroupVersionResource) (cache.SharedIn
 	return c.controllers.informer(resource)
 }
 
+// ResourceVersions returns the resource version of every object of these built-in resources, all read at one moment.
+// An informer is current when its objects have exactly these.
+func (c *Cluster) ResourceVersions(ctx context.Context, resources ...schema.GroupVersionResource) ([]string, error) {
+	if c.server == nil {
+		return nil, errNotRunning
+	}
+	return c.store.versions(ctx, resources)
+}
+
 // StandInImage is empty: no container runs here, so pods keep their own images.
 func (c *Cluster) StandInImage() string { return "" }
 

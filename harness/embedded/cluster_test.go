@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -76,8 +77,41 @@ func TestCluster(t *testing.T) {
 		assert.NoError(t, err)
 	})
 
-	t.Run("it leaves no file and no listener", func(t *testing.T) {
+	inProcess := kubernetes.NewForConfigOrDie(cluster.KubernetesRestConfig()).CoreV1().Nodes()
+
+	t.Run("its resource versions are those that a list and an informer show", func(t *testing.T) {
+		nodes, err := inProcess.List(ctx, metav1.ListOptions{})
+		require.NoError(t, err)
+		resource := corev1.SchemeGroupVersion.WithResource("nodes")
+		versions, err := cluster.ResourceVersions(ctx, resource, corev1.SchemeGroupVersion.WithResource("pods"))
+		require.NoError(t, err)
+		assert.Equal(t, []string{nodes.Items[0].ResourceVersion}, versions)
+		informer, err := cluster.Informer(resource)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"new-1"}, informer.GetStore().ListKeys())
+	})
+
+	t.Run("a watch from inside the process streams, and is refused as any other", func(t *testing.T) {
+		nodes, err := inProcess.Watch(ctx, metav1.ListOptions{})
+		require.NoError(t, err)
+		defer nodes.Stop()
+		assert.Equal(t, watch.Added, (<-nodes.ResultChan()).Type)
+		require.NoError(t, inProcess.Delete(ctx, "new-1", metav1.DeleteOptions{}))
+		assert.Equal(t, watch.Deleted, (<-nodes.ResultChan()).Type)
+
+		stranger := cluster.KubernetesRestConfig()
+		stranger.BearerToken = "guess"
+		_, err = kubernetes.NewForConfigOrDie(stranger).CoreV1().Nodes().Watch(ctx, metav1.ListOptions{})
+		assert.True(t, apierrors.IsUnauthorized(err), "%v", err)
+	})
+
+	t.Run("it leaves no file, no listener and no open watch", func(t *testing.T) {
+		nodes, err := inProcess.Watch(ctx, metav1.ListOptions{})
+		require.NoError(t, err)
 		require.NoError(t, cluster.Destroy(ctx))
+		for event := range nodes.ResultChan() {
+			assert.Equal(t, watch.Error, event.Type)
+		}
 		left, err := os.ReadDir(temp)
 		require.NoError(t, err)
 		assert.Empty(t, left)

@@ -1,12 +1,14 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"net"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -15,11 +17,13 @@ import (
 	"go.etcd.io/etcd/server/v3/storage/wal"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/test/bufconn"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/kubernetes/pkg/kubeapiserver"
 )
 
 const (
-	registryPrefix = "/registry/"
-	pipeBytes      = 256 << 10
+	registry  = "/registry"
+	pipeBytes = 256 << 10
 )
 
 // store is etcd with no listener. The API server reaches it through a pipe in memory, which no other process can
@@ -71,16 +75,40 @@ func (s *store) stop() {
 	}
 }
 
+// versions returns the resource version of each object of these resources.
+func (s *store) versions(ctx context.Context, resources []schema.GroupVersionResource) ([]string, error) {
+	var reads []*pb.RequestOp
+	for _, resource := range resources {
+		prefix := registry + "/" + cmp.Or(kubeapiserver.SpecialDefaultResourcePrefixes[resource.GroupResource()], resource.Resource)
+		reads = append(reads, &pb.RequestOp{Request: &pb.RequestOp_RequestRange{RequestRange: keysUnder(prefix)}})
+	}
+	answer, err := s.etcd.Server.Txn(ctx, &pb.TxnRequest{Success: reads})
+	if err != nil {
+		return nil, fmt.Errorf("listing etcd's keys: %w", err)
+	}
+	var versions []string
+	for _, read := range answer.Responses {
+		for _, entry := range read.GetResponseRange().Kvs {
+			versions = append(versions, strconv.FormatInt(entry.ModRevision, 10))
+		}
+	}
+	return versions, nil
+}
+
+func keysUnder(folder string) *pb.RangeRequest {
+	return &pb.RangeRequest{Key: []byte(folder + "/"), RangeEnd: []byte(folder + "0"), KeysOnly: true} // 0 follows / in ASCII
+}
+
 // wipe deletes everything but what a new cluster holds. Going round the API server spares the finalizers and grace
 // periods; its own informers see the deletions as they would any other.
 func (s *store) wipe(ctx context.Context) error {
-	all, err := s.etcd.Server.Range(ctx, &pb.RangeRequest{Key: []byte(registryPrefix), RangeEnd: []byte("/registry0"), KeysOnly: true})
+	all, err := s.etcd.Server.Range(ctx, keysUnder(registry))
 	if err != nil {
 		return fmt.Errorf("listing etcd's keys: %w", err)
 	}
 	var deletions []*pb.RequestOp
 	for _, entry := range all.Kvs {
-		if !builtIn(strings.TrimPrefix(string(entry.Key), registryPrefix)) {
+		if !builtIn(strings.TrimPrefix(string(entry.Key), registry+"/")) {
 			deletions = append(deletions, &pb.RequestOp{
 				Request: &pb.RequestOp_RequestDeleteRange{RequestDeleteRange: &pb.DeleteRangeRequest{Key: entry.Key}},
 			})

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -23,9 +24,11 @@ type API struct {
 	Caches Caches
 }
 
-// Caches are the running informers of a cluster's controllers.
+// Caches are informers of a cluster, and what it takes to tell that they are current.
 type Caches interface {
 	Informer(schema.GroupVersionResource) (cache.SharedIndexInformer, error)
+	// ResourceVersions returns those of all stored objects of the resources. No two objects have the same.
+	ResourceVersions(context.Context, ...schema.GroupVersionResource) ([]string, error)
 }
 
 // Connect makes clients with no rate limit, which print no warnings.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // These bound a wait. Running past one is an error, never a verdict.
@@ -66,8 +68,15 @@ func firstStep(ctx context.Context, state *State, conditions []Condition) (strin
 	return "", nil
 }
 
+// viewIsCurrent holds if the cluster stores exactly what state shows. Nothing has then changed since the view, so the
+// state was true of one moment.
 func (w *Watcher) viewIsCurrent(ctx context.Context, state *State) (string, error) {
-	if current, err := isCurrent(ctx, w.api.Metadata, state); !current {
+	stored, err := w.caches.ResourceVersions(ctx, watched...)
+	seen := make(sets.Set[string], len(state.objects))
+	for _, object := range state.objects {
+		seen.Insert(object.GetResourceVersion())
+	}
+	if err != nil || !seen.Equal(sets.New(stored...)) {
 		return "the watch is behind the API server", err
 	}
 	return "", nil

@@ -9,9 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -48,6 +45,7 @@ var watched = []schema.GroupVersionResource{
 // Watcher follows a cluster. Its methods are for one goroutine.
 type Watcher struct {
 	api      *placement.API
+	caches   placement.Caches
 	lineage  *lineage
 	changed  chan struct{}
 	stop     context.CancelFunc
@@ -74,11 +72,11 @@ func Watch(ctx context.Context, api *placement.API) (*Watcher, error) {
 // start shares the controllers' informers where it can. That spares a watch for each kind, and a step that follows a
 // current view then finds their caches current too.
 func (w *Watcher) start(ctx context.Context) error {
-	own := ownCaches{informers.NewSharedInformerFactory(w.api.Clientset, 0)}
-	caches := cmp.Or[placement.Caches](w.api.Caches, own)
+	own := ownCaches{informers.NewSharedInformerFactory(w.api.Clientset, 0), w.api.Metadata}
+	w.caches = cmp.Or[placement.Caches](w.api.Caches, own)
 	var handlers []cache.DoneChecker
 	for _, resource := range watched {
-		informer, err := caches.Informer(resource)
+		informer, err := w.caches.Informer(resource)
 		if err != nil {
 			return err
 		}
@@ -100,18 +98,6 @@ func (w *Watcher) start(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	return nil
-}
-
-type ownCaches struct {
-	informers.SharedInformerFactory
-}
-
-func (c ownCaches) Informer(resource schema.GroupVersionResource) (cache.SharedIndexInformer, error) {
-	generic, err := c.ForResource(resource)
-	if err != nil {
-		return nil, err
-	}
-	return generic.Informer(), nil
 }
 
 // Stop ends the watch.
@@ -167,28 +153,4 @@ func (w *Watcher) View(ctx context.Context) (*State, error) {
 		return nil, err
 	}
 	return newState(objects, sightings, roots), nil
-}
-
-// isCurrent reports whether the API server holds exactly what state shows. If so, nothing changed between the view
-// and this call, so the state was true of one moment.
-func isCurrent(ctx context.Context, lister metadata.Interface, state *State) (bool, error) {
-	var total, same atomic.Int64
-	var group errgroup.Group
-	for _, resource := range watched {
-		group.Go(func() error {
-			list, err := lister.Resource(resource).List(ctx, metav1.ListOptions{})
-			if err != nil {
-				return fmt.Errorf("listing %s: %w", resource.Resource, err)
-			}
-			total.Add(int64(len(list.Items)))
-			for i := range list.Items {
-				if seen := state.objects[list.Items[i].UID]; seen != nil && seen.GetResourceVersion() == list.Items[i].ResourceVersion {
-					same.Add(1)
-				}
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
-	return same.Load() == total.Load() && same.Load() == int64(len(state.objects)), err
 }
