@@ -138,7 +138,7 @@ func (c *controllers) addWorkloads(ctx context.Context) error {
 		return err
 	}
 	c.addPools(deployments.Run, daemonSets.Run, jobs.Run,
-		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), c.pods(), c.client, replicaset.BurstReplicas).Run,
+		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), c.pods(), paced{c.client}, replicaset.BurstReplicas).Run,
 		replication.NewReplicationManager(ctx, c.pods(), v1.ReplicationControllers(), c.client, replication.BurstReplicas).Run,
 		statefulset.NewStatefulSetController(ctx, c.pods(), apps.StatefulSets(), v1.PersistentVolumeClaims(), apps.ControllerRevisions(), c.client).Run,
 	)
