@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 )
 
@@ -33,14 +35,32 @@ func Covers(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
 }
 
 func isBudgetCurrent(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod) bool {
-	allowed := meta.FindStatusCondition(budget.Status.Conditions, policyv1.DisruptionAllowedCondition)
+	status, owners := budget.Status, ownerKinds(covered)
+	allowed := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition)
 	if allowed != nil && allowed.Reason == policyv1.SyncFailedReason {
 		// The controller gives up for good on a pod whose owner has no scale, and for a moment on any other.
-		return slices.ContainsFunc(covered, func(pod *corev1.Pod) bool {
-			owner := metav1.GetControllerOfNoCopy(pod)
-			return owner != nil && !slices.Contains([]string{"ReplicaSet", "StatefulSet", "ReplicationController"}, owner.Kind)
-		})
+		return owners.Delete("apps/v1 ReplicaSet", "apps/v1 StatefulSet", "v1 ReplicationController").Len() > 0
 	}
-	return budget.Status.ObservedGeneration >= budget.Generation && len(budget.Status.DisruptedPods) == 0 &&
-		int(budget.Status.CurrentHealthy) == count(covered, podutil.IsPodReady)
+	countsByScale := budget.Spec.MaxUnavailable != nil || budget.Spec.MinAvailable != nil && budget.Spec.MinAvailable.Type == intstr.String
+	if countsByScale && owners.HasAny("batch/v1 Job", "apps/v1 DaemonSet") {
+		return false // it is yet to give up
+	}
+	// An eviction takes one off the allowance, and only the controller gives it back.
+	allowance := max(status.CurrentHealthy-status.DesiredHealthy, 0)
+	if status.ExpectedPods <= 0 {
+		allowance = 0
+	}
+	return status.ObservedGeneration >= budget.Generation && len(status.DisruptedPods) == 0 &&
+		int(status.CurrentHealthy) == count(covered, podutil.IsPodReady) && status.DisruptionsAllowed == allowance
+}
+
+// ownerKinds returns the API version and kind of each pod's controller.
+func ownerKinds(pods []*corev1.Pod) sets.Set[string] {
+	kinds := sets.New[string]()
+	for _, pod := range pods {
+		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+			kinds.Insert(owner.APIVersion + " " + owner.Kind)
+		}
+	}
+	return kinds
 }

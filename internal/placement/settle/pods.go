@@ -54,6 +54,16 @@ func waitingReason(pod *corev1.Pod) string {
 	return ""
 }
 
+// volumesAtRest waits for new volumes, which the filters pass over until the controller has marked them Available.
+func volumesAtRest(_ context.Context, s *State) (string, error) {
+	for _, volume := range All[*corev1.PersistentVolume](s) {
+		if volume.Status.Phase == corev1.VolumePending && volume.Spec.ClaimRef == nil {
+			return "volume " + volume.Name + " is not Available yet", nil
+		}
+	}
+	return "", nil
+}
+
 // pendingPodsHaveNoNode asks the filters again, because Unschedulable describes the cluster at the last attempt.
 func pendingPodsHaveNoNode(ctx context.Context, s *State) (string, error) {
 	var filters *feasible.Filters

@@ -27,7 +27,7 @@ type Condition func(context.Context, *State) (string, error)
 // Wait returns the first state in which the cluster is settled and the extra conditions hold. Each view is first shown
 // to react, which plays the part of a controller that the cluster lacks.
 func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition) (*State, error) {
-	conditions := append([]Condition{react, podsAtRest, w.controllersAtRest, pendingPodsHaveNoNode}, extra...)
+	conditions := append([]Condition{react, podsAtRest, volumesAtRest, w.controllersAtRest, pendingPodsHaveNoNode}, extra...)
 	conditions = append(conditions, w.viewIsCurrent)
 	began, lastChange := time.Now(), time.Now()
 	reminded := reminders{}

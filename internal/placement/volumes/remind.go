@@ -2,7 +2,7 @@ package volumes
 
 import (
 	"context"
-	"strings"
+	"regexp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,12 +27,14 @@ func ClaimNames(pod *corev1.Pod) []client.ObjectKey {
 	return names
 }
 
+var blamesAClaim = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind`)
+
 // remindScheduler touches a claim of each pod that the scheduler turned down for a claim that is now in order. The
 // scheduler can retry such a pod before its own claim cache has caught up, and then leaves it for five minutes.
 func (p Provisioner) remindScheduler(ctx context.Context, state *settle.State, stock stock) error {
 	for _, pod := range state.History {
 		_, scheduled := podutil.GetPodCondition(&pod.Status, corev1.PodScheduled)
-		if pod.Deleted || scheduled == nil || !strings.Contains(strings.ToLower(scheduled.Message), "persistentvolumeclaim") {
+		if pod.Deleted || scheduled == nil || !blamesAClaim.MatchString(scheduled.Message) {
 			continue
 		}
 		if claim := stock.firstIfAllUsable(ClaimNames(pod.Pod)); claim != nil {
