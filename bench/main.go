@@ -14,6 +14,9 @@ import (
 	"regexp"
 	"syscall"
 	"text/tabwriter"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
 )
 
 // bench is the settings of a run.
@@ -35,6 +38,7 @@ type row struct {
 }
 
 func main() {
+	klog.SetLogger(logr.Discard()) // an informer complains when its peer is stopped
 	b := &bench{}
 	flag.StringVar(&b.podfit, "podfit", "bin/podfit", "the binary to measure")
 	flag.StringVar(&b.policy, "policy", "bench/testdata/policy", "the `folder` of conftest's policy")
