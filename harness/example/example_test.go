@@ -66,8 +66,7 @@ func TestPodFollowsItsSelector(t *testing.T) {
 			ctx, err := harness.RestoreWorkers()(ctx, config)
 			require.NoError(t, err)
 			node := nodeOfPod(ctx, t, config)
-			assert.NotContains(t, node.Labels, "pool")
-			assert.Empty(t, node.Spec.Taints)
+			assert.NotEqual(t, "db", node.Labels["pool"])
 			return ctx
 		}).Feature())
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/kubernetes/pkg/util/taints"
 
 	"github.com/podfit/podfit/internal/placement"
 )
@@ -25,6 +26,12 @@ const (
 type Outfit struct {
 	Labels map[string]*string `json:"labels,omitempty"`
 	Taints []corev1.Taint     `json:"taints,omitempty"`
+}
+
+// undoing is the labels that a node had, the taints that it was given, and those of its own that they replaced.
+type undoing struct {
+	Outfit
+	Replaced []corev1.Taint `json:"replaced,omitempty"`
 }
 
 // List returns the names of a cluster's workers and control-plane nodes, each in order.
@@ -88,11 +95,19 @@ func Update(ctx context.Context, client kubernetes.Interface, name string, chang
 }
 
 func dress(node *corev1.Node, outfit Outfit) error {
-	undo := Outfit{Labels: map[string]*string{}, Taints: outfit.Taints}
+	undo := undoing{Outfit: Outfit{Labels: map[string]*string{}, Taints: outfit.Taints}}
 	for key := range outfit.Labels {
 		undo.Labels[key] = nil
 		if old, found := node.Labels[key]; found {
 			undo.Labels[key] = &old
+		}
+	}
+	var kept []corev1.Taint
+	for _, own := range node.Spec.Taints {
+		if taints.TaintExists(outfit.Taints, &own) { // a node may have a key and effect only once
+			undo.Replaced = append(undo.Replaced, own)
+		} else {
+			kept = append(kept, own)
 		}
 	}
 	encoded, err := json.Marshal(undo)
@@ -101,7 +116,7 @@ func dress(node *corev1.Node, outfit Outfit) error {
 	}
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, undoAnnotation, string(encoded))
 	setLabels(node, outfit.Labels)
-	node.Spec.Taints = append(node.Spec.Taints, outfit.Taints...)
+	node.Spec.Taints = slices.Concat(kept, outfit.Taints)
 	return nil
 }
 
@@ -110,7 +125,7 @@ func undress(node *corev1.Node) error {
 	if !dressed {
 		return nil
 	}
-	var undo Outfit
+	var undo undoing
 	if err := json.Unmarshal([]byte(encoded), &undo); err != nil {
 		return fmt.Errorf("reading annotation %s: %w", undoAnnotation, err)
 	}
@@ -118,8 +133,9 @@ func undress(node *corev1.Node) error {
 	setLabels(node, undo.Labels)
 	node.Spec.Unschedulable = false // a drain may have been cut short
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return taint.Key == corev1.TaintNodeUnschedulable || slices.ContainsFunc(undo.Taints, func(added corev1.Taint) bool { return added.MatchTaint(&taint) })
+		return taint.Key == corev1.TaintNodeUnschedulable || taints.TaintExists(undo.Taints, &taint)
 	})
+	node.Spec.Taints = append(node.Spec.Taints, undo.Replaced...)
 	return nil
 }
 
