@@ -10,17 +10,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
-	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/apiserver/pkg/quota/v1/generic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/kubernetes/pkg/controller"
 	"k8s.io/kubernetes/pkg/controller/resourcequota"
-	"k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
 	quotainstall "k8s.io/kubernetes/pkg/quota/v1/install"
-	"k8s.io/utils/clock"
+
+	"github.com/podfit/podfit/internal/placement/settle"
 )
 
-// addQuota counts only pods and claims, the two things whose quota can keep a pod from being placed.
+// addQuota counts only pods and claims, as the settled predicate does.
 func (c *controllers) addQuota(ctx context.Context) error {
 	lister := func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 		return c.listStored(ctx, resource.GroupResource())
@@ -31,9 +30,7 @@ func (c *controllers) addQuota(ctx context.Context) error {
 	quotas, err := resourcequota.NewController(ctx, &resourcequota.ControllerOptions{
 		QuotaClient:           c.client.CoreV1(),
 		ResourceQuotaInformer: c.informers.Core().V1().ResourceQuotas(),
-		Registry: generic.NewRegistry([]quota.Evaluator{
-			core.NewPodEvaluator(lister, clock.RealClock{}), core.NewPersistentVolumeClaimEvaluator(lister),
-		}),
+		Registry:              generic.NewRegistry(settle.QuotaEvaluators(lister)),
 		DiscoveryFunc: func() ([]*metav1.APIResourceList, error) {
 			return []*metav1.APIResourceList{{GroupVersion: "v1", APIResources: []metav1.APIResource{
 				{Name: "pods", Namespaced: true, Verbs: verbs}, {Name: "persistentvolumeclaims", Namespaced: true, Verbs: verbs},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
@@ -50,6 +51,14 @@ func Connect(config *rest.Config) (*API, error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	api.Clientset, err = kubernetes.NewForConfig(config)
 	return api, err
+}
+
+// IgnoreGone drops the error of a deletion by UID whose object is gone, or has given way to another of its name.
+func IgnoreGone(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return client.IgnoreNotFound(err)
 }
 
 // UnsupportedError is something that a case asks for and a cluster cannot honour. The case is skipped.

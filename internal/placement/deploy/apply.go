@@ -35,7 +35,7 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 	}
 	object := s.outgoing(item)
 	// Admission gives up with a conflict when controllers keep charging the same quota.
-	err = retry.OnError(retry.DefaultBackoff, apierrors.IsConflict, func() error { return s.send(ctx, item, object, previous) })
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error { return s.send(ctx, item, object, previous) })
 	switch {
 	case isRefusal(err):
 		item.Refusal = "the API server refuses: " + err.Error()

@@ -7,11 +7,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
@@ -59,7 +59,7 @@ func (s *Site) collectGarbage(ctx context.Context, state *settle.State) (string,
 // delete spares a later object of the same name.
 func (s *Site) delete(ctx context.Context, object client.Object, uid types.UID) error {
 	err := s.API.Client.Delete(ctx, object, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
-	if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+	if placement.IgnoreGone(err) != nil {
 		return fmt.Errorf("deleting %s: %w", object.GetName(), err)
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -56,7 +55,7 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 	}
 	for first := true; first || len(doomed) > 0; first = false {
 		for _, pod := range doomed {
-			if err := p.site.API.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}); isRealError(err) {
+			if err := p.site.API.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}); placement.IgnoreGone(err) != nil {
 				return err
 			}
 		}
@@ -76,10 +75,6 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 		return err
 	}
 	return p.site.Settle(ctx)
-}
-
-func isRealError(err error) bool {
-	return client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err)
 }
 
 func (p *play) mayLandOnLostNode(pod *corev1.Pod) bool {

@@ -16,20 +16,21 @@ import (
 // QuotaResources returns the entries of a quota that count pods or claims.
 func QuotaResources(hard corev1.ResourceList) corev1.ResourceList {
 	var names []corev1.ResourceName
-	for _, evaluator := range quotaEvaluators(nil) {
+	for _, evaluator := range QuotaEvaluators(nil) {
 		names = append(names, evaluator.MatchingResources(quota.ResourceNames(hard))...)
 	}
 	return quota.Mask(hard, names)
 }
 
-func quotaEvaluators(lister quota.ListerForResourceFunc) []quota.Evaluator {
+// QuotaEvaluators count pods and claims, the two things whose quota can keep a pod from being placed.
+func QuotaEvaluators(lister quota.ListerForResourceFunc) []quota.Evaluator {
 	return []quota.Evaluator{core.NewPodEvaluator(lister, clock.RealClock{}), core.NewPersistentVolumeClaimEvaluator(lister)}
 }
 
 // QuotasAreCurrent holds when each quota's status counts what exists. Admission goes by the status, so until then a
 // refusal may be passing.
 func QuotasAreCurrent(_ context.Context, s *State) (string, error) {
-	registry := generic.NewRegistry(quotaEvaluators(func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
+	registry := generic.NewRegistry(QuotaEvaluators(func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 		if resource.Resource == "pods" {
 			return listerOf(All[*corev1.Pod](s), resource)
 		}

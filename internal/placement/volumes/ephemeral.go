@@ -9,6 +9,7 @@ import (
 	"k8s.io/component-helpers/storage/ephemeral"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
@@ -32,7 +33,7 @@ func (p Provisioner) tendEphemeralClaims(ctx context.Context, state *settle.Stat
 					left = step
 				}
 			}
-			if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+			if placement.IgnoreGone(err) != nil {
 				return "", err
 			}
 		}
