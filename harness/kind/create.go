@@ -44,7 +44,7 @@ func (c *Cluster) start(ctx context.Context, configFile string) error {
 		return fmt.Errorf("kind needs a running container engine (Docker, Podman or nerdctl): %w\n"+
 			"The embedded cluster needs none: leave out --cluster kind, or use harness/embedded", err)
 	}
-	if c.dir, err = scratch.New("kind", c.deleteRecorded); err != nil {
+	if c.dir, err = scratch.New("kind", c.deleteAbandoned); err != nil {
 		return err
 	}
 	c.name = ""

@@ -25,26 +25,32 @@ func (c *Cluster) record() error {
 }
 
 // deleteRecorded deletes the cluster that a folder records.
-func (c *Cluster) deleteRecorded(dir string) error {
+func (c *Cluster) deleteRecorded(dir string, mayBeCreating bool) error {
 	name, err := os.ReadFile(filepath.Clean(filepath.Join(dir, recordName)))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(name) == 0 { // kind would take an empty name for "kind"
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if err := c.provider.Delete(string(name), kubeconfigIn(dir)); err != nil {
-		return fmt.Errorf("deleting the kind cluster %s: %w", name, withOutput(err))
+	doomed := deletion{
+		provider: c.provider, name: string(name), kubeconfig: kubeconfigIn(dir), mayBeCreating: mayBeCreating, timeout: deleteTimeout,
+	}
+	if err := doomed.run(); err != nil {
+		return fmt.Errorf("deleting the kind cluster %s: %w", name, err)
 	}
 	return nil
 }
+
+func (c *Cluster) deleteAbandoned(dir string) error { return c.deleteRecorded(dir, true) }
 
 func (c *Cluster) delete() error {
 	dir := c.dir
 	if dir == nil {
 		return nil
 	}
+	mayBeCreating := c.config == nil
 	c.dir, c.api, c.config = nil, nil, nil
-	if err := c.deleteRecorded(dir.Path); err != nil {
+	if err := c.deleteRecorded(dir.Path, mayBeCreating); err != nil {
 		return errors.Join(err, dir.Abandon())
 	}
 	return dir.Remove()
