@@ -89,6 +89,9 @@ func (s *Site) Close() { s.watcher.Stop() }
 // Settle waits until the cluster is settled and no pod of the release has work to finish.
 func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
 	extra = append(slices.Clone(extra), s.quotasAreInForce)
+	if s.IsReal() {
+		extra = append(extra, settle.TaintsFollowCordons)
+	}
 	if s.AwaitOperator != nil {
 		extra = append(extra, s.AwaitOperator)
 	}

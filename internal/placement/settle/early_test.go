@@ -24,6 +24,22 @@ func TestANewVolumeIsAwaited(t *testing.T) {
 	}
 }
 
+func TestACordonsTaintIsAwaited(t *testing.T) {
+	const lagging = "the taints of node worker lag behind its cordon"
+	for spec, want := range map[string]string{
+		"{taints: [{key: dedicated, effect: NoSchedule}]}": "",
+		"{unschedulable: true}":                            lagging,
+		"{unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}": "",
+		"{taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}":                      lagging,
+	} {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "worker"}}
+		require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &node.Spec))
+		step, err := TaintsFollowCordons(t.Context(), newState(map[types.UID]client.Object{"worker": node}, nil, nil))
+		require.NoError(t, err)
+		assert.Equal(t, want, step, spec)
+	}
+}
+
 func TestABudgetIsCurrent(t *testing.T) {
 	const (
 		ready    = "{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, controller: true}]}, status: {conditions: [{type: Ready, status: 'True'}]}}"
