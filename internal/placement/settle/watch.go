@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -91,7 +92,7 @@ func (w *Watcher) start(ctx context.Context) error {
 		context.AfterFunc(ctx, func() { _ = informer.RemoveEventHandler(handler) }) // it fails only for another informer's handler
 		handlers = append(handlers, handler.HasSyncedChecker())
 	}
-	own.StartWithContext(ctx)
+	own.StartWithContext(logr.NewContext(ctx, logr.Discard())) // a watch that is stopped may warn on stderr
 	ctx, cancel := context.WithTimeout(ctx, StallTimeout)
 	defer cancel()
 	if !cache.WaitFor(ctx, "", handlers...) {
