@@ -52,6 +52,18 @@ func TestEveryPodMustEnforce(t *testing.T) {
 		"none has reported":               {byPod: "null", obstacle: "no Gatekeeper pod has reported on it; is Gatekeeper running?"},
 		"the webhook has yet to report":   {byPod: "[{id: audit, observedGeneration: 2, enforced: true}]", obstacle: "pod hook does not enforce it yet"},
 		"an old report counts for little": {byPod: "[{id: hook, observedGeneration: 1, enforced: true, errors: [{message: old}]}]", obstacle: "pod hook has not read generation 2"},
+		"a write that found its object made is tried again": {
+			byPod:    `[{id: hook, observedGeneration: 2, errors: [{message: 'Could not create CRD: "x" already exists'}]}]`,
+			obstacle: `pod hook says: Could not create CRD: "x" already exists`,
+		},
+		"a write that found its object changed is tried again": {
+			byPod:    "[{id: hook, observedGeneration: 2, errors: [{message: 'Could not update CRD: the object has been modified'}]}]",
+			obstacle: "pod hook says: Could not update CRD: the object has been modified",
+		},
+		"an invalid CRD stays so": {
+			byPod: "[{id: hook, observedGeneration: 2, errors: [{message: 'Could not create CRD: x is invalid'}]}]",
+			fault: "refused by Gatekeeper: Could not create CRD: x is invalid",
+		},
 		"an error is shown once": {
 			byPod: "[{id: audit, observedGeneration: 2, errors: [{message: bad}]}, {id: hook, observedGeneration: 2, errors: [{message: bad}]}]",
 			fault: "refused by Gatekeeper: bad",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,7 +34,10 @@ func (r podReport) reviews() bool {
 	return slices.Contains(r.Operations, "webhook") || slices.Contains(r.Operations, "audit")
 }
 
-// reports returns each pod's report on an object, or an obstacle if one is out of date. A pod's errors are an error.
+// lostRace matches an error that Gatekeeper reports after it wrote from a stale cache, and clears when it tries again.
+var lostRace = regexp.MustCompile(`^Could not .*(already exists|the object has been modified)`)
+
+// reports returns each pod's report on an object, or an obstacle if one is out of date. A lasting error is an error.
 func reports(live *unstructured.Unstructured) (byPod []podReport, obstacle string, err error) {
 	status, _ := live.Object["status"].(tree)
 	if err := convert(&byPod, status["byPod"]); err != nil {
@@ -49,6 +53,10 @@ func reports(live *unstructured.Unstructured) (byPod []podReport, obstacle strin
 			continue
 		}
 		for _, fault := range report.Errors {
+			if lostRace.MatchString(fault.Message) {
+				obstacle = fmt.Sprintf("pod %s says: %s", report.ID, fault.Message)
+				continue
+			}
 			faults = append(faults, strings.TrimSpace(fault.Location+" "+fault.Message))
 		}
 	}
