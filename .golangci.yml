@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  timeout: 30m
+  allow-parallel-runners: true
 
 linters:
   default: standard

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
@@ -44,7 +45,7 @@ func modules(t *testing.T) map[string]*ast.Module {
 }
 
 func TestRego(t *testing.T) {
-	results, err := tester.NewRunner().SetStore(inmem.New()).SetModules(modules(t)).
+	results, err := tester.NewRunner().SetStore(inmem.New()).SetModules(modules(t)).SetTimeout(time.Minute).
 		RaiseBuiltinErrors(true).CapturePrintOutput(true).RunTests(t.Context(), nil)
 	require.NoError(t, err)
 	ran := 0

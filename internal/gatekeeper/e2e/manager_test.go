@@ -135,11 +135,15 @@ type manager struct {
 	dir                     string
 	webhookPort, healthPort string
 	certificate             []byte
+	metricsSink             *httptest.Server
 }
 
 func newManager(t *testing.T) *manager {
 	t.Helper()
-	m := &manager{dir: t.TempDir()}
+	// The default exporter, Prometheus, would listen on every interface. The other only sends, to a sink, which listens
+	// first so that it cannot draw a port that was picked for the manager.
+	m := &manager{dir: t.TempDir(), metricsSink: httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))}
+	t.Cleanup(m.metricsSink.Close)
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	require.NoError(t, err)
 	m.certificate = certificate
@@ -157,21 +161,18 @@ func newManager(t *testing.T) *manager {
 // start returns once the manager is ready. It is stopped by the returned function, or when the test ends.
 func (m *manager) start(t *testing.T, kubeconfig string) (stop func()) {
 	t.Helper()
-	// The default exporter, Prometheus, would listen on every interface. This one only sends, to a sink.
-	sink := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	log, err := os.CreateTemp(m.dir, "log")
 	require.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), tool(t, "gatekeeper"),
 		"--kubeconfig="+kubeconfig, "--debug-use-fake-pod", "--operation=webhook", "--operation=status", "--operation=generate",
 		"--disable-cert-rotation", "--cert-dir="+m.dir, "--host=127.0.0.1", "--port="+m.webhookPort,
 		"--health-addr=127.0.0.1:"+m.healthPort, "--enable-external-data=false", "--disable-opa-builtin=crypto.md5",
-		"--metrics-backend=opentelemetry", "--otlp-endpoint="+sink.Listener.Addr().String())
+		"--metrics-backend=opentelemetry", "--otlp-endpoint="+m.metricsSink.Listener.Addr().String())
 	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"POD_NAME=manager"}, log, log
 	require.NoError(t, cmd.Start())
 	stop = sync.OnceFunc(func() {
 		_ = cmd.Process.Kill() // it may have ended already
 		_ = cmd.Wait()         // and says that it was killed
-		sink.Close()
 		assert.NoError(t, log.Close())
 	})
 	t.Cleanup(func() {
