@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/podfit/podfit/internal/probe/keypath"
@@ -35,7 +34,7 @@ type part struct {
 	render.Part
 	scope  keypath.Path
 	parent *part
-	schema func() *jsonschema.Schema
+	schema func() *valuesSchema
 }
 
 type template struct {
@@ -73,7 +72,7 @@ func readChart(source *render.Chart, opts render.Options) (*chart, error) {
 
 func (c *chart) addPart(described render.Part, skipSchema bool) {
 	p := &part{Part: described, scope: keypath.Root.Child(described.Scope...)}
-	p.schema = sync.OnceValue(func() *jsonschema.Schema {
+	p.schema = sync.OnceValue(func() *valuesSchema {
 		if skipSchema {
 			return nil
 		}

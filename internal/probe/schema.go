@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/go-openapi/jsonpointer"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
@@ -66,9 +66,15 @@ func (w *schemaWalker) walk(node any, at keypath.Path, depth int) {
 	}
 }
 
+// valuesSchema is a compiled schema, and the document that its complaints point into.
+type valuesSchema struct {
+	*jsonschema.Schema
+	document any
+}
+
 // compileSchema returns nil for a chart with no schema, or with one that needs the network.
 // Helm compiles the schema at each render, which costs far more than validating.
-func compileSchema(text []byte) *jsonschema.Schema {
+func compileSchema(text []byte) *valuesSchema {
 	const address = "file:///values.schema.json"
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
@@ -83,7 +89,7 @@ func compileSchema(text []byte) *jsonschema.Schema {
 	if err != nil {
 		return nil
 	}
-	return schema
+	return &valuesSchema{schema, document}
 }
 
 // refusal is the deepest complaint of a values schema.
@@ -111,7 +117,7 @@ func (r *refusal) takesOtherEntries(path keypath.Path) bool {
 const unplaced = -1
 
 // onlyLimits reports whether a complaint leaves room for some entry.
-func onlyLimits(leaf *jsonschema.ValidationError, schema []byte) bool {
+func (s *valuesSchema) onlyLimits(leaf *jsonschema.ValidationError) bool {
 	switch complaint := leaf.ErrorKind.(type) {
 	case *kind.Type, *kind.FalseSchema:
 		return false
@@ -120,28 +126,22 @@ func onlyLimits(leaf *jsonschema.ValidationError, schema []byte) bool {
 	case *kind.MaxProperties:
 		return complaint.Want > 0
 	case *kind.AdditionalProperties:
-		return namesProperties(schema, leaf.SchemaURL)
+		return s.namesProperties(leaf.SchemaURL)
 	}
 	return true
 }
 
-// namesProperties reports whether the part of a schema at an address allows any property by name or by pattern.
-func namesProperties(schema []byte, address string) bool {
-	var node any
+// namesProperties reports whether the part of the schema at an address allows any property by name or by pattern.
+func (s *valuesSchema) namesProperties(address string) bool {
 	location, err := url.Parse(address)
-	if err != nil || json.Unmarshal(schema, &node) != nil {
+	if err != nil {
 		return true
 	}
-	for _, step := range strings.Split(location.Fragment, "/")[1:] {
-		switch parent := node.(type) {
-		case map[string]any:
-			node = parent[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
-		case []any:
-			if i, err := strconv.Atoi(step); err == nil && i < len(parent) {
-				node = parent[i]
-			}
-		}
+	pointer, err := jsonpointer.New(location.Fragment)
+	if err != nil {
+		return true
 	}
+	node, _, _ := pointer.Get(s.document) // nil where there is no such part
 	object, found := node.(map[string]any)
 	return !found || trace.IsSet(object["properties"]) || trace.IsSet(object["patternProperties"])
 }
@@ -158,7 +158,7 @@ func (c *chart) validate(values map[string]any, on func(*part) bool) *refusal {
 			_, wrongType := leaf.ErrorKind.(*kind.Type)
 			at := p.scope.Child(leaf.InstanceLocation...)
 			text := fmt.Sprintf("at '%s': %s", at, leaf.ErrorKind.LocalizedString(message.NewPrinter(language.English)))
-			refused := &refusal{depth: at.Depth(), wrongType: wrongType, limits: onlyLimits(leaf, p.Schema), text: text}
+			refused := &refusal{depth: at.Depth(), wrongType: wrongType, limits: p.schema().onlyLimits(leaf), text: text}
 			if isAboutName(leaf) {
 				refused.depth = unplaced
 			}
