@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/quota/v1/generic"
@@ -22,7 +21,7 @@ import (
 // addQuota counts only pods and claims, as the settled predicate does.
 func (c *controllers) addQuota(ctx context.Context) error {
 	lister := func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
-		return c.listStored(ctx, resource.GroupResource())
+		return c.listStored(ctx, resource)
 	}
 	started := make(chan struct{})
 	close(started)
@@ -52,14 +51,17 @@ func (c *controllers) addQuota(ctx context.Context) error {
 
 // listStored lists all that admission has charged to a quota so far. A count from a cache would miss the newest, give
 // their share back, and let one pod too many in.
-func (c *controllers) listStored(ctx context.Context, resource schema.GroupResource) (cache.GenericLister, error) {
+func (c *controllers) listStored(ctx context.Context, resource schema.GroupVersionResource) (cache.GenericLister, error) {
 	c.creations.await()
 	list, err := c.client.CoreV1().RESTClient().Get().Resource(resource.Resource).Do(ctx).Get()
 	if err != nil {
 		return nil, err
 	}
-	index := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
-	return cache.NewGenericLister(index, resource), meta.EachListItem(list, func(object runtime.Object) error { return index.Add(object) })
+	objects, err := meta.ExtractList(list)
+	if err != nil {
+		return nil, err
+	}
+	return settle.ListerOf(objects, resource)
 }
 
 // creations is an admission step that follows each request to create a pod or a claim until it ends.

@@ -4,13 +4,13 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/apiserver/pkg/quota/v1/generic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/kubernetes/pkg/quota/v1/evaluator/core"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // QuotaResources returns the entries of a quota that count pods or claims.
@@ -32,9 +32,9 @@ func QuotaEvaluators(lister quota.ListerForResourceFunc) []quota.Evaluator {
 func QuotasAreCurrent(_ context.Context, s *State) (string, error) {
 	registry := generic.NewRegistry(QuotaEvaluators(func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 		if resource.Resource == "pods" {
-			return listerOf(All[*corev1.Pod](s), resource)
+			return ListerOf(All[*corev1.Pod](s), resource)
 		}
-		return listerOf(All[*corev1.PersistentVolumeClaim](s), resource)
+		return ListerOf(All[*corev1.PersistentVolumeClaim](s), resource)
 	}))
 	for _, limit := range All[*corev1.ResourceQuota](s) {
 		used, err := quota.CalculateUsage(limit.Namespace, limit.Spec.Scopes, limit.Spec.Hard, registry, limit.Spec.ScopeSelector)
@@ -48,7 +48,8 @@ func QuotasAreCurrent(_ context.Context, s *State) (string, error) {
 	return "", nil
 }
 
-func listerOf[T client.Object](objects []T, resource schema.GroupVersionResource) (cache.GenericLister, error) {
+// ListerOf shows objects to the evaluators.
+func ListerOf[T runtime.Object](objects []T, resource schema.GroupVersionResource) (cache.GenericLister, error) {
 	index := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
 	for _, object := range objects {
 		if err := index.Add(object); err != nil {
