@@ -6,6 +6,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podfit/podfit/internal/progress"
 )
@@ -73,20 +74,15 @@ func (c *Cluster) putConstraint(ctx context.Context, s step) error {
 // await polls until look returns no obstacle. If time runs out, the error names the last one.
 func await(ctx context.Context, look func() (obstacle string, err error)) error {
 	last := "the cluster did not answer"
-	for {
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		obstacle, err := look()
-		switch {
-		case err == nil && obstacle == "":
-			return nil
-		case ctx.Err() != nil:
-			return fmt.Errorf("time ran out: %s", last)
-		case err != nil:
-			return err
+		if err == nil && ctx.Err() == nil {
+			last = obstacle
 		}
-		last = obstacle
-		select {
-		case <-ctx.Done():
-		case <-time.After(pollInterval):
-		}
+		return err == nil && obstacle == "", err
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("time ran out: %s", last)
 	}
+	return err
 }
