@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/podfit/podfit/internal/config"
+	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/policy"
 )
 
@@ -45,20 +46,11 @@ func newObject(kind schema.GroupVersionKind, name string, wave int, annotations 
 	all := map[string]string{"argocd.argoproj.io/sync-wave": strconv.Itoa(wave)}
 	maps.Copy(all, annotations)
 	object := &unstructured.Unstructured{}
-	return object, convert(&object.Object, tree{
+	return object, manifest.Convert(tree{
 		"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind,
 		"metadata": tree{"name": name, "labels": tree{managedByLabel: owner}, "annotations": all},
 		"spec":     spec,
-	})
-}
-
-// convert goes through JSON, which leaves only the types that an API server would send.
-func convert(into, from any) error {
-	encoded, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(encoded, into)
+	}, &object.Object)
 }
 
 // kindName turns fits-no-node into PodfitFitsNoNode.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/phrase"
 )
 
@@ -129,7 +130,7 @@ func (p *Plan) stillRead(ctx context.Context) ([]schema.GroupVersionKind, error)
 	var spec struct {
 		GVKs []metav1.GroupVersionKind `json:"gvks"`
 	}
-	if err := convert(&spec, live.Object["spec"]); err != nil {
+	if err := manifest.Convert(live.Object["spec"], &spec); err != nil {
 		return nil, err
 	}
 	var kinds []schema.GroupVersionKind

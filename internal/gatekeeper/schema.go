@@ -7,6 +7,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/manifest"
 )
 
 const keepUnknown = "x-kubernetes-preserve-unknown-fields"
@@ -71,7 +73,7 @@ func isStructural(schema tree) bool {
 		versioned apiextensionsv1.JSONSchemaProps
 		internal  apiextensions.JSONSchemaProps
 	)
-	if convert(&plain, schema) != nil ||
+	if manifest.Convert(schema, &plain) != nil ||
 		runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(plain, &versioned, true) != nil ||
 		apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&versioned, &internal, nil) != nil {
 		return false

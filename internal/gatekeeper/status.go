@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/phrase"
 )
 
@@ -40,7 +41,7 @@ var lostRace = regexp.MustCompile(`^Could not .*(already exists|the object has b
 // reports returns each pod's report on an object, or an obstacle if one is out of date. A lasting error is an error.
 func reports(live *unstructured.Unstructured) (byPod []podReport, obstacle string, err error) {
 	status, _ := live.Object["status"].(tree)
-	if err := convert(&byPod, status["byPod"]); err != nil {
+	if err := manifest.Convert(status["byPod"], &byPod); err != nil {
 		return nil, "", fmt.Errorf("cannot read its status: %w", err)
 	}
 	if len(byPod) == 0 {
@@ -89,7 +90,7 @@ func (c *Cluster) awaitTemplate(ctx context.Context, s step) error {
 			return "Gatekeeper has not made its CRD", err
 		}
 		var crd apiextensionsv1.CustomResourceDefinition
-		if err := convert(&crd, live); err != nil {
+		if err := manifest.Convert(live, &crd); err != nil {
 			return "", err
 		}
 		if crd.DeletionTimestamp != nil || !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {

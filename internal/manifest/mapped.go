@@ -44,7 +44,7 @@ func (r *review) mapped(m *mapping.Mapping) {
 	r.pods = &mappedPods{runsAs: runsAs, specPath: cmp.Or(m.PodSpec, parent(m.Fields["nodeSelector"]), "spec")}
 	r.pods.replicas = max(r.count(m.Replicas, 1), r.count(m.MinReplicas, 0))
 	r.pods.template.Labels = r.podLabels(m)
-	if err := convert(r.fitPodSpec(m), &r.pods.template.Spec); err != nil {
+	if err := Convert(r.fitPodSpec(m), &r.pods.template.Spec); err != nil {
 		r.refuse(err.Error())
 		r.report(InvalidField, r.pods.specPath, "the pod spec does not decode: "+err.Error(), "Correct the field that the message names.")
 	}
@@ -112,7 +112,7 @@ func leadsToMapped(m *mapping.Mapping, path string) bool {
 // count reads a number of pods.
 func (r *review) count(path string, absent int32) int32 {
 	var replicas *int32
-	if value := r.at(path); convert(value, &replicas) != nil || replicas != nil && *replicas < 0 {
+	if value := r.at(path); Convert(value, &replicas) != nil || replicas != nil && *replicas < 0 {
 		message := fmt.Sprintf("%s is %s, but must be a number of pods", path, describeValue(value))
 		r.refuse(message)
 		r.report(InvalidField, path, message, "Write a whole number, without quotes.")

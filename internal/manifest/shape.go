@@ -50,7 +50,7 @@ func (f *fitter) fit(at misfit, t reflect.Type) any {
 			fitted[i] = f.fit(misfit{path: item(at.path, i), value: value}, t.Elem())
 		}
 		return fitted
-	case convert(at.value, reflect.New(t).Interface()) == nil:
+	case Convert(at.value, reflect.New(t).Interface()) == nil:
 		return at.value
 	}
 	at.want, at.kept = t, t.Kind() == reflect.String && !isTable && !isList
@@ -80,8 +80,8 @@ func (f *fitter) fitTable(path string, table map[string]any, t reflect.Type) map
 	return fitted
 }
 
-// convert decodes a tree into a Go value as the API server would.
-func convert(tree, into any) error {
+// Convert decodes a tree into a Go value as the API server would: by way of JSON, and minding the case of keys.
+func Convert(tree, into any) error {
 	data, err := json.Marshal(tree)
 	if err != nil {
 		return err

@@ -80,7 +80,7 @@ func (r *review) addOperatorsPart(m *mapping.Mapping) {
 		spec.Containers[i].Image = cmp.Or(spec.Containers[i].Image, "stand-in")
 	}
 	var resources corev1.ResourceRequirements
-	if value := r.at(m.Resources); value != nil && convert(value, &resources) == nil {
+	if value := r.at(m.Resources); value != nil && Convert(value, &resources) == nil {
 		spec.Containers[0].Resources = resources
 	}
 	own := map[string]string{}

@@ -124,7 +124,7 @@ func (r *review) decodeStrictly(gvk schema.GroupVersionKind, data []byte) (runti
 	fitted := f.fit(misfit{value: r.Object.Object}, t)
 	r.judge(f.misfits)
 	typed = reflect.New(t).Interface().(runtime.Object)
-	return typed, convert(fitted, typed)
+	return typed, Convert(fitted, typed)
 }
 
 // toVersion converts an object of an older apiVersion, by way of the internal type that all versions share.

@@ -78,7 +78,7 @@ func (o *Object) SuggestsLabels(selector *metav1.LabelSelector) bool {
 	findKeys("", o.Object, func(at misfit) bool {
 		var written labels.Set
 		isLabels := strings.HasSuffix(strings.ToLower(at.key), "labels")
-		found = found || isLabels && convert(at.value, &written) == nil && wanted.Matches(written)
+		found = found || isLabels && Convert(at.value, &written) == nil && wanted.Matches(written)
 		return found
 	})
 	return found

@@ -1,11 +1,11 @@
 package policy
 
 import (
-	"encoding/json"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/result"
 )
 
@@ -24,11 +24,7 @@ func unmappedOwners(items []*item) map[string][]*item {
 // unmapped resource. Gatekeeper has no need of this, since it sees those pods.
 func (inv *inventory) allowForUnmapped(finding *result.Finding, unmatched any) error {
 	var selector metav1.LabelSelector
-	encoded, err := json.Marshal(unmatched)
-	if err == nil {
-		err = json.Unmarshal(encoded, &selector.MatchExpressions)
-	}
-	if err != nil {
+	if err := manifest.Convert(unmatched, &selector.MatchExpressions); err != nil {
 		return fmt.Errorf("details.unmatched is not a list of a label selector's requirements: %w", err)
 	}
 	for _, owner := range inv.unmappedOwners()[finding.Namespace] {
