@@ -28,9 +28,9 @@ conformance: fixture-operator
 	$(GO_TEST) ./policies
 	PODFIT_CLUSTER=$(CLUSTER) $(GO_TEST) -count=1 -v ./suites
 
-# Creating, keeping and interrupting kind clusters. It needs a container engine.
+# Creating, resetting, keeping and interrupting kind clusters, one at a time. It needs a container engine.
 test-kind:
-	PODFIT_CLUSTER=kind $(GO_TEST) -count=1 -v -run OnKind ./cmd/podfit
+	PODFIT_CLUSTER=kind $(GO_TEST) -count=1 -p=1 -v -run OnKind ./cmd/podfit ./harness/kind
 
 lint: lint-go lint-rego lint-workflows
 

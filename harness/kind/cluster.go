@@ -99,7 +99,8 @@ func (c *Cluster) Destroy(context.Context) error {
 	return c.delete()
 }
 
-// Reset deletes what a suite applied, and labels and taints the workers to play these nodes.
+// Reset deletes what a suite applied, and labels and taints the workers to play these nodes. It returns once the
+// scheduler and the kubelets have seen that.
 func (c *Cluster) Reset(ctx context.Context, wanted []*corev1.Node) error {
 	if c.api == nil {
 		return errNotRunning
@@ -110,7 +111,13 @@ func (c *Cluster) Reset(ctx context.Context, wanted []*corev1.Node) error {
 	if err := empty(ctx, c.api); err != nil {
 		return fmt.Errorf("emptying the cluster: %w", err)
 	}
-	return nodes.Assign(ctx, c.api.Clientset, wanted)
+	if err := nodes.Assign(ctx, c.api.Clientset, wanted); err != nil {
+		return err
+	}
+	if err := rollCall(ctx, c.api.Clientset, c.pauseImage); err != nil {
+		return fmt.Errorf("waiting for the new labels to be seen: %w", err)
+	}
+	return nil
 }
 
 // StandInImage is the pause image that the nodes hold already.

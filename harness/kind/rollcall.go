@@ -1,0 +1,109 @@
+package kind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podfit/podfit/internal/placement/deploy"
+	"github.com/podfit/podfit/internal/placement/nodes"
+)
+
+const (
+	stampLabel      = "podfit/stamp"
+	rollCallTimeout = 2 * time.Minute
+)
+
+// rollCall returns once the scheduler and each kubelet have seen the nodes as they are now. Both go by caches, so until
+// then a pod may be bound, or turned away, by the labels and taints of the last case. Each node gets a new label, and a
+// pod that selects it: only a current cache lets that pod in.
+func rollCall(ctx context.Context, client kubernetes.Interface, image string) error {
+	workers, controlPlane, err := nodes.List(ctx, client)
+	if err != nil {
+		return err
+	}
+	var calls []*call
+	for _, name := range append(workers, controlPlane...) {
+		stamp := rand.String(10)
+		err := nodes.Update(ctx, client, name, func(node *corev1.Node) error {
+			metav1.SetMetaDataLabel(&node.ObjectMeta, stampLabel, stamp)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		calls = append(calls, &call{node: name, pod: podSelecting(stamp, image)})
+	}
+	var silence error
+	err = wait.PollUntilContextTimeout(ctx, pollInterval, rollCallTimeout, true, func(ctx context.Context) (bool, error) {
+		silence = nil
+		for _, c := range calls {
+			if err := c.advance(ctx, client); err != nil {
+				return false, err
+			}
+			if !c.answered {
+				silence = fmt.Errorf("the scheduler or the kubelet has not seen the labels of node %s", c.node)
+			}
+		}
+		return silence == nil, nil
+	})
+	if err != nil {
+		return errors.Join(err, silence)
+	}
+	return nil
+}
+
+type call struct {
+	node     string
+	pod      *corev1.Pod
+	sent     string // the name of the pod that is out
+	answered bool
+}
+
+// advance sends the pod, or takes it back once the kubelet has spoken. One that was turned away is sent again.
+func (c *call) advance(ctx context.Context, client kubernetes.Interface) error {
+	if c.answered {
+		return nil
+	}
+	pods := client.CoreV1().Pods(metav1.NamespaceSystem)
+	if c.sent == "" {
+		created, err := pods.Create(ctx, c.pod, metav1.CreateOptions{})
+		if err == nil {
+			c.sent = created.Name
+		}
+		return err
+	}
+	pod, err := pods.Get(ctx, c.sent, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	turnedAway := pod.Status.Phase == corev1.PodFailed
+	if !turnedAway && pod.Status.StartTime == nil {
+		return nil
+	}
+	c.sent, c.answered = "", !turnedAway
+	return pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
+}
+
+// podSelecting mounts a ConfigMap that does not exist, so the kubelet admits it and never pays for a container.
+func podSelecting(stamp, image string) *corev1.Pod {
+	const name = "podfit-roll-call"
+	missing := corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: name + "-", Labels: map[string]string{deploy.AppliedLabel: "true"}},
+		Spec: corev1.PodSpec{
+			NodeSelector:                 map[string]string{stampLabel: stamp},
+			Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+			AutomountServiceAccountToken: new(false),
+			Volumes:                      []corev1.Volume{{Name: name, VolumeSource: missing}},
+			Containers:                   []corev1.Container{{Name: name, Image: image, VolumeMounts: []corev1.VolumeMount{{Name: name, MountPath: "/missing"}}}},
+		},
+	}
+}

@@ -1,0 +1,44 @@
+package kind
+
+import (
+	"context"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/placement/deploy"
+	"github.com/podfit/podfit/internal/pool"
+)
+
+func TestOnKindResetWaitsForThoseWhoCacheNodes(t *testing.T) {
+	if os.Getenv("PODFIT_CLUSTER") != "kind" {
+		t.Skip("it needs a container engine: run make test-kind")
+	}
+	c := NewProvider().WithWorkers(1)
+	_, err := c.Create(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Destroy(context.Background())) })
+	signal := func(name, process string) {
+		_, err := c.onControlPlane(c.name, "pkill", "--signal", name, "--exact", process)
+		require.NoError(t, err)
+	}
+	podsOut := func() bool {
+		pods, err := c.api.Clientset.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: deploy.AppliedLabel})
+		return err == nil && len(pods.Items) > 0
+	}
+
+	for _, process := range []string{"kube-scheduler", "kubelet"} {
+		signal("STOP", process)
+		reset := make(chan error, 1)
+		go func() { reset <- c.Reset(t.Context(), pool.Pool{Name: "general", Count: 1}.Nodes()) }()
+		require.Eventually(t, podsOut, rollCallTimeout, pollInterval)
+		require.Never(t, func() bool { return len(reset) > 0 }, time.Second, pollInterval, "Reset did not wait for %s", process)
+		signal("CONT", process)
+		require.NoError(t, <-reset)
+		assert.False(t, podsOut())
+	}
+}
