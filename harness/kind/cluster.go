@@ -39,6 +39,8 @@ type Cluster struct {
 	config     *rest.Config
 	api        *placement.API
 	pauseImage string
+	// seen is the nodes as the scheduler and the kubelets are known to have them.
+	seen roster
 }
 
 var _ support.E2EClusterProvider = (*Cluster)(nil)
@@ -111,13 +113,7 @@ func (c *Cluster) Reset(ctx context.Context, wanted []*corev1.Node) error {
 	if err := empty(ctx, c.api); err != nil {
 		return fmt.Errorf("emptying the cluster: %w", err)
 	}
-	if err := nodes.Assign(ctx, c.api.Clientset, wanted); err != nil {
-		return err
-	}
-	if err := rollCall(ctx, c.api.Clientset, c.pauseImage); err != nil {
-		return fmt.Errorf("waiting for the new labels to be seen: %w", err)
-	}
-	return nil
+	return c.assign(ctx, wanted)
 }
 
 // StandInImage is the pause image that the nodes hold already.

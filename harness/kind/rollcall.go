@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -20,6 +21,45 @@ const (
 	stampLabel      = "podfit/stamp"
 	rollCallTimeout = 2 * time.Minute
 )
+
+// roster is what placement reads of each node.
+type roster map[string]corev1.Node
+
+func rosterOf(ctx context.Context, client kubernetes.Interface) (roster, error) {
+	list, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("listing the nodes: %w", err)
+	}
+	all := roster{}
+	for _, node := range list.Items {
+		all[node.Name] = corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.Labels}, Spec: node.Spec}
+	}
+	return all, nil
+}
+
+// assign makes the workers play the wanted nodes. A roll call takes seconds, so there is none if they did already.
+func (c *Cluster) assign(ctx context.Context, wanted []*corev1.Node) error {
+	client, seen := c.api.Clientset, c.seen
+	c.seen = nil
+	before, err := rosterOf(ctx, client)
+	if err != nil {
+		return err
+	}
+	if err := nodes.Assign(ctx, client, wanted); err != nil {
+		return err
+	}
+	after, err := rosterOf(ctx, client)
+	if err != nil {
+		return err
+	}
+	if !equality.Semantic.DeepEqual(seen, before) || !equality.Semantic.DeepEqual(seen, after) {
+		if err := rollCall(ctx, client, c.pauseImage); err != nil {
+			return fmt.Errorf("waiting for the new labels to be seen: %w", err)
+		}
+	}
+	c.seen, err = rosterOf(ctx, client)
+	return err
+}
 
 // rollCall returns once the scheduler and each kubelet have seen the nodes as they are now. Both go by caches, so until
 // then a pod may be bound, or turned away, by the labels and taints of the last case. Each node gets a new label, and a
