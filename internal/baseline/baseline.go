@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -76,8 +75,6 @@ func (b *Baseline) isGone(file string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
 func (b *Baseline) identify(findings []result.Finding) []identity {
 	files := map[string]string{}
 	ids := make([]identity, len(findings))
@@ -85,7 +82,8 @@ func (b *Baseline) identify(findings []result.Finding) []identity {
 		if _, known := files[f.File]; !known {
 			files[f.File] = b.relative(f.File)
 		}
-		ids[i] = identity{files[f.File], f.Namespace, f.Object, f.Rule, listIndex.ReplaceAllString(f.Path, "[]")}
+		key := f.Key().WithoutIndexes()
+		ids[i] = identity{files[f.File], key.Namespace, key.Object, key.Rule, key.Path}
 	}
 	return ids
 }

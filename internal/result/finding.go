@@ -4,6 +4,7 @@ package result
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -55,6 +56,22 @@ type Finding struct {
 	Baselined bool `json:"baselined,omitempty"`
 	// Excerpt is the offending YAML, for reports that show it.
 	Excerpt []SourceLine `json:"-"`
+}
+
+// FindingKey is a rule on a field of an object. It leaves out the file, the line, the level and the wording.
+type FindingKey struct {
+	Namespace, Object, Rule, Path string
+}
+
+// Key is equal for two reports of the same finding.
+func (f Finding) Key() FindingKey { return FindingKey{f.Namespace, f.Object, f.Rule, f.Path} }
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// WithoutIndexes is the key with no position in a list, which an unrelated edit would change.
+func (k FindingKey) WithoutIndexes() FindingKey {
+	k.Path = listIndex.ReplaceAllString(k.Path, "[]")
+	return k
 }
 
 // Suppressed reports whether a waiver or the baseline accepts the finding.
