@@ -32,7 +32,7 @@ func encode(pools []Pool, left omissions) ([]byte, error) {
 	}
 	out := bytes.NewBufferString("# Pools from `podfit nodes import`. Name this file as a suite's `nodes`, or give it to `podfit check --nodes`.\n")
 	listKeys(out, "Labels left out, as they identify a node, a cluster or an image", left.labels)
-	listKeys(out, "Taints left out, as they are passing state", left.taints)
+	listKeys(out, "Taints left out, as they are transient", left.taints)
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(byName); err != nil {

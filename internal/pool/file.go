@@ -9,22 +9,20 @@ import (
 )
 
 // Read reads a file of pools: a suite's `nodes` mapping, alone or under that key. The output of `kubectl get nodes`
-// gives the pools that Import makes of it.
+// gives the pools that Import makes of it, with the real nodes in them.
 func Read(path string) ([]Pool, error) {
 	data, err := strictyaml.ReadBytes(path, MaxListBytes)
 	if err != nil {
 		return nil, err
 	}
 	if isNodeList(data) {
-		if data, err = Import(path, data); err != nil {
-			return nil, err
-		}
+		return listedPools(path, data)
 	}
 	return parsePools(path, data)
 }
 
 // ReadNodes reads a file of pools, or the output of `kubectl get nodes -o json|yaml`. From the latter it drops the
-// taints of a passing state, such as a cordon, as Import does.
+// transient taints, such as a cordon, as Import does.
 func ReadNodes(path string) ([]*corev1.Node, error) {
 	data, err := strictyaml.ReadBytes(path, MaxListBytes)
 	if err != nil {
@@ -33,7 +31,8 @@ func ReadNodes(path string) ([]*corev1.Node, error) {
 	if isNodeList(data) {
 		nodes, err := ParseNodeList(path, data)
 		for _, node := range nodes {
-			dropPassingTaints(node)
+			dropTransientTaints(node)
+			reconcileBetaLabels(node.Labels)
 		}
 		return nodes, err
 	}

@@ -16,22 +16,33 @@ import (
 )
 
 // Import turns the output of `kubectl get nodes -o json|yaml` into a file of pools. It keeps labels, taints, zones and
-// allocatable resources. It drops names, addresses, ids and passing state, and the file's header says which.
+// allocatable resources. It drops names, addresses, ids and transient taints, and the file's header says which.
 func Import(name string, data []byte) ([]byte, error) {
 	nodes, err := ParseNodeList(name, data)
 	if err != nil {
 		return nil, err
 	}
+	text, _, err := importNodes(name, nodes)
+	return text, err
+}
+
+// importNodes returns the file, and its pools, in which the nodes are Listed. It scrubs the nodes in place.
+func importNodes(name string, nodes []*corev1.Node) ([]byte, []Pool, error) {
 	dropped := scrub(nodes)
-	text, err := encode(group(nodes), dropped)
+	groups := group(nodes)
+	text, err := encode(groups, dropped)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// Only a list that no API server wrote can fail here.
-	if _, err := parsePools("pools", text); err != nil {
-		return nil, result.BadInput(name, 0, "its nodes make no valid pools: %v", err)
+	pools, err := parsePools("pools", text)
+	if err != nil {
+		return nil, nil, result.BadInput(name, 0, "its nodes make no valid pools: %v", err)
 	}
-	return text, nil
+	for i, p := range pools {
+		pools[i].Listed = groups[slices.IndexFunc(groups, func(g Pool) bool { return g.Name == p.Name })].Listed
+	}
+	return text, pools, nil
 }
 
 // shape is the pool that a node would make alone, without its name or zone.
@@ -46,6 +57,11 @@ func shape(node *corev1.Node) Pool {
 			p.ZoneLabels = append(p.ZoneLabels, key)
 		default:
 			p.Labels[key] = value
+		}
+	}
+	for _, label := range platformLabels {
+		if _, found := node.Labels[label.stable]; found {
+			delete(p.Labels, label.beta) // it follows the stable one
 		}
 	}
 	for _, taint := range node.Spec.Taints {
@@ -74,11 +90,12 @@ func group(nodes []*corev1.Node) []Pool {
 	type member struct {
 		Pool
 		signature, zone string
+		node            *corev1.Node
 	}
 	members := make([]member, len(nodes))
 	for i, node := range nodes {
 		p, zone := shape(node), node.Labels[corev1.LabelTopologyZone]
-		members[i] = member{p, signature(p, zone != ""), zone}
+		members[i] = member{p, signature(p, zone != ""), zone, node}
 	}
 	slices.SortFunc(members, func(a, b member) int {
 		return cmp.Or(cmp.Compare(a.signature, b.signature), compareRoom(a.Capacity, b.Capacity))
@@ -95,6 +112,7 @@ func group(nodes []*corev1.Node) []Pool {
 			pools = append(pools, m.Pool)
 		}
 		pools[first+at].add(m.zone, m.Capacity)
+		pools[first+at].Listed = append(pools[first+at].Listed, m.node)
 	}
 	for i := range pools {
 		pools[i].Zones = dealingOrder(pools[i].Zones)

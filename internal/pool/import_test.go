@@ -88,6 +88,7 @@ func TestImportKeepsWhatSteersAPod(t *testing.T) {
 		"node.kubernetes.io/instance-type": "m6i.large", "eks.amazonaws.com/nodegroup": "general", "eks.amazonaws.com/capacityType": "ON_DEMAND",
 		"topology.kubernetes.io/region": "eu-west-1", "topology.kubernetes.io/zone": "eu-west-1a",
 		"topology.ebs.csi.aws.com/zone": "eu-west-1a", "failure-domain.beta.kubernetes.io/zone": "eu-west-1a",
+		"beta.kubernetes.io/arch": "amd64",
 	}, node.Labels)
 	assert.Equal(t, "1930m", node.Status.Allocatable.Cpu().String(), "allocatable, not capacity")
 	assert.Equal(t, "7134168Ki", node.Status.Allocatable.Memory().String(), "the least of the pool")
@@ -115,7 +116,7 @@ func TestImportIsTheSameForEveryFormOfAList(t *testing.T) {
 		assert.Equal(t, want, got, name)
 		direct, err := pool.Read(write(t, string(form)))
 		require.NoError(t, err, name)
-		assert.Equal(t, pools, direct, "a suite may name the list itself: %s", name)
+		assert.Equal(t, outline(pools), outline(direct), "a suite may name the list itself: %s", name)
 	}
 }
 

@@ -10,11 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const (
-	defaultOS   = "linux"
-	defaultArch = "amd64"
-)
-
 // ample is more than any release asks for, yet small enough for the scheduler's 64-bit scoring arithmetic.
 func ample() corev1.ResourceList {
 	return corev1.ResourceList{
@@ -27,32 +22,55 @@ func ample() corev1.ResourceList {
 
 // Nodes makes the pool's nodes: named, labelled, tainted and Ready. They share no memory with the pool or each other.
 func (p Pool) Nodes() []*corev1.Node {
-	capacity := ample()
-	maps.Copy(capacity, p.Capacity)
 	nodes := make([]*corev1.Node, p.Count)
 	for i := range nodes {
-		name := p.Name + "-" + strconv.Itoa(i+1)
-		labels := map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: defaultOS, corev1.LabelArchStable: defaultArch}
-		maps.Copy(labels, p.Labels)
+		if len(p.Listed) > 0 {
+			nodes[i] = p.Listed[i].DeepCopy()
+			continue
+		}
+		nodes[i] = newNode(p.nodeName(i), p.Labels, p.Taints, p.Capacity)
+		nodes[i].Status.DeclaredFeatures = slices.Clone(defaultFeatures())
 		if len(p.Zones) > 0 {
 			zone := p.Zones[i%len(p.Zones)]
-			labels[corev1.LabelTopologyZone] = zone
+			nodes[i].Labels[corev1.LabelTopologyZone] = zone
 			for _, key := range p.ZoneLabels {
-				labels[key] = zone
+				nodes[i].Labels[key] = zone
 			}
-		}
-		nodes[i] = &corev1.Node{
-			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Node"},
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
-			Spec:       corev1.NodeSpec{Taints: slices.Clone(p.Taints)},
-			Status: corev1.NodeStatus{
-				Capacity:    capacity.DeepCopy(),
-				Allocatable: capacity.DeepCopy(),
-				Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
-			},
 		}
 	}
 	return nodes
+}
+
+// HasNode reports whether one of the pool's nodes has this name.
+func (p Pool) HasNode(name string) bool {
+	for i := range p.Count {
+		if p.nodeName(i) == name {
+			return true
+		}
+	}
+	return false
+}
+
+func (p Pool) nodeName(i int) string {
+	if len(p.Listed) > 0 {
+		return p.Listed[i].Name
+	}
+	return p.Name + "-" + strconv.Itoa(i+1)
+}
+
+func newNode(name string, labels map[string]string, taints []corev1.Taint, limits corev1.ResourceList) *corev1.Node {
+	capacity := ample()
+	maps.Copy(capacity, limits)
+	return &corev1.Node{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Node"},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: withKubeletLabels(name, labels)},
+		Spec:       corev1.NodeSpec{Taints: slices.Clone(taints)},
+		Status: corev1.NodeStatus{
+			Capacity:    capacity.DeepCopy(),
+			Allocatable: capacity.DeepCopy(),
+			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+		},
+	}
 }
 
 // Zones lists, in order, the zones that hold a node of the pools.

@@ -3,7 +3,7 @@ package pool
 
 import corev1 "k8s.io/api/core/v1"
 
-// Pool is a group of like nodes, named Name-1, Name-2 and so on.
+// Pool is a group of like nodes, named Name-1, Name-2 and so on unless they are Listed.
 type Pool struct {
 	Name  string
 	Count int
@@ -16,4 +16,6 @@ type Pool struct {
 	Taints []corev1.Taint
 	// Capacity limits each node. CPU, memory, disk and pods stay ample unless listed.
 	Capacity corev1.ResourceList
+	// Listed are the nodes of a real cluster that make up the pool, if it comes from a list of them.
+	Listed []*corev1.Node
 }

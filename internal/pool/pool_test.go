@@ -41,6 +41,7 @@ db:
 	require.Equal(t, []string{"db-1", "db-2", "db-3"}, names(nodes))
 	assert.Equal(t, map[string]string{
 		"kubernetes.io/hostname": "db-2", "kubernetes.io/os": "linux", "kubernetes.io/arch": "arm64",
+		"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "arm64",
 		"topology.kubernetes.io/zone": "2", "ssd": "true", "version": "1.10", "node-role.kubernetes.io/db": "",
 	}, nodes[1].Labels)
 	assert.Equal(t, "a", nodes[2].Labels[corev1.LabelTopologyZone])

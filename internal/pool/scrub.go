@@ -25,10 +25,6 @@ var (
 		`|\b(i|ami|lt|sg|vpc|subnet|cr)-[0-9a-f]{8,17}\b|^\d{1,3}(\.\d{1,3}){3}$`)
 	// Keys that identify a node if no two nodes share a value.
 	identityKey = regexp.MustCompile(`(?i)(^|[-_./])(id|uid|uuid|guid|serial|ip|mac|host|(node|host)[-_]?name)$`)
-	// Taints that controllers put on a node for a while: cordoned, unready, under pressure or about to be removed.
-	passingTaint = regexp.MustCompile(`^(node\.(cloudprovider\.)?kubernetes\.io/` +
-		`(unschedulable|not-ready|unreachable|.*-pressure|network-unavailable|out-of-service|uninitialized|shutdown)` +
-		`|.*ClusterAutoscaler|karpenter\.sh/(disrupted|disruption|unregistered)|cloud\.google\.com/impending-node-termination)$`)
 )
 
 // With fewer nodes than this, a label that differs on each of them is as likely to be a rack as a serial number.
@@ -39,10 +35,8 @@ func scrub(nodes []*corev1.Node) omissions {
 	left := omissions{labels: sets.New[string](), taints: sets.New[string]()}
 	unique := uniqueKeys(nodes)
 	for _, node := range nodes {
-		if zone, ok := node.Labels[corev1.LabelFailureDomainBetaZone]; ok && node.Labels[corev1.LabelTopologyZone] == "" {
-			node.Labels[corev1.LabelTopologyZone] = zone
-		}
-		left.taints.Insert(dropPassingTaints(node)...)
+		addStableZone(node)
+		left.taints.Insert(dropTransientTaints(node)...)
 		ids := identifiers(node)
 		for key, value := range node.Labels {
 			own := unique.Has(key) && (identityKey.MatchString(key) || mentions(value, ids))
@@ -58,17 +52,11 @@ func scrub(nodes []*corev1.Node) omissions {
 	return left
 }
 
-// dropPassingTaints returns the keys of the taints that it took off the node.
-func dropPassingTaints(node *corev1.Node) []string {
-	var dropped []string
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool {
-		passing := passingTaint.MatchString(t.Key)
-		if passing {
-			dropped = append(dropped, t.Key)
-		}
-		return passing
-	})
-	return dropped
+// addStableZone gives a node that has only the beta label its zone.
+func addStableZone(node *corev1.Node) {
+	if zone, ok := node.Labels[corev1.LabelFailureDomainBetaZone]; ok && node.Labels[corev1.LabelTopologyZone] == "" {
+		node.Labels[corev1.LabelTopologyZone] = zone
+	}
 }
 
 func dropLabels(nodes []*corev1.Node, keys sets.Set[string]) {

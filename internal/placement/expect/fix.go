@@ -65,6 +65,9 @@ func distinguishing(these, others []placement.Node) (key string, values []string
 		return "", nil
 	}
 	for _, candidate := range slices.Sorted(maps.Keys(these[0].Labels)) {
+		if strings.HasPrefix(candidate, "beta.kubernetes.io/") {
+			continue // deprecated, and equal to a stable label
+		}
 		seen, everywhere := map[string]bool{}, candidate != corev1.LabelHostname
 		for _, node := range these {
 			value, has := node.Labels[candidate]

@@ -2,10 +2,12 @@ package nodes
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podfit/podfit/internal/placement"
@@ -42,7 +44,8 @@ func Assign(ctx context.Context, client kubernetes.Interface, wanted []*corev1.N
 			if err := canPlay(ctx, client, name, wanted[i]); err != nil {
 				return err
 			}
-			outfit = OutfitOf(wanted[i], func(key string) bool { return !isKubeletsOwn(key) })
+			// The kubelet and the node lifecycle controller would set these back.
+			outfit = OutfitOf(wanted[i], func(key string) bool { return !pool.IsPlatformLabel(key) })
 			outfit.Labels[aliasLabel], outfit.Labels[PooledLabel] = &wanted[i].Name, new("true")
 		}
 		if err := Dress(ctx, client, name, outfit); err != nil {
@@ -63,17 +66,18 @@ func OutfitOf(node *corev1.Node, keep func(key string) bool) Outfit {
 	return outfit
 }
 
-// isKubeletsOwn reports whether the kubelet would set a label back.
-func isKubeletsOwn(key string) bool {
-	return key == corev1.LabelOSStable || key == corev1.LabelArchStable
-}
-
 // Honourable says why no real worker can play one of these nodes, if so.
 func Honourable(wanted []*corev1.Node) error {
-	ample := plainNode().Status.Allocatable
+	plain := plainNode().Status
 	for _, node := range wanted {
-		if !equality.Semantic.DeepEqual(node.Status.Allocatable, ample) {
+		if !equality.Semantic.DeepEqual(node.Status.Allocatable, plain.Allocatable) {
 			return placement.Unsupported("node %s has a stated capacity, which a real worker cannot take on", node.Name)
+		}
+		if !slices.Equal(node.Status.DeclaredFeatures, plain.DeclaredFeatures) {
+			return placement.Unsupported("node %s declares other features than a real worker's kubelet", node.Name)
+		}
+		if len(node.Name) > validation.LabelValueMaxLength {
+			return placement.Unsupported("the name of node %s is too long for a label of a real worker", node.Name)
 		}
 	}
 	return nil
@@ -88,7 +92,7 @@ func canPlay(ctx context.Context, client kubernetes.Interface, name string, want
 		return err
 	}
 	for key, value := range wanted.Labels {
-		if isKubeletsOwn(key) && value != worker.Labels[key] && value != plainNode().Labels[key] {
+		if pool.IsPlatformLabel(key) && value != worker.Labels[key] && value != plainNode().Labels[key] {
 			return placement.Unsupported("node %s is to have %s=%s, and a real worker's kubelet keeps it at %s", wanted.Name, key, value, worker.Labels[key])
 		}
 	}

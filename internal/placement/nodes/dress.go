@@ -32,6 +32,8 @@ type Outfit struct {
 type undoing struct {
 	Outfit
 	Replaced []corev1.Taint `json:"replaced,omitempty"`
+	// Unschedulable is set if the node was cordoned already.
+	Unschedulable bool `json:"unschedulable,omitempty"`
 }
 
 // List returns the names of a cluster's workers and control-plane nodes, each in order.
@@ -96,6 +98,7 @@ func Update(ctx context.Context, client kubernetes.Interface, name string, chang
 
 func dress(node *corev1.Node, outfit Outfit) error {
 	undo := undoing{Outfit: Outfit{Labels: map[string]*string{}, Taints: outfit.Taints}}
+	undo.Unschedulable = node.Spec.Unschedulable
 	for key := range outfit.Labels {
 		undo.Labels[key] = nil
 		if old, found := node.Labels[key]; found {
@@ -131,9 +134,9 @@ func undress(node *corev1.Node) error {
 	}
 	delete(node.Annotations, undoAnnotation)
 	setLabels(node, undo.Labels)
-	node.Spec.Unschedulable = false // a drain may have been cut short
+	node.Spec.Unschedulable = undo.Unschedulable // a drain may have been cut short
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return taint.Key == corev1.TaintNodeUnschedulable || taints.TaintExists(undo.Taints, &taint)
+		return taint.Key == corev1.TaintNodeUnschedulable && !undo.Unschedulable || taints.TaintExists(undo.Taints, &taint)
 	})
 	node.Spec.Taints = append(node.Spec.Taints, undo.Replaced...)
 	return nil

@@ -27,3 +27,17 @@ func TestANodeGetsItsOwnLabelsAndTaintsBack(t *testing.T) {
 	require.NoError(t, undress(node))
 	assert.Equal(t, original, node)
 }
+
+func TestOnlyACordonOfItsOwnOutlastsTheUndo(t *testing.T) {
+	cordon := corev1.NodeSpec{
+		Unschedulable: true,
+		Taints:        []corev1.Taint{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}},
+	}
+	for _, before := range []corev1.NodeSpec{cordon, {Taints: []corev1.Taint{}}} {
+		node := &corev1.Node{Spec: *before.DeepCopy()}
+		require.NoError(t, dress(node, Outfit{}))
+		node.Spec = *cordon.DeepCopy()
+		require.NoError(t, undress(node))
+		assert.Equal(t, before, node.Spec)
+	}
+}
