@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/rest"
@@ -114,10 +115,13 @@ func (c Case) Run(ctx context.Context, cluster Cluster) (Result, error) {
 // Assertion judges a Result in a test.
 type Assertion func(ctx context.Context, t *testing.T, r Result)
 
-// Passes fails the test unless the case passed, and skips it if the case was skipped.
+// Passes fails the test unless the case passed, and skips it if the case was skipped. An unproven
+// guarantee fails it.
 func Passes(_ context.Context, t *testing.T, r Result) {
 	t.Helper()
-	if r.Status == Skipped {
+	if r.IsInconclusive() {
+		t.Error(strings.Join(r.Unproven, "\n"))
+	} else if r.Status == Skipped {
 		t.Skip(r.Reason)
 	} else if r.Status != Passed {
 		t.Error("\n" + r.String())

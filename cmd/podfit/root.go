@@ -26,7 +26,7 @@ func newRootCommand() *cobra.Command {
 Exit status:
   0  clean
   1  a finding at the --fail-on level, or a failed case
-  2  bad input, nothing to check, or every case skipped
+  2  bad input, nothing to check, every case skipped, or a guarantee unproven
   3  the environment failed, a case errored, or the run was interrupted`,
 		SilenceErrors:              true,
 		SilenceUsage:               true,

@@ -33,7 +33,7 @@ type identity struct {
 
 // New is the baseline of findings, to be kept at path. It leaves out those that a waiver accepts.
 func New(path string, findings []result.Finding) *Baseline {
-	b := &Baseline{dir: realPath(filepath.Dir(path)), counts: map[identity]int{}}
+	b := &Baseline{dir: result.RealPath(filepath.Dir(path)), counts: map[identity]int{}}
 	for i, id := range b.identify(findings) {
 		if findings[i].Waiver == "" {
 			b.counts[id]++
@@ -93,27 +93,10 @@ func (b *Baseline) relative(file string) string {
 	if !result.IsLocalFile(file) {
 		return file
 	}
-	if relative, err := filepath.Rel(b.dir, realPath(file)); err == nil {
+	if relative, err := filepath.Rel(b.dir, result.RealPath(file)); err == nil {
 		file = relative
 	}
 	return filepath.ToSlash(file)
-}
-
-// realPath resolves links in as much of the path as exists: the rest may lie inside an archive.
-func realPath(path string) string {
-	if !filepath.IsAbs(path) {
-		// The working folder is resolved first, because .. leads out of the real one.
-		if dir, err := os.Getwd(); err == nil {
-			path = filepath.Join(realPath(dir), path)
-		}
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); filepath.IsAbs(path) && parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func (b *Baseline) sorted() []identity {

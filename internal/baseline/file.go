@@ -39,7 +39,7 @@ func parse(path string, data []byte) (*Baseline, error) {
 	if !list.Present() {
 		root.Errorf("findings is missing; write a baseline with --write-baseline")
 	}
-	b := &Baseline{dir: realPath(filepath.Dir(path)), counts: map[identity]int{}}
+	b := &Baseline{dir: result.RealPath(filepath.Dir(path)), counts: map[identity]int{}}
 	for _, item := range list.Items() {
 		id, count := decodeEntry(item)
 		b.counts[id] += count

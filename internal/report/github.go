@@ -20,7 +20,8 @@ func GitHub(w io.Writer, r *result.Report, opts Options) error {
 	annotate := func(level result.Severity, file string, line int, title, message string) {
 		place := ""
 		if result.IsLocalFile(file) {
-			place = "file=" + escapeProperty.Replace(PlainLine(opts.rooted(file))) + ","
+			name, _ := opts.rooted(file)
+			place = "file=" + escapeProperty.Replace(PlainLine(name)) + ","
 			if line > 0 {
 				place += fmt.Sprintf("line=%d,", line)
 			}

@@ -112,7 +112,11 @@ func caseTest(c result.Case, findings []result.Finding) junitCase {
 	case result.Passed:
 		test.Output = detail
 	case result.Skipped:
-		test.Skipped = outcome("", c.Reason, "")
+		if c.IsInconclusive() {
+			test.Error = outcome("unproven", c.Unproven[0], detail)
+		} else {
+			test.Skipped = outcome("", c.Reason, "")
+		}
 	case result.Errored:
 		test.Error = outcome("", c.Reason, detail)
 	case result.Failed:

@@ -74,7 +74,9 @@ func runGaps(r *result.Report) []gap {
 func allGaps(r *result.Report) []gap {
 	gaps := runGaps(r)
 	for _, c := range r.Cases {
-		if c.Status == result.Skipped || c.Status == result.Errored {
+		if c.IsInconclusive() {
+			gaps = append(gaps, gap{true, c.File, c.Line, caseName(c), strings.Join(c.Unproven, "\n")})
+		} else if c.Status == result.Skipped || c.Status == result.Errored {
 			gaps = append(gaps, gap{c.Status == result.Errored, c.File, c.Line, caseName(c), c.Reason})
 		}
 	}

@@ -27,17 +27,24 @@ type Options struct {
 
 func (o Options) failOn() result.Severity { return cmp.Or(o.FailOn, result.Error) }
 
-// rooted gives a file's path from Root, with slashes, or its absolute path if it lies elsewhere.
-func (o Options) rooted(file string) string {
+// rooted gives a file's path from Root, with slashes, and whether it lies inside. What is no local file keeps its name.
+func (o Options) rooted(file string) (name string, inside bool) {
+	if !result.IsLocalFile(file) {
+		return file, false
+	}
 	root, rootErr := filepath.Abs(o.Root)
 	absolute, err := filepath.Abs(file)
 	if rootErr != nil || err != nil {
-		return filepath.ToSlash(file)
+		return filepath.ToSlash(file), filepath.IsLocal(file)
 	}
-	if relative, err := filepath.Rel(root, absolute); err == nil && filepath.IsLocal(relative) {
-		return filepath.ToSlash(relative)
+	relative, err := filepath.Rel(root, absolute)
+	if err != nil || !filepath.IsLocal(relative) { // either may have been reached through a link
+		relative, err = filepath.Rel(result.RealPath(root), result.RealPath(file))
 	}
-	return filepath.ToSlash(absolute)
+	if err != nil {
+		return filepath.ToSlash(absolute), false
+	}
+	return filepath.ToSlash(relative), filepath.IsLocal(relative)
 }
 
 // Format is one way to write a report.

@@ -93,9 +93,10 @@ func TestFilesAreRelativeToTheRoot(t *testing.T) {
 	for file, want := range map[string]string{
 		"a b#.yaml":                   "charts/a%20b%23.yaml",
 		filepath.Join(root, "b.yaml"): "b.yaml",
-		"/elsewhere/c.yaml":           "file:///elsewhere/c.yaml",
-		"oci://registry.test/chart":   "oci://registry.test/chart",
-		"<stdin>":                     "%3Cstdin%3E",
+		"../../elsewhere/c.yaml":      "external/elsewhere/c.yaml",
+		"oci://registry.test/chart":   "external/oci/registry.test/chart",
+		"<stdin>":                     "external/stdin",
+		"../a:b.yaml":                 "./a:b.yaml",
 	} {
 		assert.Equal(t, want, sarifURI(file, Options{Root: root}))
 	}
@@ -180,5 +181,27 @@ func TestTextFromTheInputStaysText(t *testing.T) {
 		var decoded result.Report
 		require.NoError(t, json.Unmarshal([]byte(outputs["json"]), &decoded))
 		assert.Equal(t, strings.ToValidUTF8(hostile, "\ufffd"), decoded.Findings[0].Message, "JSON keeps the text as it was")
+	}
+}
+
+func TestEveryFormatIsRecognized(t *testing.T) {
+	for _, r := range []*result.Report{checkSample(), testSample(3), finished(result.Report{})} {
+		for _, format := range Formats() {
+			assert.True(t, IsReport([]byte(write(t, format.Name, r, sampleOptions))), format.Name)
+		}
+	}
+	for _, other := range []string{"kind: Pod\n", `{"schemaVersion": 2}`, `{"version": 1, "findings": []}`} {
+		assert.False(t, IsReport([]byte(other)), other)
+	}
+}
+
+func TestAnUnprovenGuaranteeIsNoPassInAnyFormat(t *testing.T) {
+	r := finished(result.Report{Cases: []result.Case{
+		{Name: "a", Status: result.Passed}, {Name: "b", Status: result.Skipped, Unproven: []string{"minZones"}},
+	}})
+	for format, want := range map[string]string{
+		"junit": `errors="1"`, "sarif": `"executionSuccessful": false`, "github": "::error ", "html": "Incomplete",
+	} {
+		assert.Contains(t, write(t, format, r, Options{}), want, format)
 	}
 }

@@ -2,10 +2,13 @@ package report
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"io"
 	"maps"
 	"net/url"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +17,9 @@ import (
 )
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+// noFile stands for the file of a finding that has none, as GitHub needs one.
+const noFile = "<input>"
 
 // object is a JSON object. Its keys are written in sorted order.
 type object = map[string]any
@@ -34,11 +40,16 @@ func SARIF(w io.Writer, r *result.Report, opts Options) error {
 	for i, described := range rules {
 		descriptors, index[described.ID] = append(descriptors, sarifRule(described)), i
 	}
-	results := []object{}
+	results, seen := []object{}, map[string]int{}
 	for _, f := range found {
+		file := cmp.Or(f.File, noFile)
+		hash := fingerprint(f, sarifURI(file, opts))
+		seen[hash]++
 		results = append(results, object{
 			"ruleId": f.Rule, "ruleIndex": index[f.Rule], "level": sarifLevel[f.Severity], "message": sarifText(describe(f)),
-			"locations": sarifLocations(f.File, f.Line, join("/", f.Namespace, f.Object), opts),
+			"locations": sarifLocations(file, f.Line, join("/", f.Namespace, f.Object), opts),
+			// GitHub reads no other key.
+			"partialFingerprints": object{"primaryLocationLineHash": fmt.Sprintf("%s:%d", hash, seen[hash])},
 		})
 	}
 	driver := object{"name": "podfit", "rules": descriptors}
@@ -49,6 +60,17 @@ func SARIF(w io.Writer, r *result.Report, opts Options) error {
 		"tool": object{"driver": driver}, "results": results, "invocations": []object{sarifInvocation(r, opts)},
 		"properties": object{"summary": r.Summary},
 	}}})
+}
+
+// fingerprint stays the same when lines move, lists are reordered or a message is reworded.
+func fingerprint(f result.Finding, uri string) string {
+	key := f.Key().WithoutIndexes()
+	parts := []string{uri, key.Namespace, key.Object, key.Rule, key.Path}
+	if strings.HasPrefix(f.Rule, caseRulePrefix) { // a finding, unlike a failure, is shown once for all its cases
+		parts = append(parts, f.Suite, f.Case)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:8])
 }
 
 // rulesOf is the known rules, and a bare one for every other id among the findings, in order of id.
@@ -99,11 +121,12 @@ func sarifInvocation(r *result.Report, opts Options) object {
 func sarifLocations(file string, line int, name string, opts Options) []object {
 	place := object{}
 	if file != "" {
-		physical := object{"artifactLocation": object{"uri": sarifURI(file, opts)}}
-		if line > 0 {
-			physical["region"] = object{"startLine": line}
+		artifact := object{"uri": sarifURI(file, opts)}
+		if _, inside := opts.rooted(file); !inside {
+			artifact["description"] = sarifText(file)
 		}
-		place["physicalLocation"] = physical
+		// GitHub needs a line, even for rendered text.
+		place["physicalLocation"] = object{"artifactLocation": artifact, "region": object{"startLine": max(line, 1)}}
 	}
 	if name != "" {
 		place["logicalLocations"] = []object{{"fullyQualifiedName": name, "kind": "resource"}}
@@ -114,17 +137,14 @@ func sarifLocations(file string, line int, name string, opts Options) []object {
 	return []object{place}
 }
 
+// sarifURI is always relative, or GitHub would reject the whole log. What is not in the checkout is under external/.
 func sarifURI(file string, opts Options) string {
-	if result.IsLocalFile(file) {
-		file = opts.rooted(file)
-	} else if address, err := url.Parse(file); err == nil {
-		return address.String()
+	name, inside := opts.rooted(file)
+	if !inside {
+		// Cleaning a rooted path drops each leading "..".
+		name = "external" + path.Clean("/"+strings.Trim(strings.Replace(name, "://", "/", 1), "<>"))
 	}
-	uri := url.URL{Path: file}
-	if filepath.IsAbs(filepath.FromSlash(file)) {
-		uri = url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(file, "/")}
-	}
-	return uri.String()
+	return (&url.URL{Path: name}).String()
 }
 
 func sarifText(text string) object {

@@ -36,6 +36,8 @@ type Case struct {
 	// Reason says why the case was skipped or errored.
 	Reason   string    `json:"reason,omitempty"`
 	Failures []Failure `json:"failures"`
+	// Unproven lists the guarantees that were neither proved nor broken, each with its reason.
+	Unproven []string `json:"unproven,omitempty"`
 	// Pods lists every pod created before any scenario, finished ones too.
 	Pods      []Pod      `json:"pods"`
 	Nodes     []Node     `json:"nodes,omitempty"`
@@ -62,6 +64,9 @@ func Title(name string, matrix map[string]any) string {
 
 // Title is the case's name with its matrix combination, as Finding.Case holds it.
 func (c Case) Title() string { return Title(c.Name, c.Matrix) }
+
+// IsInconclusive reports whether the case neither passed nor failed, though it ran. Unlike a skip, that is not clean.
+func (c Case) IsInconclusive() bool { return c.Status == Skipped && len(c.Unproven) > 0 }
 
 // Owns reports whether the finding came from this case.
 func (c Case) Owns(f Finding) bool {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strings"
 )
 
 // Severity says how sure podfit is that a finding is a fault.
@@ -103,9 +102,6 @@ func CompareFindings(a, b Finding) int {
 type Skip struct {
 	What   string `json:"what"`
 	Reason string `json:"reason"`
-}
-
-// IsLocalFile reports whether the File of a finding or an error is a path, and not standard input or a chart's address.
-func IsLocalFile(file string) bool {
-	return file != "" && file != "-" && !strings.HasPrefix(file, "<") && !strings.Contains(file, "://")
+	// Unproven marks a guarantee that was neither proved nor broken. Its case lists it.
+	Unproven bool `json:"-"`
 }

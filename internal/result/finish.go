@@ -156,7 +156,8 @@ func (r *Report) WhyNothingChecked() string {
 	return "nothing was checked: every case was skipped"
 }
 
-// ExitStatus is the status of the process. An errored case outranks bad input, which outranks a failure.
+// ExitStatus is the status of the process. An errored case outranks bad input, which outranks a failure,
+// which outranks an unproven guarantee.
 func (r *Report) ExitStatus(failOn Severity) int {
 	hasCase := func(status Status) bool {
 		return slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Status == status })
@@ -168,6 +169,8 @@ func (r *Report) ExitStatus(failOn Severity) int {
 		return ExitBadInput
 	case hasCase(Failed) || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Fails(failOn) }):
 		return ExitFailed
+	case slices.ContainsFunc(r.Cases, Case.IsInconclusive):
+		return ExitBadInput
 	}
 	return ExitClean
 }

@@ -27,6 +27,11 @@ func withUnreadableInput(r Report) Report {
 	return r
 }
 
+func withUnproven(r Report) Report {
+	r.Cases = append(r.Cases, Case{Status: Skipped, Unproven: []string{"minZones"}})
+	return r
+}
+
 func TestExitStatus(t *testing.T) {
 	for name, tc := range map[string]struct {
 		report Report
@@ -44,6 +49,8 @@ func TestExitStatus(t *testing.T) {
 		"unreadable input outranks a finding":     {withUnreadableInput(checked(Finding{Severity: Error})), Error, 2},
 		"a skipped case beside a pass is clean":   {tested(Passed, Skipped), Error, 0},
 		"only skipped cases are bad input":        {tested(Skipped, Skipped), Error, 2},
+		"an unproven guarantee is not clean":      {withUnproven(tested(Passed)), Error, 2},
+		"a failed case outranks an unproven one":  {withUnproven(tested(Failed)), Error, 1},
 		"a failed case fails":                     {tested(Passed, Failed), Error, 1},
 		"an errored case outranks a failed one":   {tested(Failed, Errored), Error, 3},
 		"an errored case outranks the bad inputs": {withUnreadableInput(tested(Errored)), Error, 3},
@@ -79,7 +86,7 @@ func TestFinishCountsObjectsInACheck(t *testing.T) {
 			{Object: "Job/c", Namespace: "default", File: "c.yaml", Severity: Error, Waiver: "known"},
 			{Object: "Job/c", Namespace: "default", File: "c.yaml", Severity: Error, Baselined: true},
 		},
-		Skipped: []Skip{{"probe", "too slow"}, {"probe", "too slow"}},
+		Skipped: []Skip{{What: "probe", Reason: "too slow"}, {What: "probe", Reason: "too slow"}},
 	}
 	for range 2 {
 		r.Finish(Error)

@@ -55,6 +55,7 @@ func (g *guarantor) guarantee(ctx context.Context, c check) (_ []result.Failure,
 			What: fmt.Sprintf("%s of %s", c.name, c.subject.name()),
 			Reason: "unproven: it held in this run, but the search of all allowed placements spent its budget. " +
 				"Use fewer nodes or replicas, or set `observed: true`",
+			Unproven: true,
 		})
 		return nil, nil
 	case err != nil:

@@ -178,4 +178,5 @@ func TestASpentBudgetIsSkipped(t *testing.T) {
 	require.Len(t, skips, 1)
 	assert.Equal(t, "minZones of Deployment/web", skips[0].What)
 	assert.Contains(t, skips[0].Reason, "unproven")
+	assert.True(t, skips[0].Unproven)
 }
