@@ -61,6 +61,8 @@ type lazyCluster struct {
 	keep     bool
 	line     *progress.Line
 	creating sync.WaitGroup
+	// startErr is why the embedded cluster did not start.
+	startErr error
 	get      func() (runner.Cluster, error)
 }
 
@@ -77,7 +79,7 @@ func (f *clusterFlags) open(ctx context.Context, cases []suite.Case, line *progr
 	})
 	if f.name == embeddedCluster {
 		collectLessOften()
-		c.creating.Go(func() { _, _ = c.get() }) // the first case gets the same error
+		c.creating.Go(func() { _, c.startErr = c.get() })
 	}
 	return c
 }

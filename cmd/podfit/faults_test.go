@@ -115,10 +115,14 @@ func TestATemporaryFolderThatFillsDuringTheRun(t *testing.T) {
 	w.podfit("test").inMountedTemp(enoughForOneCase).start().ends(0, "")
 
 	w.write("release.yaml", strings.Replace(smallRelease, "{name: web}", "{name: web, annotations: {bulk: "+strings.Repeat("x", 200<<10)+"}}", 1))
-	w.write("web.suite.yaml", "version: 1\nsource: release.yaml\nnodes: {general: {count: 1}}\ncases: [{name: c, matrix: {a: [1, 2, 3, 4, 5], b: [1, 2, 3, 4, 5]}}]\n")
+	suite := "version: 1\nsource: release.yaml\nnodes: {general: {count: 1}}\ncases:\n"
+	for i := range 25 {
+		suite += fmt.Sprintf("- name: c%d\n", i)
+	}
+	w.write("web.suite.yaml", suite)
 	p := w.podfit("test").inMountedTemp(enoughForOneCase)
 	p.start().ends(3, "no space left")
-	assert.Empty(t, p.stdout.String(), "nothing is left in the folder")
+	assert.Regexp(t, `25 cases: .* errored\n$`, p.stdout.String(), "the report is written, and the folder left empty")
 }
 
 func TestAVeryLongTemporaryPath(t *testing.T) {

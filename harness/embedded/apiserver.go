@@ -26,6 +26,8 @@ import (
 const (
 	startTimeout = 2 * time.Minute
 	pollInterval = 2 * time.Millisecond
+	// interruptGrace is how long an interrupted start may go on, so that it can be stopped cleanly.
+	interruptGrace = 5 * time.Second
 )
 
 var systemNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}
@@ -70,25 +72,30 @@ type apiServer struct {
 	config    *rest.Config
 	admission admissionCaches
 	creations creations
+	failure   *failure
 	cancel    context.CancelFunc
 	done      chan struct{}
 	err       error // set before done is closed
 }
 
-// startAPIServer takes no context: a server that is cancelled before it is ready ends the process.
-func startAPIServer(dir string, etcd *store) (*apiServer, error) {
+// startAPIServer takes no context: the hooks of a server that is cancelled before it is ready fail fatally.
+func startAPIServer(dir string, etcd *store, failure *failure) (*apiServer, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		cancel()
 		return nil, fmt.Errorf("listening on loopback: %w", err)
 	}
-	server := &apiServer{cancel: cancel, done: make(chan struct{})}
+	server := &apiServer{failure: failure, cancel: cancel, done: make(chan struct{})}
 	if err := server.launch(ctx, dir, listener, etcd); err != nil {
 		cancel()
 		return nil, errors.Join(err, listener.Close())
 	}
-	return server, server.awaitReady(ctx)
+	if err := server.awaitReady(ctx); err != nil {
+		failure.set(err) // it cannot be stopped, so it is abandoned
+		return nil, err
+	}
+	return server, nil
 }
 
 func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listener, etcd *store) error {
@@ -125,7 +132,7 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		Host: loopback.Host, BearerToken: loopback.BearerToken, TLSClientConfig: loopback.TLSClientConfig,
 		QPS: -1, DisableCompression: true, WarningHandler: rest.NoWarnings{},
 		WrapTransport: func(socket http.RoundTripper) http.RoundTripper {
-			return direct{chain.GenericAPIServer.Handler, socket, ctx}
+			return direct{chain.GenericAPIServer.Handler, socket, ctx, s.failure}
 		},
 	}
 	go func() {
@@ -172,6 +179,8 @@ func (s *apiServer) awaitReady(ctx context.Context) error {
 		select {
 		case <-s.done:
 			return false, fmt.Errorf("it stopped: %w", s.err)
+		case <-s.failure.happened.Done():
+			return false, s.failure.err()
 		default:
 		}
 		unready = client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,7 @@ type Cluster struct {
 	refusal error // an option that this provider cannot honour
 
 	dir         *scratch.Dir
+	failure     *failure
 	store       *store
 	server      *apiServer
 	controllers *controllers
@@ -74,15 +76,30 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err := captureLogs(); err != nil {
 		return err
 	}
+	if err := checkDescriptors(); err != nil {
+		return err
+	}
 	if c.dir, err = scratch.New("embedded", nil); err != nil {
 		return err
 	}
-	liveFolders.Store(c.dir.Path, nil)
-	c.store = newStore()
-	if err := c.store.start(ctx, c.dir.Path); err != nil {
+	dir, failure := c.dir.Path, newFailure()
+	store := newStore(failure)
+	c.failure, c.store = failure, store
+	liveClusters.Store(dir, failure)
+	started := make(chan struct{})
+	defer close(started)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-started:
+		case <-time.After(interruptGrace):
+			failure.set(context.Cause(ctx))
+		}
+	})()
+	if err := failure.do(func() error { return store.start(ctx, dir) }); err != nil {
 		return err
 	}
-	if c.server, err = startAPIServer(c.dir.Path, c.store); err != nil {
+	c.server, err = unlessFailed(failure, func() (*apiServer, error) { return startAPIServer(dir, store, failure) })
+	if err != nil {
 		return fmt.Errorf("kube-apiserver: %w", err)
 	}
 	if err := writeKubeconfig(c.GetKubeconfig(), c.GetKubectlContext(), c.server.config); err != nil {
@@ -100,7 +117,10 @@ func (c *Cluster) Reset(ctx context.Context, nodes []*corev1.Node) error {
 		return errNotRunning
 	}
 	c.stopControllers()
-	if err := c.store.wipe(ctx); err != nil {
+	ctx, release := c.failure.bound(ctx)
+	defer release()
+	store := c.store
+	if err := c.failure.do(func() error { return store.wipe(ctx) }); err != nil {
 		return err
 	}
 	client, err := kubernetes.NewForConfig(c.server.config)
@@ -137,13 +157,21 @@ func (c *Cluster) Destroy(context.Context) error {
 		return nil
 	}
 	c.stopControllers()
-	if c.server != nil {
-		c.server.stop()
-	}
-	c.store.stop()
-	dir := c.dir
+	dir, store, server := c.dir, c.store, c.server
 	c.dir, c.store, c.server = nil, nil, nil
-	liveFolders.Delete(dir.Path)
+	stop := func() error {
+		if server != nil {
+			server.stop()
+		}
+		store.stop()
+		return nil
+	}
+	if c.failure.err() == nil {
+		_ = c.failure.do(stop) // a failure now costs nothing
+	} else if server != nil {
+		go stop() //nolint:errcheck // It frees the port, and may never return.
+	}
+	liveClusters.Delete(dir.Path)
 	return dir.Remove()
 }
 
@@ -162,7 +190,17 @@ func (c *Cluster) ResourceVersions(ctx context.Context, resources ...schema.Grou
 	if c.server == nil {
 		return nil, errNotRunning
 	}
-	return c.store.versions(ctx, resources)
+	store := c.store
+	return unlessFailed(c.failure, func() ([]string, error) { return store.versions(ctx, resources) })
+}
+
+// UntilFailure returns a context that also ends if the control plane fails, with that error as its cause. A cluster
+// that has failed refuses every request until it is destroyed.
+func (c *Cluster) UntilFailure(ctx context.Context) (context.Context, context.CancelFunc) {
+	if c.server == nil {
+		return context.WithCancel(ctx)
+	}
+	return c.failure.bound(ctx)
 }
 
 // StandInImage is empty: no container runs here, so pods keep their own images.

@@ -17,6 +17,7 @@ type direct struct {
 	socket  http.RoundTripper
 	// lifetime ends the watches when the server stops.
 	lifetime context.Context
+	failure  *failure
 }
 
 func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -36,6 +37,11 @@ func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (d direct) serve(ctx context.Context, response http.ResponseWriter, request *http.Request) (err error) {
+	if err := d.failure.err(); err != nil {
+		return err
+	}
+	ctx, release := d.failure.bound(ctx)
+	defer release()
 	incoming := request.Clone(ctx)
 	incoming.RequestURI, incoming.RemoteAddr = request.URL.RequestURI(), "127.0.0.1:0"
 	incoming.Body = cmp.Or[io.ReadCloser](request.Body, http.NoBody)
@@ -45,7 +51,7 @@ func (d direct) serve(ctx context.Context, response http.ResponseWriter, request
 		}
 	}()
 	d.handler.ServeHTTP(response, incoming)
-	return cmp.Or(ctx.Err(), incoming.Body.Close())
+	return cmp.Or(d.failure.err(), ctx.Err(), incoming.Body.Close())
 }
 
 // watch returns once the handler has written its header, and leaves it running.

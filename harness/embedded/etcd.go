@@ -15,6 +15,7 @@ import (
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
 	"go.etcd.io/etcd/server/v3/storage/wal"
+	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/test/bufconn"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,9 +33,13 @@ type store struct {
 	etcd   *embed.Etcd
 	server *grpc.Server
 	pipe   *bufconn.Listener
+	log    *zap.Logger
 }
 
-func newStore() *store { return &store{pipe: bufconn.Listen(pipeBytes)} }
+func newStore(failure *failure) *store {
+	log := etcdLogger(zap.WithFatalHook(failure), zap.WithPanicHook(failure))
+	return &store{pipe: bufconn.Listen(pipeBytes), log: log}
+}
 
 func (s *store) start(ctx context.Context, dir string) error {
 	wal.SegmentSizeBytes = 4 << 20 // etcd allocates two segments up front, of 64 MB by default
@@ -45,7 +50,7 @@ func (s *store) start(ctx context.Context, dir string) error {
 	config.UnsafeNoFsync = true
 	config.TickMs, config.ElectionMs = 2, 10
 	config.MaxTxnOps = math.MaxInt32
-	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(etcdLogger())
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(s.log)
 
 	var err error
 	if s.etcd, err = embed.StartEtcd(config); err != nil {

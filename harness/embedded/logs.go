@@ -1,11 +1,14 @@
 package embedded
 
 import (
+	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"sync"
 	_ "unsafe" // for go:linkname
 
@@ -20,7 +23,7 @@ import (
 // Kubernetes logs, and exits, through process-wide state, so these are process-wide too.
 var (
 	controlPlaneLog = tail.New(1 << 20)
-	liveFolders     sync.Map
+	liveClusters    sync.Map // from folder to *failure
 )
 
 // etcdClientLogger is the API server's, which writes a warning to stderr for each cancelled request and has no setter.
@@ -43,7 +46,7 @@ var captureLogs = sync.OnceValue(func() error {
 	klog.SetOutput(io.Discard)
 	klog.SetOutputBySeverity("INFO", controlPlaneLog) // which also gets every graver line
 	klog.SetOutputBySeverity("ERROR", frameworkErrors{})
-	klog.OsExit = func(int) { die("Kubernetes reported a fatal error") }
+	klog.OsExit = onFatal
 	return nil
 })
 
@@ -59,26 +62,24 @@ func (frameworkErrors) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func etcdLogger() *zap.Logger {
-	core := zapcore.NewCore(zapcore.NewConsoleEncoder(zap.NewProductionEncoderConfig()), zapcore.AddSync(controlPlaneLog), zap.ErrorLevel)
-	return zap.New(core, zap.WithFatalHook(etcdFailure{}), zap.WithPanicHook(etcdFailure{}))
+func etcdLogger(options ...zap.Option) *zap.Logger {
+	encoder := zapcore.NewConsoleEncoder(zap.NewProductionEncoderConfig())
+	return zap.New(zapcore.NewCore(encoder, zapcore.AddSync(controlPlaneLog), zap.ErrorLevel), options...)
 }
 
-type etcdFailure struct{}
-
-func (etcdFailure) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
-	cause := "etcd: " + entry.Message
-	for _, field := range fields {
-		if err, isError := field.Interface.(error); isError {
-			cause += ": " + err.Error()
+// onFatal takes the place of klog's exit. A start-up hook has a goroutine to itself, which can be left waiting. Any
+// other caller may be the test itself, so the process ends.
+func onFatal(int) {
+	if bytes.Contains(debug.Stack(), []byte("k8s.io/apiserver/pkg/server.runPostStartHook(")) {
+		for _, value := range liveClusters.Range {
+			if failure, ok := value.(*failure); ok {
+				failure.set(errors.New("a start-up hook of kube-apiserver failed"))
+			}
 		}
+		select {}
 	}
-	die(cause)
-}
-
-func die(cause string) {
-	fmt.Fprintln(os.Stderr, "podfit: the embedded cluster stopped:", cause)
-	for path := range liveFolders.Range {
+	fmt.Fprintln(os.Stderr, "podfit: the embedded cluster stopped: Kubernetes reported a fatal error")
+	for path := range liveClusters.Range {
 		_ = os.RemoveAll(fmt.Sprint(path)) // the next run clears what stays
 	}
 	os.Exit(result.ExitEnvironment)

@@ -45,7 +45,7 @@ func (r *Runner) Run(ctx context.Context, cluster Cluster, p *Prepared) *result.
 	run := &caseRun{Prepared: p, runner: r, cluster: cluster, outcome: caseOf(p.Case), skipped: slices.Clone(p.skipped)}
 	defer run.closeSite() // a panic must not leave an operator running
 	run.judgeFindings()
-	err := run.place(ctx)
+	err := untilFailure(ctx, cluster, run.place)
 
 	report := &result.Report{Findings: p.findings}
 	unsupported, isUnsupported := errors.AsType[*placement.UnsupportedError](err)
@@ -84,6 +84,9 @@ type caseRun struct {
 // skip records something that the case asks for and that was not checked, so the case has not passed.
 func (c *caseRun) skip(skip result.Skip) {
 	c.skipped = append(c.skipped, skip)
+	if skip.Unproven {
+		c.outcome.Unproven = append(c.outcome.Unproven, skip.What+": "+skip.Reason)
+	}
 	if c.outcome.Status == result.Passed {
 		c.outcome.Status, c.outcome.Reason = result.Skipped, skip.What+": "+skip.Reason
 	}

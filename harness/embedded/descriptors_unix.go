@@ -1,0 +1,24 @@
+//go:build unix
+
+package embedded
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// neededDescriptors is about twice what a run takes. Short of them, the API server's hooks retry without end.
+const neededDescriptors = 48
+
+func checkDescriptors() error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return fmt.Errorf("reading the limit on open files: %w", err)
+	}
+	open, _ := os.ReadDir("/dev/fd") // without it, the limit alone decides
+	if needed := len(open) + neededDescriptors; float64(limit.Cur) < float64(needed) {
+		return fmt.Errorf("it needs %d open files, and the limit is %d: raise it with ulimit -n", needed, limit.Cur)
+	}
+	return nil
+}
