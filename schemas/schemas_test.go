@@ -48,17 +48,19 @@ func validate(t *testing.T, name string, text []byte) error {
 	return compile(t, name, "").Validate(value)
 }
 
-// read gives text to podfit's own reader, in a folder that holds a manifest named m.yaml.
+// read gives text to podfit's own reader, in a folder that holds a chart, and a manifest named m.yaml.
 func read(t *testing.T, name, text string) error {
 	t.Helper()
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "m.yaml"), nil, 0o600))
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "chart"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "chart", "Chart.yaml"), nil, 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "file.yaml"), []byte(text), 0o600))
 	return readers[name](filepath.Join(dir, "file.yaml"))
 }
 
 func inSuite(keys string) string {
-	return "{version: 1, source: m.yaml, nodes: {a: {zones: [x]}}, cases: [{name: c, " + keys + "}]}"
+	return "{version: 1, source: chart, nodes: {a: {zones: [x]}}, cases: [{name: c, " + keys + "}]}"
 }
 
 func inConfig(keys string) string { return "{version: 1, " + keys + "}" }

@@ -2,7 +2,9 @@ package suite
 
 import (
 	"math"
+	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,10 +36,20 @@ type fields = map[string]strictyaml.Value
 type decoder struct {
 	file *strictyaml.File
 	dir  string
+	// named collects the paths that the suite names.
+	named map[string]bool
+	// charts remembers which lists of sources hold a chart.
+	charts map[string]bool
 }
 
-func decode(file *strictyaml.File) (*Suite, error) {
-	d := decoder{file: file, dir: filepath.Dir(file.Path)}
+func newDecoder(file *strictyaml.File) decoder {
+	return decoder{file: file, dir: filepath.Dir(file.Path), named: map[string]bool{}, charts: map[string]bool{}}
+}
+
+func decode(file *strictyaml.File) (*Suite, error) { return newDecoder(file).suite() }
+
+func (d decoder) suite() (*Suite, error) {
+	file := d.file
 	root := file.Root("the suite")
 	if !root.IsMapping() {
 		root.Want("a mapping with version, source, nodes and cases")
@@ -136,7 +148,22 @@ func (d decoder) decodeCase(item strictyaml.Value, f fields, c Case) Case {
 	for _, entry := range f["then"].Items() {
 		c.Then = append(c.Then, d.scenario(entry, c))
 	}
+	d.refuseUnreadValues(f, c)
 	return c
+}
+
+// refuseUnreadValues keeps a case from passing under values that it never tried. An upgrade's chart reads them too.
+func (d decoder) refuseUnreadValues(f fields, c Case) {
+	upgradesToChart := func(s Scenario) bool { return len(s.Source) > 0 && d.holdChart(s.Source) }
+	for key, stated := range map[string]bool{
+		"values":      len(c.Values) > 0,
+		"valuesFiles": len(c.ValuesFiles) > 0,
+		"matrix":      f["matrix"].IsMapping() && len(f["matrix"].Entries()) > 0,
+	} {
+		if stated && !d.holdChart(c.Source) && !slices.ContainsFunc(c.Then, upgradesToChart) {
+			f[key].Errorf("the source is no chart, so %s would change nothing; remove the key, or name a chart", key)
+		}
+	}
 }
 
 // settings replaces in c whatever f sets.
@@ -207,6 +234,9 @@ func (d decoder) operator(v strictyaml.Value) *Operator {
 	for _, item := range f["command"].Items() {
 		argument, _ := item.Text()
 		op.Command = append(op.Command, argument)
+		if info, err := os.Stat(d.resolve(argument)); err == nil && info.Mode().IsRegular() {
+			d.named[d.resolve(argument)] = true
+		}
 	}
 	return op
 }

@@ -239,6 +239,10 @@ func TestLoadRefuses(t *testing.T) {
 		"a scale with no count":        {inCase("then: [{scale: {pods: '*'}}]"), "scale needs pods and replicas"},
 		"a source beside a drain":      {inCase("then: [{drain: each, source: next}]"), "source belongs only in an upgrade"},
 		"new values for a manifest":    {inCase("source: app.yaml, then: [{upgrade: {a: b}}]"), "values would change nothing"},
+		"values for a manifest":        {inCase("source: app.yaml, values: {a: b}"), "so values would change nothing"},
+		"a file of them":               {inCase("source: app.yaml, valuesFiles: values.yaml"), "so valuesFiles would"},
+		"a matrix for a manifest":      {inCase("source: app.yaml, matrix: {a: [1]}"), "so matrix would change"},
+		"values for a new manifest":    {inCase("then: [{upgrade: {a: b}, source: app.yaml}]"), "source is no chart"},
 		"a nested matrix key":          {inCase("matrix: {tls: {enabled: [true]}}"), "write a nested key with dots"},
 		"an empty axis":                {inCase("matrix: {a: []}"), "needs a list of one or more values"},
 		"a choice listed twice":        {inCase("matrix: {a: [yes, true]}"), "lists true twice"},
@@ -251,6 +255,18 @@ func TestLoadRefuses(t *testing.T) {
 			require.ErrorContains(t, err, c.want)
 			assert.True(t, result.IsBadInput(err))
 		})
+	}
+}
+
+func TestValuesNeedOnlyOneChart(t *testing.T) {
+	inProject(t)
+	for _, keys := range []string{
+		"source: [app.yaml, chart], values: {a: b}", "source: app.yaml, values: {}",
+		"source: app.yaml, values: {a: b}, then: [{upgrade: {}, source: chart}]",
+		"values: {a: b}, then: [{upgrade: {}, source: app.yaml}]",
+	} {
+		_, err := load(t, header+"  - {name: c, "+keys+"}")
+		assert.NoError(t, err, keys)
 	}
 }
 

@@ -3,8 +3,10 @@ package suite
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/render"
 	"github.com/podfit/podfit/internal/strictyaml"
 )
 
@@ -28,6 +30,7 @@ func (d decoder) path(v strictyaml.Value) (string, bool) {
 		v.Errorf("%s names %s: %v (paths are relative to the suite file)", v.Name, path, strictyaml.Cause(err))
 		return "", false
 	}
+	d.named[path] = true
 	return path, true
 }
 
@@ -69,17 +72,16 @@ func isChart(path string) bool {
 	return exists(filepath.Join(path, "Chart.yaml"))
 }
 
-// holdsChart reports whether path is a chart, or a folder with one somewhere in it.
-func holdsChart(path string) bool {
-	found := isChart(path)
-	// What cannot be read here is reported when the source is rendered.
-	_ = filepath.WalkDir(path, func(entry string, _ os.DirEntry, _ error) error {
-		if found = found || isChart(entry); found {
-			return filepath.SkipAll
-		}
-		return nil
-	})
-	return found
+// holdChart reports whether one of the sources is a chart, or a folder with one in it. Sources that are missing or
+// cannot be read are faults of their own, and may hold one.
+func (d decoder) holdChart(sources []string) bool {
+	key := strings.Join(sources, "\x00")
+	if _, known := d.charts[key]; !known {
+		found, err := render.Discover(sources)
+		isChart := func(source render.Source) bool { return source.Kind == render.HelmChart }
+		d.charts[key] = len(sources) == 0 || err != nil || slices.ContainsFunc(found, isChart)
+	}
+	return d.charts[key]
 }
 
 func exists(path string) bool {

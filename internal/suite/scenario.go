@@ -54,7 +54,7 @@ func (d decoder) scenario(v strictyaml.Value, c Case) Scenario {
 	case Scale:
 		s.Target, s.Replicas = scale(target)
 	case Drain:
-		s.Target = oneOf(target, "pool", append(poolNames(c.Pools), Each), c.Pools)
+		s.Target = drained(target, c.Pools)
 	case LoseZone:
 		s.Target = lostZone(target, c.Pools)
 	}
@@ -73,6 +73,17 @@ func scale(v strictyaml.Value) (pods string, replicas int32) {
 	return pattern(f["pods"]), int32(n)
 }
 
+// drained reads the name of a pool or of a node.
+func drained(v strictyaml.Value, pools []pool.Pool) string {
+	if v.IsScalar() {
+		name, _ := v.Text()
+		if slices.ContainsFunc(pools, func(p pool.Pool) bool { return p.HasNode(name) }) {
+			return name
+		}
+	}
+	return oneOf(v, "pool", append(poolNames(pools), Each), pools)
+}
+
 func lostZone(v strictyaml.Value, pools []pool.Pool) string {
 	zones := pool.Zones(pools)
 	if len(pools) > 0 && len(zones) == 0 {
@@ -83,10 +94,14 @@ func lostZone(v strictyaml.Value, pools []pool.Pool) string {
 }
 
 func (d decoder) upgrade(v, source strictyaml.Value, c Case) (newValues map[string]any, newSource []string) {
-	chart := len(c.Source) == 0 || slices.ContainsFunc(c.Source, holdsChart)
 	if source.Present() {
-		return values(v), d.sources(source)
+		newValues, newSource = values(v), d.sources(source)
+		if len(newValues) > 0 && !d.holdChart(newSource) {
+			v.Errorf("the upgrade's source is no chart, so values would change nothing; write upgrade: {}")
+		}
+		return newValues, newSource
 	}
+	chart := d.holdChart(c.Source)
 	if !chart && (v.IsScalar() || v.IsList()) {
 		return nil, d.sources(v)
 	}

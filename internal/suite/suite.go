@@ -75,7 +75,7 @@ const Each = "each"
 // Scenario is one entry of `then`.
 type Scenario struct {
 	Action Action
-	// Target is a pods pattern for Rollout and Scale, a pool for Drain and a zone for LoseZone.
+	// Target is a pods pattern for Rollout and Scale, a pool or a node for Drain and a zone for LoseZone.
 	Target   string
 	Replicas int32          // Scale
 	Values   map[string]any // Upgrade: laid over the case's values

@@ -18,6 +18,7 @@ import (
 
 	"github.com/podfit/podfit/internal/placement/nodes"
 	"github.com/podfit/podfit/internal/placement/settle"
+	"github.com/podfit/podfit/internal/pool"
 	"github.com/podfit/podfit/internal/suite"
 )
 
@@ -25,8 +26,9 @@ func (p *play) drain(ctx context.Context) error {
 	if err := p.begin(ctx); err != nil {
 		return err
 	}
+	isPool := slices.ContainsFunc(p.stage.Pools, func(known pool.Pool) bool { return known.Name == p.Target })
 	for _, node := range p.site.Nodes() {
-		if p.Target != suite.Each && p.Target != node.Pool {
+		if p.Target != suite.Each && p.Target != node.Pool && (isPool || p.Target != node.Name) {
 			continue
 		}
 		// A cluster upgrade stops at the first node that will not drain, and so does this.
