@@ -6,12 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/baseline"
+	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/internal/result"
 )
 
 // baselineFlags read a baseline, or write one.
 type baselineFlags struct {
 	readFrom, writeTo string
+	written           destination
 	accepted          *baseline.Baseline
 }
 
@@ -28,7 +30,7 @@ func (b *baselineFlags) validate() (err error) {
 		return err
 	}
 	if b.writeTo != "" {
-		if err := checkTarget(b.writeTo); err != nil {
+		if b.written, err = newDestination("--write-baseline", report.Format{}, b.writeTo); err != nil {
 			return result.BadInput("", 0, "--write-baseline: %v", err)
 		}
 	}

@@ -52,6 +52,9 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
 	if err := f.out.validate(); err != nil {
 		return err
 	}
+	if err := f.out.protect(func() []string { return f.inputs(paths) }); err != nil {
+		return err
+	}
 	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	checker, err := f.rules.newChecker(cmd.Context())
 	if err != nil {

@@ -63,7 +63,7 @@ func (f *initFlags) initSuite(cmd *cobra.Command, args []string) error {
 	if _, err := os.Lstat(f.file); err == nil {
 		return result.BadInput(f.file, 0, "it exists already, and init never overwrites: name another file with --out")
 	}
-	if err := checkTarget(f.file); err != nil {
+	if err := atomicfile.Check(f.file); err != nil {
 		return result.BadInput("", 0, "--out: %v", err)
 	}
 	checker, err := f.rules.newChecker(ctx)
@@ -126,6 +126,10 @@ func (f *initFlags) read(ctx context.Context, checker *check.Checker, path strin
 		return input, err
 	}
 	sources, err := render.Discover([]string{path})
+	isChart := func(source render.Source) bool { return source.Kind == render.HelmChart }
+	if err == nil && opts.HasValues() && !slices.ContainsFunc(sources, isChart) {
+		return input, result.BadInput(path, 0, "it holds no chart, so values would change nothing")
+	}
 	if err != nil || len(sources) != 1 || sources[0].Kind != render.HelmChart {
 		return input, err
 	}

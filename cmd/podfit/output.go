@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,10 +32,30 @@ type output struct {
 	failOn       result.Severity
 }
 
-// destination is one -o. An empty file is standard output.
+// destination is one -o, or with no format the baseline to be written. An empty file is standard output.
 type destination struct {
 	format report.Format
 	file   string
+	// flag is the flag as the user wrote it.
+	flag string
+}
+
+func newDestination(flag string, format report.Format, file string) (destination, error) {
+	if file == "" {
+		return destination{format, "", flag}, nil
+	}
+	if fd, isDescriptor := atomicfile.Descriptor(file); isDescriptor && fd == 1 {
+		return destination{format, "", flag}, nil
+	}
+	return destination{format, file, flag}, atomicfile.Check(file)
+}
+
+// outputs are the reports, and the baseline if one is written.
+func (o *output) outputs() []destination {
+	if o.baseline.writeTo == "" {
+		return o.destinations
+	}
+	return append([]destination{o.baseline.written}, o.destinations...)
 }
 
 func addOutputFlags(cmd *cobra.Command) *output {
@@ -70,16 +89,19 @@ func (o *output) validate() error {
 	if o.failOn, err = result.ParseSeverity(o.level); err != nil {
 		return result.BadInput("", 0, "--fail-on: %v", err)
 	}
-	o.destinations = nil
+	if err := o.baseline.validate(); err != nil {
+		return err
+	}
+	o.destinations = []destination{}
 	for _, spec := range o.specs {
 		if err := o.addDestination(spec); err != nil {
 			return result.BadInput("", 0, "-o %s: %v", spec, err)
 		}
 	}
-	if !slices.ContainsFunc(o.destinations, func(d destination) bool { return d.file == "" }) {
+	if !slices.ContainsFunc(o.outputs(), func(d destination) bool { return d.file == "" }) {
 		o.destinations = append(o.destinations, destination{format: report.Formats()[0]})
 	}
-	return o.baseline.validate()
+	return nil
 }
 
 func (o *output) addDestination(spec string) error {
@@ -92,14 +114,12 @@ func (o *output) addDestination(spec string) error {
 		return errors.New("no file follows the =")
 	case file == "-":
 		file = ""
-	case hasFile:
-		file = filepath.Clean(file)
-		if err := checkTarget(file); err != nil {
-			return err
-		}
 	}
-	added := destination{report.Formats()[i], file}
-	for _, earlier := range o.destinations {
+	added, err := newDestination("-o "+spec, report.Formats()[i], file)
+	if err != nil {
+		return err
+	}
+	for _, earlier := range o.outputs() {
 		if err := earlier.clash(added); err != nil {
 			return err
 		}
@@ -108,29 +128,20 @@ func (o *output) addDestination(spec string) error {
 	return nil
 }
 
-// checkTarget refuses a file that plainly cannot be written.
-func checkTarget(file string) error {
-	if info, err := os.Stat(file); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder", file)
-	}
-	if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
-		return fmt.Errorf("there is no folder %s", filepath.Dir(file))
-	}
-	return nil
-}
-
-// clash says why two reports cannot both be written. Text and annotations are both lines of a log, so they can share one.
+// clash says why two outputs cannot both be written. Text and annotations are lines of a log, so they can share one.
 func (d destination) clash(other destination) error {
 	isLog := func(d destination) bool { return d.format.Name == "text" || d.format.Name == "github" }
+	what := "the " + d.format.Name + " report"
+	if d.format.Write == nil {
+		what = "the baseline"
+	}
 	switch {
-	case d.file != other.file:
-		return nil
-	case d.file != "":
-		return fmt.Errorf("the %s report already goes to %s", d.format.Name, d.file)
-	case isLog(d) && isLog(other) && d.format.Name != other.format.Name:
+	case d.file != "" && other.file != "" && atomicfile.Same(d.file, other.file):
+		return fmt.Errorf("%s already goes to %s", what, d.file)
+	case d.file != "" || other.file != "", isLog(d) && isLog(other) && d.format.Name != other.format.Name:
 		return nil
 	}
-	return fmt.Errorf("the %s report already goes to standard output: use %s=FILE", d.format.Name, other.format.Name)
+	return fmt.Errorf("%s already goes to standard output: use %s=FILE", what, other.format.Name)
 }
 
 // finish writes the report everywhere it was asked for, and ends the command with the report's status.
@@ -188,6 +199,9 @@ func explainStatus(stderr io.Writer, r *result.Report) {
 		if c.Status == result.Errored {
 			cause, _, _ := strings.Cut(c.Reason, "\n")
 			complain(stderr, fmt.Sprintf("%s: %s: errored: %s", c.Suite, c.Title(), cause))
+		}
+		for _, guarantee := range c.Unproven {
+			complain(stderr, fmt.Sprintf("%s: %s: %s", c.Suite, c.Title(), guarantee))
 		}
 	}
 	if r.NothingChecked() && len(r.Errors) == 0 {

@@ -48,6 +48,9 @@ func (f *testFlags) test(cmd *cobra.Command, paths []string) error {
 	if err := errors.Join(f.out.validate(), f.cluster.validate()); err != nil {
 		return err
 	}
+	if err := f.out.protect(func() []string { return f.inputs(paths) }); err != nil {
+		return err
+	}
 	all, loadErr := runner.Load(paths)
 	if loadErr != nil && !result.IsBadInput(loadErr) {
 		return loadErr
@@ -96,6 +99,9 @@ func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.
 		if kept != "" {
 			complain(cmd.ErrOrStderr(), fmt.Sprintf("kept the kind cluster %[1]s\nreach it with: kind export kubeconfig --name %[1]s\n"+
 				"the next run without --keep uses it and deletes it", kept))
+		}
+		if cluster.startErr != nil { // what kept it from starting may also have made good input unreadable
+			err = cluster.startErr
 		}
 		err = errors.Join(err, closeErr)
 	}()

@@ -10,6 +10,7 @@ import (
 )
 
 // Write replaces the file at path, or creates it. An existing file keeps its permissions, and a link to it stays a link.
+// A device, a pipe or a Descriptor is written to instead.
 func Write(path string, data []byte) error {
 	return describe(path, write(path, data))
 }
@@ -31,19 +32,25 @@ func Create(path string, data []byte) error {
 }
 
 func write(path string, data []byte) error {
+	if fd, ok := Descriptor(path); ok {
+		return writeDescriptor(fd, data)
+	}
+	target, err := follow(path)
+	if err != nil {
+		return err
+	}
 	old, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return stage(path, data, func(staged string) error { return os.Rename(staged, path) })
+		return stage(target, data, func(staged string) error { return os.Rename(staged, target) })
 	case err != nil:
 		return err
-	case !old.Mode().IsRegular():
-		// A device or a pipe, such as /dev/stdout, must be written to and never replaced.
-		return os.WriteFile(path, data, old.Mode().Perm())
-	}
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return err
+	case isStream(target, old):
+		stream, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return err
+		}
+		return writeAndClose(stream, data)
 	}
 	return stage(target, data, func(staged string) error {
 		if err := os.Chmod(staged, old.Mode().Perm()); err != nil {
@@ -51,6 +58,11 @@ func write(path string, data []byte) error {
 		}
 		return os.Rename(staged, target)
 	})
+}
+
+func writeAndClose(file *os.File, data []byte) error {
+	_, err := file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 // stage writes data to a temporary file beside path, hands it to publish, and leaves no temporary file behind.
