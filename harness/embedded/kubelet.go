@@ -3,6 +3,8 @@ package embedded
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,17 +17,22 @@ import (
 )
 
 // kubelet stands in for every node's kubelet. It runs nothing: a bound pod is Ready at once, and a deleted one is gone
-// at once. On a node that is not Ready, pods wait.
+// at once. On a node that is not Ready, or while another node has their disk, pods wait.
 type kubelet struct {
 	client kubernetes.Interface
 	pods   corelisters.PodLister
 	nodes  corelisters.NodeLister
+	disks  *attacher
 	queue  workqueue.TypedRateLimitingInterface[cache.ObjectName]
 }
 
 func (c *controllers) addKubelet(ctx context.Context) error {
 	k := &kubelet{
 		client: c.client, pods: c.pods().Lister(), nodes: c.informers.Core().V1().Nodes().Lister(),
+		disks: &attacher{
+			pods: c.pods().Lister(), claims: c.informers.Core().V1().PersistentVolumeClaims().Lister(),
+			volumes: c.informers.Core().V1().PersistentVolumes().Lister(), users: map[types.NamespacedName][]*corev1.Pod{},
+		},
 		queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[cache.ObjectName]()),
 	}
 	context.AfterFunc(ctx, k.queue.ShutDown)
@@ -83,8 +90,8 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 	if err != nil {
 		return err
 	}
-	if !nodeutil.IsNodeReady(node) {
-		k.queue.AddAfter(name, 10*pollInterval) // the node may come back
+	if !nodeutil.IsNodeReady(node) || !k.disks.attach(pod) {
+		k.queue.AddAfter(name, 10*pollInterval) // the node may come back, or the disk come free
 		return nil
 	}
 	_, err = pods.UpdateStatus(ctx, started(pod), metav1.UpdateOptions{})

@@ -13,7 +13,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/volumebinding"
 
-	"github.com/podfit/podfit/internal/placement/volumes"
+	"github.com/podfit/podfit/internal/placement/storage"
 )
 
 // addScheduler builds kube-scheduler with its default profile.
@@ -67,7 +67,7 @@ func (b promptBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, chose
 }
 
 func (b promptBinder) allBound(pod *corev1.Pod) bool {
-	return !slices.ContainsFunc(volumes.ClaimNames(pod), func(name types.NamespacedName) bool {
+	return !slices.ContainsFunc(storage.ClaimNames(pod), func(name types.NamespacedName) bool {
 		claim, err := b.claims.PersistentVolumeClaims(name.Namespace).Get(name.Name)
 		return err != nil || claim.Annotations[volume.AnnBindCompleted] == ""
 	})

@@ -117,6 +117,12 @@ func (o *Object) Template() (template *corev1.PodTemplateSpec, specPath string, 
 	return template, kindOf(o.kind()).podSpec, template != nil
 }
 
+// Annotation returns one annotation, or "".
+func (o *Object) Annotation(key string) string {
+	value, _ := lookup(o.Object, "metadata", "annotations", key).(string)
+	return value
+}
+
 // Hook is what an object's helm.sh/hook annotations say.
 type Hook struct {
 	Events         []string
@@ -126,10 +132,7 @@ type Hook struct {
 
 // Hook reads the object's Helm hook annotations as Helm does.
 func (o *Object) Hook() (Hook, bool) {
-	annotation := func(key string) string {
-		value, _ := lookup(o.Object, "metadata", "annotations", key).(string)
-		return value
-	}
+	annotation := o.Annotation
 	hook := Hook{Events: commaList(annotation("helm.sh/hook")), DeletePolicies: commaList(annotation("helm.sh/hook-delete-policy"))}
 	for i, event := range hook.Events {
 		if event == "test-success" { // Helm 2's name

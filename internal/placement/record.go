@@ -4,6 +4,8 @@ package placement
 import (
 	"math"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -53,9 +55,16 @@ type Pod struct {
 	// its node through wave Until.
 	From, Until int
 	Ready       bool
-	// Reason says, pool by pool, why a Pending pod has no node.
+	// Uninstalled pods ended only because the release was deleted, for the sake of its post-delete hooks.
+	Uninstalled bool
+	// Reason says, pool by pool, why a Pending pod has no node, or why a bound one does not run.
 	Reason string
+	// SingleNodeClaims are its PersistentVolumeClaims whose volumes attach to one node at a time.
+	SingleNodeClaims []types.NamespacedName
 }
+
+// Lasts reports whether the pod is there for as long as the release is.
+func (p Pod) Lasts() bool { return p.Until == Forever || p.Uninstalled }
 
 // Shortfall counts the pods that a workload asks for and that were never created.
 type Shortfall struct {

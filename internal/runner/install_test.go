@@ -261,11 +261,6 @@ func TestGivenObjectsAreThereFirst(t *testing.T) {
 		given:   []string{object("node.k8s.io/v1 RuntimeClass", "g", "handler: runsc\nscheduling: {nodeSelector: {rt: g}, tolerations: [{key: rt, operator: Exists}]}")},
 		release: []string{barePod("p", "runtimeClassName: g")},
 		lands:   map[string][]string{"Pod/p": {"sandbox-1"}},
-	}, {
-		name:    "a toleration that runs out is noted",
-		nodes:   `{spot: {count: 1, taints: ["spot=true:NoExecute"]}}`,
-		release: []string{deployment("web", "", "tolerations: [{key: spot, operator: Exists, effect: NoExecute, tolerationSeconds: 0}]")},
-		says:    []string{"spot=true:NoExecute for only 0 seconds"}, lands: map[string][]string{"Deployment/web": {"spot-1"}},
 	}})
 }
 

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+
+	"github.com/podfit/podfit/internal/render"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
@@ -28,7 +31,7 @@ type Cluster interface {
 	GetKubeconfig() string
 }
 
-// Runner runs cases, one at a time.
+// Runner runs cases, one at a time on each cluster.
 type Runner struct {
 	Checker *check.Checker
 	// AllowExec lets a suite start the command of its operator.
@@ -36,8 +39,14 @@ type Runner struct {
 	// Operator, if set, runs in the place of that command.
 	Operator operator.Func
 
-	api     *placement.API
-	apiHost string
+	mu      sync.Mutex
+	clients map[Cluster]clients
+}
+
+// clients serve a cluster until it is created anew, with another address or token.
+type clients struct {
+	api         *placement.API
+	host, token string
 }
 
 // Run installs a case on the cluster and judges it. The report holds that one case.
@@ -116,13 +125,13 @@ func (c *caseRun) place(ctx context.Context) error {
 	if err := c.install(ctx); err != nil {
 		return err
 	}
-	record, err := c.site.Record(ctx)
+	c.fail(c.lostFields()...)
+	record, uninstalled, err := c.site.RunLaterHooks(ctx)
 	if err != nil {
 		return err
 	}
 	c.judgeRefusals(record)
 	c.describe(record)
-	c.fail(c.lostFields()...)
 	failures, skips, err := expect.Install(ctx, record, c.Expect)
 	c.fail(failures...)
 	for _, skip := range skips {
@@ -131,7 +140,7 @@ func (c *caseRun) place(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.playScenarios(ctx)
+	return c.playScenarios(ctx, !uninstalled)
 }
 
 // install makes a fresh deployment of the case.
@@ -146,7 +155,7 @@ func (c *caseRun) install(ctx context.Context) error {
 	}
 	c.site, err = deploy.Open(ctx, deploy.Options{
 		API: api, Pools: c.Pools, StandInImage: c.cluster.StandInImage(), Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
-		Input: slices.Concat(c.given, c.release),
+		Input: slices.Concat(c.given, c.release), Installer: c.Installer, Namespace: c.Namespace, IsChart: c.isChart(),
 	})
 	if err != nil {
 		return err
@@ -160,6 +169,11 @@ func (c *caseRun) install(ctx context.Context) error {
 	return c.site.Install(ctx, c.release)
 }
 
+func (c *caseRun) isChart() bool {
+	sources, _ := render.Discover(c.Source) // it has been rendered
+	return len(sources) == 1 && sources[0].Kind == render.HelmChart
+}
+
 func (c *caseRun) closeSite() {
 	c.stopOperator()
 	if c.site != nil {
@@ -168,16 +182,24 @@ func (c *caseRun) closeSite() {
 	}
 }
 
-// connect keeps its clients from case to case, as each new one has to discover the API.
-func (r *Runner) connect(cluster Cluster) (_ *placement.API, err error) {
-	if config := cluster.KubernetesRestConfig(); r.api == nil || config == nil || config.Host != r.apiHost {
-		if r.api, err = placement.Connect(config); err != nil {
-			return nil, err
-		}
-		r.apiHost = config.Host
+// connect keeps a cluster's clients from case to case, as each new one has to discover the API.
+func (r *Runner) connect(cluster Cluster) (*placement.API, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	config := cluster.KubernetesRestConfig()
+	if known := r.clients[cluster]; known.api != nil && config != nil && known.host == config.Host && known.token == config.BearerToken {
+		return known.api, nil
 	}
-	r.api.Caches, _ = cluster.(placement.Caches)
-	return r.api, nil
+	api, err := placement.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	api.Caches, _ = cluster.(placement.Caches)
+	if r.clients == nil {
+		r.clients = map[Cluster]clients{}
+	}
+	r.clients[cluster] = clients{api, config.Host, config.BearerToken}
+	return api, nil
 }
 
 // judgeRefusals fails what Kubernetes would not have, unless the case expects or waives the finding that says so.

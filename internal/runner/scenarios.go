@@ -33,9 +33,7 @@ func (r *Runner) prepareUpgrades(ctx context.Context, p *Prepared) error {
 		}
 		p.upgrades[i] = examined.Objects
 		for _, finding := range examined.Findings {
-			if !slices.ContainsFunc(p.findings, func(known result.Finding) bool {
-				return known.Rule == finding.Rule && known.Object == finding.Object && known.Path == finding.Path
-			}) {
+			if !slices.ContainsFunc(p.findings, func(known result.Finding) bool { return known.Key() == finding.Key() }) {
 				finding.Message = "after the upgrade: " + finding.Message
 				p.findings = append(p.findings, finding)
 			}
@@ -44,8 +42,8 @@ func (r *Runner) prepareUpgrades(ctx context.Context, p *Prepared) error {
 	return nil
 }
 
-func (c *caseRun) playScenarios(ctx context.Context) error {
-	untouched := true // the install that was just judged serves the first scenario
+// playScenarios lets the install that was just judged serve the first scenario, if it is untouched.
+func (c *caseRun) playScenarios(ctx context.Context, untouched bool) error {
 	fresh := func(ctx context.Context) (*deploy.Site, error) {
 		if !untouched {
 			if err := c.install(ctx); err != nil {

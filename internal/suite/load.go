@@ -20,7 +20,7 @@ import (
 const Version = 1
 
 // The keys that a suite sets for its cases, and that a case may replace.
-var settingKeys = []string{"source", "nodes", "given", "operator", "releaseName", "namespace", "kubeVersion", "apiVersions"}
+var settingKeys = []string{"source", "nodes", "given", "operator", "installer", "releaseName", "namespace", "kubeVersion", "apiVersions"}
 
 // Load reads and validates a suite file. Its error joins every problem, each a result.InputError.
 func Load(path string) (*Suite, error) {
@@ -182,6 +182,11 @@ func (d decoder) settings(f fields, c *Case) {
 	}
 	if v := f["apiVersions"]; v.Present() {
 		c.APIVersions = words(v)
+	}
+	if name, ok := word(f["installer"]); ok {
+		if c.Installer = name; name != "helm" && name != "argocd" {
+			f["installer"].Want("helm or argocd")
+		}
 	}
 	if name, ok := word(f["releaseName"]); ok {
 		if c.ReleaseName = name; chartutil.ValidateReleaseName(name) != nil {

@@ -22,6 +22,7 @@ type Case struct {
 	Given       []string
 	Pools       []pool.Pool // in the file's order
 	Operator    *Operator
+	Installer   string // helm, argocd, or "" for the annotations to decide
 	ReleaseName string
 	Namespace   string
 	KubeVersion string

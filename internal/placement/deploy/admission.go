@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	nodev1 "k8s.io/api/node/v1"
+
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,12 +46,47 @@ func (s *Site) awaitAdmission(ctx context.Context, object client.Object) error {
 	return await(ctx, object.GetName(), inForce)
 }
 
-// awaitWithdrawal returns once admission no longer goes by a deleted PriorityClass.
+// awaitWithdrawal returns once admission no longer goes by a deleted object.
 func (s *Site) awaitWithdrawal(ctx context.Context, object client.Object) error {
-	if class, isClass := object.(*schedulingv1.PriorityClass); isClass && class.Name != "" {
-		return await(ctx, "the deletion of "+class.Name, s.knowsPriorityClass(class.Name, false))
+	var forgotten wait.ConditionWithContextFunc
+	switch typed := object.(type) {
+	case *corev1.ResourceQuota:
+		return s.awaitQuotas(ctx, typed.Namespace)
+	case *schedulingv1.PriorityClass:
+		forgotten = s.knowsPriorityClass(typed.Name, false)
+	case *nodev1.RuntimeClass:
+		forgotten = func(ctx context.Context) (bool, error) {
+			pod := TrialPod(metav1.NamespaceDefault, "")
+			pod.Spec.RuntimeClassName = &typed.Name
+			err := s.API.Client.Create(ctx, pod, client.DryRunAll)
+			if apierrors.IsForbidden(err) {
+				return true, nil
+			}
+			return false, err
+		}
+	case *corev1.LimitRange:
+		forgotten = func(ctx context.Context) (bool, error) {
+			pod, err := s.tryPod(ctx, typed.Namespace, "")
+			isOver := s.hasLimitRange(typed.Namespace) || err == nil && pod.Annotations[limitRangerAnnotation] == ""
+			if apierrors.IsForbidden(err) {
+				return isOver || !strings.Contains(err.Error(), " usage per "), nil
+			}
+			return isOver, err
+		}
 	}
-	return nil
+	if forgotten == nil || object.GetName() == "" {
+		return nil
+	}
+	return await(ctx, "the deletion of "+object.GetName(), forgotten)
+}
+
+func (s *Site) hasLimitRange(namespace string) bool {
+	for key, items := range s.live {
+		if key.Kind == "LimitRange" && key.Namespace == namespace && len(items) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func await(ctx context.Context, change string, inForce wait.ConditionWithContextFunc) error {

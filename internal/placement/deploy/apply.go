@@ -3,6 +3,8 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,11 +20,52 @@ import (
 	"github.com/podfit/podfit/internal/placement/feasible"
 )
 
+// applyAll creates items, or updates what the cluster has of the same objects.
+func (s *Site) applyAll(ctx context.Context, items []*Item) error {
+	var outdated []*Item
+	for _, item := range items {
+		if item.abandoned || item.Refusal != "" {
+			continue
+		}
+		siblings := s.live[item.Workload]
+		at := slices.IndexFunc(siblings, item.isSameObject)
+		var previous *Item
+		if at >= 0 {
+			previous = siblings[at]
+		}
+		if previous != nil && item.Kind == "CronJob" { // it is run once more
+			if err := s.remove(ctx, previous); err != nil {
+				return err
+			}
+			previous = nil
+		}
+		if err := s.apply(ctx, item, previous); err != nil {
+			return err
+		}
+	}
+	for _, item := range items { // as when a resource has fewer shards than before
+		outdated = append(outdated, only(s.live[item.Workload], func(old *Item) bool {
+			return item.Refusal == "" && old.Source != item.Source && !old.given && old.Object.GetName() != "" &&
+				!slices.ContainsFunc(items, old.isSameObject)
+		})...)
+	}
+	return s.remove(ctx, outdated...)
+}
+
+// isSameObject reports whether two items are sent as one object. A generated name is never the same.
+func (i *Item) isSameObject(other *Item) bool {
+	return i.Workload == other.Workload && reflect.TypeOf(i.Object) == reflect.TypeOf(other.Object) &&
+		i.Object.GetName() == other.Object.GetName() && i.Object.GetName() != ""
+}
+
 // apply creates an item, or changes it from what previous was. If Kubernetes will not have it, that is the item's
 // Refusal and no error.
 func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 	if item.Source.Invalid { // its Object lacks the fields that did not decode, so it might get in
 		item.Refusal = "the API server would refuse it: " + item.Source.Refusal
+		return nil
+	}
+	if item.Refusal = s.whyNoNamespace(item); item.Refusal != "" {
 		return nil
 	}
 	if spec, _ := shapeOf(item.Object); spec != nil && spec.NodeName != "" {
@@ -45,6 +88,10 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 	}
 	item.UID = object.GetUID()
 	s.roots[item.UID] = item
+	s.live[item.Workload] = append(only(s.live[item.Workload], func(old *Item) bool { return old != item && old != previous }), item)
+	if item.Kind == "Namespace" {
+		s.namespaces.Insert(item.Name)
+	}
 	s.watcher.Own(item.UID)
 	return s.awaitAdmission(ctx, object)
 }
@@ -53,7 +100,7 @@ func (s *Site) send(ctx context.Context, item *Item, object client.Object, previ
 	if err := s.tryOriginal(ctx, item); err != nil {
 		return err
 	}
-	if previous != nil && previous.UID != "" {
+	if previous != nil && !previous.given {
 		return s.API.Client.Patch(ctx, object, client.MergeFrom(s.outgoing(previous)))
 	}
 	err := s.API.Client.Create(ctx, object)

@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/placement"
 )
 
@@ -93,53 +91,4 @@ func (s *Site) Backlog(item *Item) int {
 // WorkloadOf returns the object of the input that a pod descends from.
 func (s *Site) WorkloadOf(pod *corev1.Pod) placement.Workload {
 	return s.roots[s.State.Root(pod)].Workload
-}
-
-// Upgrade replaces the release as `helm upgrade --wait` would, with its upgrade hooks.
-func (s *Site) Upgrade(ctx context.Context, objects []*manifest.Object) (err error) {
-	old := only(s.release, isResource)
-	if s.release, err = s.plan(objects); err != nil {
-		return err
-	}
-	if err := s.layGroundwork(ctx, s.release); err != nil {
-		return err
-	}
-	if err := s.runHooks(ctx, hooksFor(s.release, preUpgrade)); err != nil {
-		return err
-	}
-	for _, item := range only(s.release, isResource) {
-		var previous *Item
-		if at := slices.IndexFunc(old, func(o *Item) bool { return o.Workload == item.Workload }); at >= 0 {
-			previous = old[at]
-			old = slices.Delete(old, at, at+1)
-		}
-		if err := s.replace(ctx, item, previous); err != nil {
-			return err
-		}
-	}
-	for _, dropped := range old {
-		if dropped.Source.GetAnnotations()["helm.sh/resource-policy"] == "keep" {
-			continue
-		}
-		if err := s.remove(ctx, dropped); err != nil {
-			return err
-		}
-	}
-	if err := s.Settle(ctx); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(s.release, func(item *Item) bool { return item.Refusal != "" || s.Backlog(item) > 0 }) {
-		return nil // Helm would wait here until it timed out
-	}
-	return s.runHooks(ctx, hooksFor(s.release, postUpgrade))
-}
-
-func (s *Site) replace(ctx context.Context, item, previous *Item) error {
-	if _, isCronJob := item.Source.Typed.(*batchv1.CronJob); isCronJob && previous != nil { // it is run once more
-		if err := s.remove(ctx, previous); err != nil {
-			return err
-		}
-		previous = nil
-	}
-	return s.apply(ctx, item, previous)
 }

@@ -4,7 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/placement/lifecycle"
+	"github.com/podfit/podfit/internal/placement/settle"
 	"github.com/podfit/podfit/internal/result"
 )
 
@@ -15,12 +20,13 @@ func (s *Site) Give(ctx context.Context, objects []*manifest.Object) error {
 		return err
 	}
 	for _, item := range items {
-		item.given, item.hook = true, nil
+		item.given = true
+		s.namespaces.Insert(item.Namespace)
 	}
-	if err := s.layGroundwork(ctx, items); err != nil {
+	if err := s.createImplied(ctx, items); err != nil {
 		return err
 	}
-	if err := s.applyAll(ctx, only(items, isResource)); err != nil {
+	if err := s.applyAll(ctx, items); err != nil {
 		return err
 	}
 	for _, item := range items {
@@ -31,47 +37,117 @@ func (s *Site) Give(ctx context.Context, objects []*manifest.Object) error {
 	return s.Settle(ctx)
 }
 
-// Install applies a release as `helm install --wait` would, and then runs every other hook once. Where Helm would
-// stop at a hook that hangs, Install gives the hook up and goes on, so that one run finds every fault.
-func (s *Site) Install(ctx context.Context, objects []*manifest.Object) (err error) {
+// Install applies a release in its installer's order.
+func (s *Site) Install(ctx context.Context, objects []*manifest.Object) error {
+	if err := s.setRelease(ctx, objects); err != nil {
+		return err
+	}
+	return s.run(ctx, s.installer.Install(objects), false)
+}
+
+// Upgrade replaces the release, with its upgrade hooks.
+func (s *Site) Upgrade(ctx context.Context, objects []*manifest.Object) error {
+	from := s.objects
+	if err := s.setRelease(ctx, objects); err != nil {
+		return err
+	}
+	return s.run(ctx, s.installer.Upgrade(from, objects), true)
+}
+
+func (s *Site) setRelease(ctx context.Context, objects []*manifest.Object) (err error) {
+	s.objects, s.installer = objects, lifecycle.For(s.Installer, slices.Concat(s.objects, objects))
+	if s.installer == (lifecycle.ArgoCD{AlsoHelm: true}) {
+		s.notes.Insert("The release has Argo CD hooks or sync waves, so it is applied in Argo CD's order; " +
+			"`installer: helm` chooses Helm's")
+	}
 	if s.release, err = s.plan(objects); err != nil {
 		return err
 	}
-	if err := s.layGroundwork(ctx, s.release); err != nil {
-		return err
+	for _, item := range s.release {
+		item.isHook = s.installer.IsHook(item.Source)
 	}
-	if err := s.runHooks(ctx, hooksAtInstall(s.release, preInstall)); err != nil {
-		return err
-	}
-	if err := s.applyAll(ctx, only(s.release, isResource)); err != nil {
-		return err
-	}
-	if err := s.Settle(ctx); err != nil {
-		return err
-	}
-	for _, event := range hookOrder[1:] {
-		if err := s.runHooks(ctx, hooksAtInstall(s.release, event)); err != nil {
-			return err
+	return s.createImplied(ctx, s.release)
+}
+
+// RunLaterHooks places the pods of the hooks that an install does not run, and returns the record of all pods. For
+// the sake of post-delete hooks it may uninstall the release, and the site is then of no further use.
+func (s *Site) RunLaterHooks(ctx context.Context) (_ *placement.Record, uninstalled bool, err error) {
+	beforeDelete, deletion := s.installer.Uninstall(s.objects)
+	for _, operation := range s.installer.LaterHooks(s.objects) {
+		if err := s.tryHooks(ctx, operation); err != nil {
+			return nil, false, err
 		}
 	}
-	return nil
+	if !s.placesPods(deletion) {
+		if err := s.tryHooks(ctx, beforeDelete); err != nil {
+			return nil, false, err
+		}
+		record, err := s.Record(ctx)
+		return record, false, err
+	}
+	if err := s.run(ctx, beforeDelete, false); err != nil {
+		return nil, false, err
+	}
+	record, err := s.uninstall(ctx, deletion)
+	return record, true, err
+}
+
+// tryHooks runs the hooks of an operation and deletes what they leave, as the next operation need not follow this one.
+func (s *Site) tryHooks(ctx context.Context, operation []lifecycle.Step) error {
+	if !s.placesPods(operation) {
+		return nil
+	}
+	absent := only(s.release, func(item *Item) bool { return item.UID == "" })
+	if err := s.run(ctx, operation, false); err != nil {
+		return err
+	}
+	return s.remove(ctx, absent...)
+}
+
+func (s *Site) placesPods(steps []lifecycle.Step) bool {
+	return slices.ContainsFunc(steps, func(step lifecycle.Step) bool {
+		return step.Action == lifecycle.Apply &&
+			slices.ContainsFunc(s.itemsOf(step.Objects), func(item *Item) bool { return item.ownsPods })
+	})
+}
+
+// uninstall returns the record of the release as it stood, with the pods of the post-delete hooks added.
+func (s *Site) uninstall(ctx context.Context, steps []lifecycle.Step) (*placement.Record, error) {
+	record, err := s.Record(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mark := s.Mark()
+	s.AwaitOperator = nil
+	if err := s.run(ctx, steps, false); err != nil {
+		return nil, err
+	}
+	after, err := s.record(ctx, func(i int, _ settle.Sighting) bool { return i >= mark.pods })
+	if err != nil {
+		return nil, err
+	}
+	ends := map[types.UID]int{}
+	for _, pod := range s.State.History {
+		ends[pod.UID] = pod.Until
+	}
+	// The pods go in any order, so they all end with the wave in which the uninstall began.
+	for i, pod := range record.Pods {
+		if pod.Lasts() && ends[pod.UID] != placement.Forever {
+			record.Pods[i].Until, record.Pods[i].Uninstalled = mark.wave, true
+		}
+	}
+	isHook := func(w placement.Workload) bool {
+		return slices.ContainsFunc(s.release, func(item *Item) bool { return item.isHook && item.Workload == w })
+	}
+	record.Pods = append(record.Pods, slices.DeleteFunc(after.Pods, func(pod placement.Pod) bool { return !isHook(pod.Workload) })...)
+	record.Shortfalls = append(record.Shortfalls, s.shortfalls[mark.shortfalls:]...)
+	return record, nil
 }
 
 // Refused returns the release's objects that Kubernetes would not have.
 func (s *Site) Refused() []*Item {
 	return only(s.release, func(item *Item) bool { return item.Refusal != "" })
 }
-
-func (s *Site) applyAll(ctx context.Context, items []*Item) error {
-	for _, item := range items {
-		if err := s.apply(ctx, item, nil); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func isResource(item *Item) bool { return !item.IsHook() && !item.isGroundwork() }
 
 func only(items []*Item, keep func(*Item) bool) []*Item {
 	return slices.DeleteFunc(slices.Clone(items), func(item *Item) bool { return !keep(item) })

@@ -29,7 +29,7 @@ type Item struct {
 	Source *manifest.Object
 	// Object is what is sent. It may be of another kind than Source, as a Job stands for a CronJob.
 	Object client.Object
-	// UID is empty until the object is applied.
+	// UID is empty while the object is not on the cluster.
 	UID types.UID
 	// Refusal says why it was not.
 	Refusal string
@@ -38,23 +38,25 @@ type Item struct {
 
 	ownsPods bool
 	given    bool
-	hook     *manifest.Hook
+	isHook   bool
+	// abandoned is set on a hook that hung. It is not run again, so that its pods are counted once.
+	abandoned bool
 }
 
-// IsHook reports whether the item is a Helm hook.
-func (i *Item) IsHook() bool { return i.hook != nil }
+// IsHook reports whether the item is a hook of Helm or Argo CD.
+func (i *Item) IsHook() bool { return i.isHook }
 
 // bearsOnPlacement lists the kinds that are applied besides workloads, each before what needs it.
 var bearsOnPlacement = []schema.GroupKind{
 	{Kind: "Namespace"},
 	{Group: "storage.k8s.io", Kind: "StorageClass"},
 	{Group: "scheduling.k8s.io", Kind: "PriorityClass"},
-	{Group: "node.k8s.io", Kind: "RuntimeClass"},
 	{Kind: "LimitRange"},
 	{Kind: "ResourceQuota"},
 	{Kind: "PersistentVolume"},
 	{Kind: "PersistentVolumeClaim"},
 	{Group: "policy", Kind: "PodDisruptionBudget"},
+	{Group: "node.k8s.io", Kind: "RuntimeClass"},
 }
 
 // readByOperators are applied too when an operator runs, as it may wait for what its resources name.
@@ -65,6 +67,10 @@ func (s *Site) rank(item *Item) int {
 	order := bearsOnPlacement
 	if len(s.Operated) > 0 {
 		order = slices.Concat(order, readByOperators, s.Operated)
+	}
+	if pod, isPod := item.Object.(*corev1.Pod); isPod && s.IsChart && pod.Spec.RuntimeClassName != nil {
+		// Helm creates a RuntimeClass after the workloads. Only a bare Pod gets no second try.
+		return slices.Index(order, schema.GroupKind{Group: nodev1.GroupName, Kind: "RuntimeClass"}) - 1
 	}
 	if item.ownsPods {
 		return len(order)
@@ -77,15 +83,12 @@ func (s *Site) plan(objects []*manifest.Object) ([]*Item, error) {
 	var items []*Item
 	for _, object := range objects {
 		item := &Item{
-			Workload: placement.Workload{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: cmp.Or(object.GetName(), object.GetGenerateName())},
+			Workload: workloadOf(object),
 			Source:   object, ownsPods: s.IsWorkload(object), Operated: slices.Contains(s.Operated, object.GroupVersionKind().GroupKind()),
 		}
 		if s.rank(item) < 0 || isOwnedWithin(object, objects) {
 			s.notApplied.Insert(item.String())
 			continue
-		}
-		if hook, isHook := object.Hook(); isHook {
-			item.hook = &hook
 		}
 		if err := s.prepare(item, objects); err != nil {
 			return nil, err
@@ -94,6 +97,11 @@ func (s *Site) plan(objects []*manifest.Object) ([]*Item, error) {
 	}
 	slices.SortStableFunc(items, func(a, b *Item) int { return s.rank(a) - s.rank(b) })
 	return items, nil
+}
+
+func workloadOf(object *manifest.Object) placement.Workload {
+	name := cmp.Or(object.GetName(), object.GetGenerateName())
+	return placement.Workload{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: name}
 }
 
 // isOwnedWithin spots the ReplicaSets and pods in `kubectl get` output, which their owner will make anew.

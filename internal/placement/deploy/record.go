@@ -23,10 +23,10 @@ func (s *Site) Record(ctx context.Context) (*placement.Record, error) {
 }
 
 // Mark is a moment in a site's life.
-type Mark struct{ pods, shortfalls int }
+type Mark struct{ pods, shortfalls, wave int }
 
 // Mark returns the present moment.
-func (s *Site) Mark() Mark { return Mark{len(s.State.History), len(s.shortfalls)} }
+func (s *Site) Mark() Mark { return Mark{len(s.State.History), len(s.shortfalls), s.State.Wave} }
 
 // Since returns the pods that are there now, and the hook and Job pods that ran after a mark.
 func (s *Site) Since(ctx context.Context, mark Mark) (*placement.Record, error) {
@@ -43,7 +43,9 @@ func (s *Site) Since(ctx context.Context, mark Mark) (*placement.Record, error) 
 }
 
 func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool) (*placement.Record, error) {
-	reasons, err := s.explain(ctx, slices.DeleteFunc(settle.Owned[*corev1.Pod](s.State), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" }))
+	reasons, err := s.explain(ctx, slices.DeleteFunc(settle.Owned[*corev1.Pod](s.State), func(pod *corev1.Pod) bool {
+		return pod.Status.Phase != corev1.PodPending
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +60,10 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 		}
 	}
 	var given []*corev1.Pod
-	asPlanned := s.translator()
+	asPlanned, pooled := s.translator(), map[string]*corev1.Node{}
+	for _, node := range s.planned {
+		pooled[node.Name] = node.Node
+	}
 	for i, seen := range s.State.History {
 		item := s.roots[s.State.Root(seen)]
 		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || s.isStray(i) || neverPlaced && (item.given || reasons[seen.UID] == "") {
@@ -67,10 +72,15 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 		if item.given {
 			given = append(given, seen.Pod)
 		}
-		record.Pods = append(record.Pods, placement.Pod{
-			Pod: asPlanned(seen.Pod), Workload: item.Workload, Given: item.given, Pinned: seen.Pinned, From: seen.From, Until: seen.Until,
-			Ready: !seen.Deleted && podutil.IsPodReady(seen.Pod), Reason: reasons[seen.UID],
-		})
+		pod := placement.Pod{
+			Pod: asPlanned(seen.Pod), Workload: item.Workload, Given: item.given, Pinned: seen.Pinned,
+			From: seen.From, Until: seen.Until, Reason: reasons[seen.UID], SingleNodeClaims: s.State.SingleNodeClaims(seen.Pod),
+		}
+		if node := pooled[pod.Spec.NodeName]; node != nil && pod.Reason == "" && !item.given {
+			pod.Reason = placement.WhyNotRunning(pod.Pod, node)
+		}
+		pod.Ready = !seen.Deleted && podutil.IsPodReady(seen.Pod) && pod.Reason == ""
+		record.Pods = append(record.Pods, pod)
 	}
 	record.Surroundings = volumes.Unbound(s.State, given)
 	return record, nil
@@ -107,6 +117,10 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 	}
 	asPlanned := s.translator()
 	for _, pod := range pending {
+		if pod.Spec.NodeName != "" {
+			reasons[pod.UID] = s.State.MultiAttach(pod)
+			continue
+		}
 		planned := asPlanned(pod)
 		if s.IsReal() && len(pod.Spec.SchedulingGates) == 0 {
 			if fits, err := filters.Fits(ctx, planned); err != nil {
@@ -164,6 +178,11 @@ func (s *Site) translator() func(*corev1.Pod) *corev1.Pod {
 	return func(pod *corev1.Pod) *corev1.Pod {
 		pod = pod.DeepCopy()
 		delete(pod.Spec.NodeSelector, nodes.PooledLabel)
+		if item := s.roots[s.State.Root(pod)]; item != nil {
+			if spec, _ := shapeOf(item.Object); spec != nil {
+				pod.Spec.OS = spec.OS // which a stand-in lacks, or its controller would replace it for ever
+			}
+		}
 		renameNodes(&pod.Spec, func(name string) string { return cmp.Or(aliases[name], name) })
 		return pod
 	}

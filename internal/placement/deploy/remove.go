@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement/storage"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,20 +18,58 @@ import (
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
-// remove deletes an item, and returns once the workloads and pods under it are gone.
-func (s *Site) remove(ctx context.Context, item *Item) error {
-	if _, done := s.removed[item.UID]; done || item.UID == "" {
-		return nil
-	}
-	s.removed[item.UID] = len(s.State.History)
-	// An item with a generated name is of a watched kind, so it is collected with the rest.
-	if root := s.outgoing(item); root.GetName() != "" {
-		if err := s.delete(ctx, root, item.UID); err != nil {
-			return err
+// deleteAll deletes what the cluster has of these objects. A Namespace stays.
+func (s *Site) deleteAll(ctx context.Context, objects []*manifest.Object) error {
+	var items []*Item
+	for _, object := range objects {
+		for _, item := range s.live[workloadOf(object)] {
+			if s.installer.IsHook(object) && s.isProtected(item, object) {
+				continue
+			}
+			items = append(items, item)
 		}
 	}
-	if err := s.awaitWithdrawal(ctx, item.Object); err != nil {
-		return err
+	return s.remove(ctx, items...)
+}
+
+// isProtected refuses a hook that is a PersistentVolumeClaim which a running pod uses. Its deletion would never end.
+func (s *Site) isProtected(item *Item, hook *manifest.Object) bool {
+	if item.Kind != "PersistentVolumeClaim" {
+		return false
+	}
+	for _, pod := range s.State.Running() {
+		if slices.Contains(storage.ClaimNames(pod), client.ObjectKey{Namespace: item.Namespace, Name: item.Name}) {
+			for _, next := range s.itemsOf([]*manifest.Object{hook}) {
+				next.Refusal = "it is a hook, so it is deleted, and that never ends while pod " + pod.Name + " uses it"
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// remove deletes items, and returns once the workloads and pods under them are gone.
+func (s *Site) remove(ctx context.Context, items ...*Item) error {
+	items = only(items, func(item *Item) bool { return item.UID != "" && item.Kind != "Namespace" })
+	if len(items) == 0 {
+		return nil
+	}
+	for _, item := range items {
+		if item.UID == "" { // it is listed twice
+			continue
+		}
+		s.removed[item.UID] = len(s.State.History)
+		// An item with a generated name is of a watched kind, so it is collected with the rest.
+		if root := s.outgoing(item); root.GetName() != "" {
+			if err := s.delete(ctx, root, item.UID); err != nil {
+				return err
+			}
+		}
+		item.UID = ""
+		s.live[item.Workload] = only(s.live[item.Workload], func(other *Item) bool { return other != item })
+		if err := s.awaitWithdrawal(ctx, item.Object); err != nil {
+			return err
+		}
 	}
 	return s.Settle(ctx)
 }
@@ -41,7 +82,8 @@ func (s *Site) collectGarbage(ctx context.Context, state *settle.State) (string,
 	}
 	garbage := slices.DeleteFunc(settle.Owned[client.Object](state), func(object client.Object) bool {
 		_, isRemoved := s.removed[state.Root(object)]
-		return !isRemoved || object.GetDeletionTimestamp() != nil
+		_, isPod := object.(*corev1.Pod)
+		return !isRemoved || isPod && object.GetDeletionTimestamp() != nil
 	})
 	if len(garbage) == 0 {
 		return "", nil
@@ -49,6 +91,13 @@ func (s *Site) collectGarbage(ctx context.Context, state *settle.State) (string,
 	// Owners go first, or they would replace what they own.
 	slices.SortStableFunc(garbage, func(a, b client.Object) int { return depth(a) - depth(b) })
 	for _, object := range garbage {
+		if object.GetDeletionTimestamp() != nil { // a real cluster protects a claim even for a finished pod
+			unprotect := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
+			own, _ := object.DeepCopyObject().(client.Object)
+			if err := s.API.Client.Patch(ctx, own, unprotect); client.IgnoreNotFound(err) != nil {
+				return "", err
+			}
+		}
 		if err := s.delete(ctx, object, object.GetUID()); err != nil {
 			return "", err
 		}

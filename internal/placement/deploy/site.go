@@ -1,10 +1,14 @@
-// Package deploy installs a release as Helm would, as far as that bears on placement, and records where its pods land.
+// Package deploy installs a release as Helm or Argo CD would, as far as that bears on placement, and records where its pods land.
 package deploy
 
 import (
 	"context"
 	"fmt"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podfit/podfit/internal/placement/lifecycle"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +33,9 @@ type Options struct {
 	StandInImage string
 	// Input is the given objects and the release, as a storage class may be in one and its volumes in the other.
 	Input []*manifest.Object
+	// Installer is the suite's, or "". Namespace is the release's, and IsChart is set if Helm has sorted its objects.
+	Installer, Namespace string
+	IsChart              bool
 	// Operated are the kinds that a running operator serves.
 	Operated []schema.GroupKind
 	// IsWorkload says which objects own pods.
@@ -49,7 +56,13 @@ type Site struct {
 	planned   []placement.Node
 	realNames map[string]string
 
+	provisioner *volumes.Provisioner
+	installer   lifecycle.Installer
+	// objects are those of the release's current revision, and release the items that are made of them.
+	objects    []*manifest.Object
 	release    []*Item
+	live       map[placement.Workload][]*Item // by the object of the input that they are made of
+	namespaces sets.Set[string]               // those that exist whatever the release does
 	roots      map[types.UID]*Item
 	removed    map[types.UID]int    // how many pods the site had had when each root was removed
 	stuck      map[types.UID]string // why each pod of an abandoned hook was Pending
@@ -66,7 +79,9 @@ func Open(ctx context.Context, opts Options) (*Site, error) {
 	}
 	s := &Site{
 		Options: opts, watcher: watcher, realNames: map[string]string{}, roots: map[types.UID]*Item{},
-		removed: map[types.UID]int{}, stuck: map[types.UID]string{}, notes: sets.New[string](), notApplied: sets.New[string](),
+		live: map[placement.Workload][]*Item{}, provisioner: &volumes.Provisioner{Client: opts.API.Client},
+		namespaces: sets.New(opts.Namespace, metav1.NamespaceDefault, metav1.NamespaceSystem),
+		removed:    map[types.UID]int{}, stuck: map[types.UID]string{}, notes: sets.New[string](), notApplied: sets.New[string](),
 	}
 	for _, p := range opts.Pools {
 		for _, node := range p.Nodes() {
@@ -124,7 +139,14 @@ func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
 			return "", fmt.Errorf("removing the finalizers of pod %s: %w", pod.Name, err)
 		}
 	}
-	return volumes.Provisioner{Client: s.API.Client}.React(ctx, state)
+	if s.IsReal() {
+		for _, pod := range state.Running() {
+			if conflict := state.MultiAttach(pod); conflict != "" && pod.DeletionTimestamp == nil {
+				return "", placement.Unsupported("a real worker attaches no disk, so it cannot show this: %s", conflict)
+			}
+		}
+	}
+	return s.provisioner.React(ctx, state)
 }
 
 // IsReal reports whether kubelets run the pods.

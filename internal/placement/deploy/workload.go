@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/go-logr/logr"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/placement"
@@ -66,7 +65,7 @@ func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
 	if spec.ActiveDeadlineSeconds != nil { // having one puts the pod in a quota's Terminating scope
 		spec.ActiveDeadlineSeconds = new(int64(math.MaxInt32))
 	}
-	s.keepTolerating(item, spec)
+	s.delayEvictions(spec)
 	return nil
 }
 
@@ -121,20 +120,14 @@ func (s *Site) prepareJob(item *Item, job *batchv1.Job) {
 	}
 }
 
-// keepTolerating stops the clock on a toleration of a pool's NoExecute taint, so that no verdict races with it.
-func (s *Site) keepTolerating(item *Item, spec *corev1.PodSpec) {
+// delayEvictions puts off the end of each toleration of a pool's NoExecute taint. The record says that it would come.
+func (s *Site) delayEvictions(spec *corev1.PodSpec) {
 	for i, toleration := range spec.Tolerations {
-		if toleration.TolerationSeconds == nil || toleration.Effect != corev1.TaintEffectNoExecute {
-			continue
-		}
-		for _, p := range s.Pools {
-			at := slices.IndexFunc(p.Taints, func(taint corev1.Taint) bool {
-				return corehelpers.TolerationsTolerateTaint(logr.Discard(), spec.Tolerations[i:i+1], &taint, false)
-			})
-			if at >= 0 {
-				s.note(item, "tolerates %s for only %d seconds, and would then be evicted from pool %s", pool.FormatTaint(p.Taints[at]), *toleration.TolerationSeconds, p.Name)
-				spec.Tolerations[i].TolerationSeconds = nil
-			}
+		tolerates := func(taint corev1.Taint) bool { return toleration.ToleratesTaint(logr.Discard(), &taint, false) }
+		if toleration.TolerationSeconds != nil &&
+			slices.ContainsFunc(s.Pools, func(p pool.Pool) bool { return slices.ContainsFunc(p.Taints, tolerates) }) {
+			seconds := min(max(*toleration.TolerationSeconds, 0), placement.TolerationDelay-1)
+			spec.Tolerations[i].TolerationSeconds = new(placement.TolerationDelay + seconds)
 		}
 	}
 }

@@ -29,7 +29,11 @@ const (
 // skip is one that could be neither proven nor broken.
 func Install(ctx context.Context, r *placement.Record, expectations []suite.Expectation) ([]result.Failure, []result.Skip, error) {
 	g := &guarantor{judge: newJudge(r, expectations)}
-	failures := g.scheduled()
+	lucky, err := g.alwaysRun(ctx)
+	failures := append(g.scheduled(), lucky...)
+	if err != nil {
+		return failures, g.skips, err
+	}
 	g.excused = func(placement.Workload) bool { return true } // `scheduled` or `pending` speaks for them
 	for _, e := range expectations {
 		checks, unmatched := g.checksOf(e)

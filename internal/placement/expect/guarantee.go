@@ -35,11 +35,20 @@ type guarantor struct {
 	skips  []result.Skip
 }
 
-func (g *guarantor) guarantee(ctx context.Context, c check) (_ []result.Failure, err error) {
+func (g *guarantor) guarantee(ctx context.Context, c check) ([]result.Failure, error) {
 	goal := g.goal(c)
 	if goal == nil {
 		return nil, nil
 	}
+	found, err := g.search(ctx, c, goal)
+	if found == nil {
+		return nil, err
+	}
+	return g.broken(c, found)
+}
+
+// search returns an allowed placement that breaks the goal, or nil. If the search gives up, it records a skip.
+func (g *guarantor) search(ctx context.Context, c check, goal feasible.Goal) (_ *feasible.Counterexample, err error) {
 	if g.replay == nil {
 		if g.replay, err = feasible.NewReplay(ctx, g.record); err != nil {
 			return nil, fmt.Errorf("replaying the install: %w", err)
@@ -60,10 +69,8 @@ func (g *guarantor) guarantee(ctx context.Context, c check) (_ []result.Failure,
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("searching the placements for %s of %s: %w", c.name, c.subject.name(), err)
-	case found == nil:
-		return nil, nil
 	}
-	return g.broken(c, found)
+	return found, nil
 }
 
 // broken words a counterexample by judging it as if it had been observed.
@@ -75,6 +82,14 @@ func (g *guarantor) broken(c check, found *feasible.Counterexample) ([]result.Fa
 	if len(failures) == 0 {
 		return nil, fmt.Errorf("the counterexample to %s of %s does not break it", c.name, c.subject.name())
 	}
+	for i := range failures {
+		failures[i].Fix += " To test only a preference, set `observed: true`."
+	}
+	return g.byLuck(found, failures), nil
+}
+
+// byLuck adds a counterexample to its failures.
+func (g *guarantor) byLuck(found *feasible.Counterexample, failures []result.Failure) []result.Failure {
 	var example []result.Pod
 	for _, i := range found.Order {
 		pod := found.Pods[i]
@@ -82,8 +97,7 @@ func (g *guarantor) broken(c check, found *feasible.Counterexample) ([]result.Fa
 	}
 	for i := range failures {
 		failures[i].Message += "; it held in this run, but the scheduler is free to break it"
-		failures[i].Fix += " To test only a preference, set `observed: true`."
 		failures[i].Counterexample = slices.Clone(example)
 	}
-	return failures, nil
+	return failures
 }

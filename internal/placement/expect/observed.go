@@ -45,11 +45,11 @@ func (j *judge) lasting(g group) group {
 	lives := map[placement.Workload]bool{}
 	for _, i := range g.pods {
 		pod := &j.record.Pods[i]
-		lives[pod.Workload] = lives[pod.Workload] || pod.Until == placement.Forever
+		lives[pod.Workload] = lives[pod.Workload] || pod.Lasts()
 	}
 	g.pods = slices.DeleteFunc(slices.Clone(g.pods), func(i int) bool {
 		pod := &j.record.Pods[i]
-		return lives[pod.Workload] && pod.Until != placement.Forever
+		return lives[pod.Workload] && !pod.Lasts()
 	})
 	return g
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/podfit/podfit/internal/phrase"
 	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/result"
@@ -12,15 +14,16 @@ import (
 // reasonsShown is how many different reasons one workload's failure spells out.
 const reasonsShown = 2
 
-// lack is the pods that a workload asks for and that have no node.
+// lack is the pods that a workload asks for and that do not run.
 type lack struct {
 	workload   placement.Workload
 	pending    []*placement.Pod
+	notRunning []*placement.Pod // though bound
 	shortfalls []placement.Shortfall
 }
 
 func (l lack) count() int {
-	n := len(l.pending)
+	n := len(l.pending) + len(l.notRunning)
 	for _, s := range l.shortfalls {
 		n += s.Count
 	}
@@ -43,6 +46,10 @@ func (l lack) String() string {
 		rest -= len(pods)
 		parts = append(parts, because(fmt.Sprintf("%s Pending (%s)", phrase.Count(len(pods), "pod"), podNames(pods)), reason))
 	}
+	if pods := l.notRunning; len(pods) > 0 {
+		parts = append(parts, because(fmt.Sprintf("%s bound but not running (%s)", phrase.Count(len(pods), "pod"), podNames(pods)),
+			"on "+pods[0].Spec.NodeName+", "+pods[0].Reason))
+	}
 	for _, s := range l.shortfalls {
 		parts = append(parts, because(phrase.Count(s.Count, "pod")+" never created", s.Reason))
 	}
@@ -59,11 +66,14 @@ func because(fact, reason string) string {
 func (j *judge) lacking(g group) []lack {
 	byWorkload := map[placement.Workload]lack{}
 	for _, i := range g.pods {
-		if pod := &j.record.Pods[i]; !isPlaced(pod) {
-			l := byWorkload[pod.Workload]
+		pod := &j.record.Pods[i]
+		l := byWorkload[pod.Workload]
+		if !isPlaced(pod) {
 			l.pending = append(l.pending, pod)
-			byWorkload[pod.Workload] = l
+		} else if pod.Reason != "" {
+			l.notRunning = append(l.notRunning, pod)
 		}
+		byWorkload[pod.Workload] = l
 	}
 	for _, s := range j.record.Shortfalls {
 		l := byWorkload[s.Workload]
@@ -88,7 +98,13 @@ func (j *judge) scheduled() []result.Failure {
 			continue
 		}
 		remedy := "Change the pod template or the values so that one pool has nothing against the pod."
-		if len(l.pending) == 0 {
+		switch {
+		case len(l.pending) > 0:
+		case len(l.notRunning) > 0 && l.notRunning[0].Status.Phase == corev1.PodPending:
+			remedy = shareDiskFix
+		case len(l.notRunning) > 0:
+			remedy = keepOffFix
+		default:
 			remedy = "Remove what stops the pods from being created; `given` lists objects that the cluster already holds."
 		}
 		failures = append(failures, result.Failure{
@@ -107,7 +123,7 @@ func (j *judge) pending(c check) []result.Failure {
 	if count == c.number {
 		return nil
 	}
-	message := fmt.Sprintf("%s has %s unbound or uncreated, not %d", c.subject, phrase.Count(count, "pod"), c.number)
+	message := fmt.Sprintf("%s has %s unbound, uncreated or not running, not %d", c.subject, phrase.Count(count, "pod"), c.number)
 	return c.fail(withLacks(message, lacks), fmt.Sprintf("Change the replicas, the pod template or the nodes, or expect pending: %d.", count))
 }
 

@@ -93,8 +93,11 @@ func (b *bruteForce) bindClaims(around objects, pod placement.Pod) objects {
 				continue
 			}
 			volume := pt.Volume("made-"+claim.Name, "", pt.Zone, zoneOf(b.record, pod))
-			if zoneOf(b.record, pod) == "" {
+			if zoneOf(b.record, pod) == "" || claim.Name == "files" {
 				volume.Spec.NodeAffinity = nil
+			}
+			if claim.Name == "folder" {
+				volume = pt.Volume("made-folder", "", pt.Host, pod.Spec.NodeName)
 			}
 			if *claim.Spec.StorageClassName == "local" {
 				volume = pt.Volume("disk-"+pod.Spec.NodeName, "local", pt.Host, pod.Spec.NodeName)

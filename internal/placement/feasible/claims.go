@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podfit/podfit/internal/placement/storage"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/volume"
@@ -51,7 +53,7 @@ type binding struct {
 }
 
 // bind gives each waiting claim of the kind a volume that the node reaches: one on offer if any suits, as the
-// scheduler prefers, or else a new one in the node's zone.
+// scheduler prefers, or else a new one.
 func (r *Replay) bind(k *kind, node *corev1.Node) ([]binding, error) {
 	var bindings []binding
 	for _, key := range k.claims {
@@ -65,7 +67,7 @@ func (r *Replay) bind(k *kind, node *corev1.Node) ([]binding, error) {
 		}
 		b := binding{claim: claim, volume: pv, made: pv == nil}
 		if b.made {
-			b.volume = zonalVolume(key, node.Labels[corev1.LabelTopologyZone])
+			b.volume = newVolume(key, r.around.topologyKey(claim), node)
 		}
 		bindings = append(bindings, b)
 		taken, bound := b.volume.DeepCopy(), claim.DeepCopy()
@@ -90,14 +92,10 @@ func (r *Replay) unbind(bindings []binding) error {
 	return errors.Join(errs...)
 }
 
-// zonalVolume is what the stand-in provisioner would make. Its name tells the zone.
-func zonalVolume(claim, zone string) *corev1.PersistentVolume {
-	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: claim + "@" + zone}}
-	if zone != "" {
-		inZone := corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}
-		pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
-			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{inZone}}},
-		}}
+// newVolume is what the stand-in provisioner would make. Its name tells the zone or node.
+func newVolume(claim, topologyKey string, node *corev1.Node) *corev1.PersistentVolume {
+	return &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: claim + "@" + node.Labels[topologyKey]},
+		Spec:       corev1.PersistentVolumeSpec{NodeAffinity: storage.NodeAffinity(topologyKey, node.Labels[topologyKey])},
 	}
-	return pv
 }

@@ -3,6 +3,13 @@ package feasible
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	corehelper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/storage/volume"
@@ -28,18 +35,19 @@ func (f *Filters) KubeletRefusal(ctx context.Context, pod *corev1.Pod) (string, 
 	if err != nil {
 		return "", err
 	}
-	ctx = klog.NewContext(ctx, quiet)
+	ctx, pod = klog.NewContext(ctx, quiet), withoutUnknownResources(pod, node)
 	c, err := begin(ctx, f.only(names.NodeAffinity, names.NodePorts, names.NodeResourcesFit), pod, f.board.nodes)
 	if err != nil {
 		return "", err
 	}
 	e := &explainer{Filters: f, pod: pod}
 	causes := e.untolerated(node.Node(), corev1.TaintEffectNoExecute)
-	for _, r := range append(c.rejections(ctx, node), c.everywhere...) {
-		causes = append(causes, e.causes(r, node)...)
-	}
-	if os, has := pod.Spec.OS, node.Node().Labels[corev1.LabelOSStable]; os != nil && has != "" && string(os.Name) != has {
-		causes = append(causes, cause{"needs os " + string(os.Name) + ", has", has})
+	// The kubelet's own check decides. The filters only word its answer.
+	info, _ := node.Snapshot().(*framework.NodeInfo)
+	if len(scheduler.AdmissionCheck(pod, info, false)) > 0 {
+		for _, r := range append(c.rejections(ctx, node), c.everywhere...) {
+			causes = append(causes, e.causes(r, node)...)
+		}
 	}
 	if causes = append(causes, e.unmountable()...); len(causes) == 0 {
 		return "", nil
@@ -47,6 +55,18 @@ func (f *Filters) KubeletRefusal(ctx context.Context, pod *corev1.Pod) (string, 
 	var t tally
 	t.add(pod.Spec.NodeName, causes)
 	return fmt.Sprintf("nodeName %s (pool %s): %s", pod.Spec.NodeName, f.nodes[i].Pool, t.String()), nil
+}
+
+// withoutUnknownResources drops the extended resources that the node does not have, which a kubelet passes over.
+func withoutUnknownResources(pod *corev1.Pod, node fwk.NodeInfo) *corev1.Pod {
+	pod = pod.DeepCopy()
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		maps.DeleteFunc(container.Resources.Requests, func(name corev1.ResourceName, _ resource.Quantity) bool {
+			_, known := node.Node().Status.Allocatable[name]
+			return !known && corehelper.IsExtendedResourceName(name)
+		})
+	}
+	return pod
 }
 
 // only picks filters by name.

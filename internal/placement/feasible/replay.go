@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podfit/podfit/internal/placement/storage"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
@@ -60,7 +62,9 @@ type kind struct {
 	// bypasses is true of pods that no filter is asked about, and early of those that are there before all others.
 	bypasses, early bool
 	// claims are those whose binding or use is settled only during the replay, as namespace/name.
-	claims   []string
+	claims []string
+	// tiesNode is set if one of them gets a volume on the node of its first pod.
+	tiesNode bool
 	requests map[corev1.ResourceName]int64
 	// reach is, for each node, how many of the pods may go there.
 	reach []int
@@ -144,6 +148,10 @@ func (r *Replay) sortIntoKinds() error {
 		key := fmt.Sprint(recorded.Workload.Kind, "/", recorded.Workload.Name, k.bypasses, k.early, k.claims, shape)
 		if kinds[key] == nil {
 			k.spreads, k.requests, k.reach = spreadsOf(spec), requestsOf(info), make([]int, len(r.nodes))
+			k.tiesNode = slices.ContainsFunc(k.claims, func(key string) bool {
+				claim := r.claimByKey(key)
+				return r.around.waits(claim) && r.around.topologyKey(claim) == corev1.LabelHostname
+			})
 			kinds[key], r.kinds = k, append(r.kinds, k)
 		}
 		p := &pod{index: i, kind: kinds[key], info: info, from: recorded.From, until: recorded.Until, node: nowhere}
@@ -163,7 +171,7 @@ func (r *Replay) asCreated(recorded placement.Pod) *corev1.Pod {
 		// It was placed, so a claim that is missing now was there then, and has since gone with its hook or its pod.
 		spec.Spec.ResourceClaims = nil
 		spec.Spec.Volumes = slices.DeleteFunc(slices.Clone(spec.Spec.Volumes), func(v corev1.Volume) bool {
-			name := claimName(spec, &v)
+			name := storage.ClaimName(spec, &v)
 			claim := r.around.claim(spec.Namespace, name)
 			return name != "" && (claim == nil || claim.DeletionTimestamp != nil)
 		})

@@ -55,7 +55,7 @@ func drawTrait(t *rapid.T, app string) pt.Trait {
 	case "port":
 		return pt.Port(80)
 	case "claim":
-		claim := oneOf(t, "claim", "shared", "exclusive", "own", "disk")
+		claim := oneOf(t, "claim", "shared", "exclusive", "own", "disk", "folder", "files")
 		return func(p *placement.Pod) {
 			if len(p.Spec.Volumes) == 0 && (claim == "own" || claim == "disk") {
 				pt.Mounts(claim + "-" + p.Name)(p)
@@ -98,6 +98,8 @@ func drawWorkload(t *rapid.T, app string, nodes []placement.Node, count int) pod
 func drawRecord(t *rapid.T) *placement.Record {
 	r := &placement.Record{Nodes: drawNodes(t), Surroundings: objects{
 		pt.Class("fast", "csi"), pt.Class("local", "kubernetes.io/no-provisioner"),
+		pt.Class("folders", "rancher.io/local-path"), pt.Claim("folder", "folders", corev1.ReadWriteOnce),
+		pt.Claim("files", "fast", corev1.ReadWriteMany),
 		pt.Claim("shared", "fast", corev1.ReadWriteOnce), pt.Claim("exclusive", "fast", corev1.ReadWriteOncePod),
 	}}
 	for _, node := range r.Nodes[1:] {

@@ -3,13 +3,14 @@ package feasible
 import (
 	"fmt"
 
+	"github.com/podfit/podfit/internal/placement/storage"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/component-helpers/storage/volume"
 )
 
@@ -83,22 +84,16 @@ func (s *surroundings) namespaceLabels(name string) labels.Set {
 func claimNames(pod *corev1.Pod) []string {
 	var claims []string
 	for i := range pod.Spec.Volumes {
-		if name := claimName(pod, &pod.Spec.Volumes[i]); name != "" {
+		if name := storage.ClaimName(pod, &pod.Spec.Volumes[i]); name != "" {
 			claims = append(claims, name)
 		}
 	}
 	return claims
 }
 
-// claimName is "" for a volume that needs no claim.
-func claimName(pod *corev1.Pod, v *corev1.Volume) string {
-	switch {
-	case v.PersistentVolumeClaim != nil:
-		return v.PersistentVolumeClaim.ClaimName
-	case v.Ephemeral != nil:
-		return ephemeral.VolumeClaimName(pod, v)
-	}
-	return ""
+// topologyKey is the node label that ties a new volume of a waiting claim to nodes.
+func (s *surroundings) topologyKey(claim *corev1.PersistentVolumeClaim) string {
+	return storage.TopologyKey(s.class(volume.GetPersistentVolumeClaimClass(claim)), claim)
 }
 
 // waits reports whether the claim has no volume until a pod that mounts it is scheduled.

@@ -125,7 +125,7 @@ func (s *search) topologyKeys() []string {
 // actsOnSingleNodes is false if it makes no difference which node of a sort a pod is on.
 func (s *search) actsOnSingleNodes(keys []string) bool {
 	return slices.ContainsFunc(keys, s.isPerNode) || slices.ContainsFunc(s.kinds, func(k *kind) bool {
-		return len(k.scarce) > 0 || len(schedutil.GetHostPorts(k.spec)) > 0 || len(inlineDisks(k.spec)) > 0
+		return k.tiesNode || len(k.scarce) > 0 || len(schedutil.GetHostPorts(k.spec)) > 0 || len(inlineDisks(k.spec)) > 0
 	})
 }
 
@@ -145,6 +145,9 @@ func (s *search) survey(at position) (groups []twins, key string) {
 				contents = append(contents, 2*s.class[p.index]+boolNumber(marked))
 			} else {
 				haunted = haunted || marked
+				if p.kind.tiesNode { // its volume has stayed
+					contents = append(contents, -1-s.class[p.index])
+				}
 			}
 		}
 		slices.Sort(contents)

@@ -29,6 +29,8 @@ func wants(record *placement.Record) []want {
 	for _, pod := range record.Pods {
 		if pod.Spec.NodeName == "" {
 			add(want{pod.Workload, "is Pending", pod.Reason})
+		} else if pod.Reason != "" {
+			add(want{pod.Workload, "does not run on " + pod.Spec.NodeName, pod.Reason})
 		}
 	}
 	for _, shortfall := range record.Shortfalls {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
@@ -50,7 +52,12 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 			lost, doomed = append(lost, node.Name), append(doomed, p.podsOn(node.Name)...)
 		}
 	}
+	stranded := slices.DeleteFunc(slices.Clone(doomed), isEvicted)
+	doomed = slices.DeleteFunc(doomed, func(pod *corev1.Pod) bool { return !isEvicted(pod) })
 	if err := p.setReachable(ctx, lost, false); err != nil {
+		return err
+	}
+	if err := p.setReady(ctx, stranded, corev1.ConditionFalse); err != nil {
 		return err
 	}
 	for first := true; first || len(doomed) > 0; first = false {
@@ -65,7 +72,9 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 		// A replacement may have got in before the scheduler saw the taints.
 		doomed = nil
 		for _, name := range lost {
-			doomed = append(doomed, slices.DeleteFunc(p.podsOn(name), p.mayLandOnLostNode)...)
+			doomed = append(doomed, slices.DeleteFunc(p.podsOn(name), func(pod *corev1.Pod) bool {
+				return p.mayLandOnLostNode(pod) || slices.ContainsFunc(stranded, func(old *corev1.Pod) bool { return old.UID == pod.UID })
+			})...)
 		}
 	}
 	if err := p.judge(ctx, "with zone "+zone+" lost"); err != nil {
@@ -74,7 +83,32 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 	if err := p.setReachable(ctx, lost, true); err != nil {
 		return err
 	}
+	if err := p.setReady(ctx, stranded, corev1.ConditionTrue); err != nil {
+		return err
+	}
 	return p.site.Settle(ctx)
+}
+
+// isEvicted is false for a pod that tolerates an unreachable node for ever. It stays there, and is not replaced.
+func isEvicted(pod *corev1.Pod) bool {
+	_, evicted := placement.EvictedAfter(pod, unreachable[1])
+	return evicted
+}
+
+// setReady does for running pods what the node lifecycle controller does when a node is lost, and its kubelet when
+// it is back.
+func (p *play) setReady(ctx context.Context, pods []*corev1.Pod, ready corev1.ConditionStatus) error {
+	patch := client.RawPatch(types.StrategicMergePatchType,
+		fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, ready))
+	for _, pod := range pods {
+		if pod.Status.Phase != corev1.PodRunning {
+			continue
+		}
+		if err := p.site.API.Client.Status().Patch(ctx, pod.DeepCopy(), patch); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *play) mayLandOnLostNode(pod *corev1.Pod) bool {

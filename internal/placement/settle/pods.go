@@ -19,6 +19,9 @@ func podsAtRest(_ context.Context, s *State) (string, error) {
 		if seen.Deleted {
 			continue
 		}
+		if seen.Status.Phase == corev1.PodPending && seen.DeletionTimestamp == nil && s.MultiAttach(seen.Pod) != "" {
+			continue
+		}
 		if step := podStep(seen.Pod, nodes[client.ObjectKey{Name: seen.Spec.NodeName}]); step != "" {
 			return fmt.Sprintf("pod %s %s", seen.Name, step), nil
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/podfit/podfit/internal/placement"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +19,8 @@ import (
 type State struct {
 	// History holds every pod that an owned object has had, in creation order.
 	History []Sighting
+	// Wave is the one that a pod placed now would start in.
+	Wave int
 	// Missing lists the pods that are asked for and that no controller can create. It is filled once settled.
 	Missing []Missing
 
@@ -26,6 +30,7 @@ type State struct {
 	objects  map[types.UID]client.Object
 	roots    map[types.UID]types.UID
 	children map[types.UID][]client.Object
+	attached map[client.ObjectKey][]*corev1.Pod // made on first use
 }
 
 // Missing counts the pods that a controller has not created.
@@ -37,6 +42,11 @@ type Missing struct {
 
 func newState(objects map[types.UID]client.Object, sightings []Sighting, roots map[types.UID]types.UID) *State {
 	s := &State{objects: objects, roots: roots, children: map[types.UID][]client.Object{}}
+	for _, seen := range sightings {
+		if seen.Until != placement.Forever {
+			s.Wave = max(s.Wave, seen.Until+1)
+		}
+	}
 	s.History = slices.DeleteFunc(sightings, func(seen Sighting) bool { return s.Root(seen) == "" })
 	for _, object := range objects {
 		if owner := metav1.GetControllerOfNoCopy(object); owner != nil {

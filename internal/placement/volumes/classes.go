@@ -1,24 +1,28 @@
-// Package volumes stands in for a zonal volume provisioner. Kubernetes' own controller does the binding.
+// Package volumes stands in for every volume provisioner. Kubernetes' own controller does the binding.
 package volumes
 
 import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/storage/volume"
 	storageutil "k8s.io/kubernetes/pkg/apis/storage/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/placement/storage"
 )
 
 const (
-	provisioner      = "podfit/zonal"
+	provisioner      = "podfit/stand-in"
 	defaultClassName = "podfit-default"
 )
 
 // Adopt hands a class to the stand-in. A class with no provisioner stays as it is if the input holds volumes for it.
 func Adopt(class *storagev1.StorageClass, hasVolumes bool) {
 	if class.Provisioner != volume.NotSupportedProvisioner || !hasVolumes {
+		class.Parameters = labels.Merge(class.Parameters, labels.Set{storage.ProvisionerKey: class.Provisioner})
 		class.Provisioner = provisioner
 	}
 }
@@ -56,7 +60,10 @@ func impliedClass(name string, hasVolumes bool) *storagev1.StorageClass {
 		Provisioner:       volume.NotSupportedProvisioner,
 		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}
-	Adopt(class, hasVolumes)
+	if !hasVolumes {
+		class.Provisioner = name // the best guess at what kind of storage it is
+		Adopt(class, false)
+	}
 	return class
 }
 

@@ -15,7 +15,7 @@ import (
 
 // tendEphemeralClaims deletes the claims of deleted pods, as a garbage collector would, and returns a step until each
 // pod that is there has its own or is refused it.
-func (p Provisioner) tendEphemeralClaims(ctx context.Context, state *settle.State) (left string, err error) {
+func (p *Provisioner) tendEphemeralClaims(ctx context.Context, state *settle.State) (left string, err error) {
 	claims := settle.Named[*corev1.PersistentVolumeClaim](state)
 	for _, pod := range state.History {
 		for i, source := range pod.Spec.Volumes {
@@ -41,7 +41,7 @@ func (p Provisioner) tendEphemeralClaims(ctx context.Context, state *settle.Stat
 	return left, nil
 }
 
-func (p Provisioner) awaitClaim(ctx context.Context, state *settle.State, name metav1.ObjectMeta, template *corev1.PersistentVolumeClaimTemplate) (string, error) {
+func (p *Provisioner) awaitClaim(ctx context.Context, state *settle.State, name metav1.ObjectMeta, template *corev1.PersistentVolumeClaimTemplate) (string, error) {
 	err := p.Client.Create(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: name, Spec: *template.Spec.DeepCopy()}, client.DryRunAll)
 	if apierrors.IsForbidden(err) {
 		return settle.QuotasAreCurrent(ctx, state)

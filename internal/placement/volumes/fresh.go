@@ -8,6 +8,8 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/placement/storage"
+
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
@@ -49,7 +51,7 @@ func isProvisioned(pv *corev1.PersistentVolume) bool {
 func chosenVolumes(state *settle.State, fixed []*corev1.Pod) sets.Set[string] {
 	held := sets.New[client.ObjectKey]()
 	for _, pod := range fixed {
-		held.Insert(ClaimNames(pod)...)
+		held.Insert(storage.ClaimNames(pod)...)
 	}
 	classes, existing := settle.Named[*storagev1.StorageClass](state), settle.Named[*corev1.PersistentVolume](state)
 	chosen := sets.New[string]()

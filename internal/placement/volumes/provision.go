@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/podfit/podfit/internal/placement/storage"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,10 +22,23 @@ import (
 )
 
 // Provisioner makes the classes and volumes that claims are waiting for.
-type Provisioner struct{ Client client.Client }
+type Provisioner struct {
+	Client client.Client
+	// declared are the input's StorageClasses. None is made up in their place while they are not on the cluster.
+	declared []*storagev1.StorageClass
+}
+
+// Declare notes the StorageClasses among the objects of the input.
+func (p *Provisioner) Declare(objects []client.Object) {
+	for _, object := range objects {
+		if class, isClass := object.(*storagev1.StorageClass); isClass {
+			p.declared = append(p.declared, class)
+		}
+	}
+}
 
 // React provisions what it can, and returns a step that is left until every claim that can be bound is bound.
-func (p Provisioner) React(ctx context.Context, state *settle.State) (string, error) {
+func (p *Provisioner) React(ctx context.Context, state *settle.State) (string, error) {
 	left, err := p.tendEphemeralClaims(ctx, state)
 	if err != nil {
 		return "", err
@@ -33,6 +48,7 @@ func (p Provisioner) React(ctx context.Context, state *settle.State) (string, er
 		return left, nil
 	}
 	stock := stockOf(state)
+	stock.declared = p.declared
 	for _, claim := range claims {
 		if isBound(claim) || claim.DeletionTimestamp != nil {
 			continue
@@ -56,10 +72,11 @@ func (p Provisioner) React(ctx context.Context, state *settle.State) (string, er
 
 // stock is what one state has to serve claims with.
 type stock struct {
-	claims  map[client.ObjectKey]*corev1.PersistentVolumeClaim
-	classes map[client.ObjectKey]*storagev1.StorageClass
-	nodes   map[client.ObjectKey]*corev1.Node
-	volumes []*corev1.PersistentVolume
+	claims   map[client.ObjectKey]*corev1.PersistentVolumeClaim
+	classes  map[client.ObjectKey]*storagev1.StorageClass
+	nodes    map[client.ObjectKey]*corev1.Node
+	volumes  []*corev1.PersistentVolume
+	declared []*storagev1.StorageClass
 }
 
 func stockOf(state *settle.State) stock {
@@ -80,25 +97,29 @@ func (s stock) needs(claim *corev1.PersistentVolumeClaim) (_ client.Object, will
 		if slices.ContainsFunc(slices.Collect(maps.Values(s.classes)), isDefault) {
 			return nil, true
 		}
+		if slices.ContainsFunc(s.declared, isDefault) {
+			return nil, hasMatch(claim, s.volumes, false)
+		}
 		return defaultClass(), true
-	case class == nil && className != "":
+	case class == nil && className != "" &&
+		!slices.ContainsFunc(s.declared, func(declared *storagev1.StorageClass) bool { return declared.Name == className }):
 		return impliedClass(className, false), true
 	case hasMatch(claim, s.volumes, waitsForConsumer(class)):
 		return nil, true
 	case class == nil || class.Provisioner != provisioner:
 		return nil, false
 	case !waitsForConsumer(class):
-		zone, allowed := s.pickZone(claim, class)
+		domain, allowed := s.pickDomain(claim, class)
 		if !allowed {
 			return nil, false
 		}
-		return newVolume(claim, class, zone), true
+		return newVolume(claim, class, domain), true
 	}
 	node := s.nodes[client.ObjectKey{Name: claim.Annotations[volume.AnnSelectedNode]}]
 	if node == nil {
 		return nil, false
 	}
-	return newVolume(claim, class, node.Labels[corev1.LabelTopologyZone]), true
+	return newVolume(claim, class, node.Labels[storage.TopologyKey(class, claim)]), true
 }
 
 // canServe reports whether pv is the volume that a claim names, and suits it.
@@ -126,42 +147,39 @@ func hasMatch(claim *corev1.PersistentVolumeClaim, existing []*corev1.Persistent
 	return err == nil && match != nil
 }
 
-// pickZone is for a claim that does not wait for a pod. Like the cloud provisioners, it deals the claims of a
-// StatefulSet out over the zones, with no regard to where their pods can go.
-func (s stock) pickZone(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (zone string, allowed bool) {
-	zones := sets.New[string]()
+// pickDomain is for a claim that does not wait for a pod. Like the cloud provisioners, it deals the claims of a
+// StatefulSet out over the zones, or nodes, with no regard to where their pods can go.
+func (s stock) pickDomain(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (_ string, allowed bool) {
+	key, domains := storage.TopologyKey(class, claim), sets.New[string]()
 	for _, node := range s.nodes {
 		if corehelper.MatchTopologySelectorTerms(class.AllowedTopologies, node.Labels) {
 			allowed = true
-			zones.Insert(node.Labels[corev1.LabelTopologyZone])
+			domains.Insert(node.Labels[key])
 		}
 	}
-	if zones.Delete("").Len() == 0 {
+	if domains.Delete("").Len() == 0 {
 		return "", allowed
 	}
 	ordinal, _ := strconv.Atoi(claim.Name[strings.LastIndex(claim.Name, "-")+1:]) // 0 for any other claim
-	return sets.List(zones)[ordinal%zones.Len()], true
+	return sets.List(domains)[ordinal%domains.Len()], true
 }
 
-func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, zone string) *corev1.PersistentVolume {
-	pv := &corev1.PersistentVolume{
+func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, domain string) *corev1.PersistentVolume {
+	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:        "pvc-" + string(claim.UID),
-			Annotations: map[string]string{volume.AnnDynamicallyProvisioned: provisioner},
+			Name: "pvc-" + string(claim.UID),
+			Annotations: map[string]string{
+				volume.AnnDynamicallyProvisioned: provisioner, storage.ProvisionerKey: storage.Provisioner(class),
+			},
 		},
 		Spec: corev1.PersistentVolumeSpec{
 			StorageClassName: class.Name, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
 			VolumeAttributesClassName: claim.Spec.VolumeAttributesClassName,
 			Capacity:                  corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
 			ClaimRef:                  &corev1.ObjectReference{Kind: "PersistentVolumeClaim", APIVersion: "v1", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+			NodeAffinity:              storage.NodeAffinity(storage.TopologyKey(class, claim), domain),
 			// No container mounts it, so the kubelet never looks at the path.
 			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/podfit/unused"}},
 		},
 	}
-	if zone != "" {
-		pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}},
-		}}}}
-	}
-	return pv
 }

@@ -5,8 +5,9 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/podfit/podfit/internal/placement/storage"
+
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/component-helpers/storage/volume"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,30 +15,17 @@ import (
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
-// ClaimNames returns the claims that a pod uses.
-func ClaimNames(pod *corev1.Pod) []client.ObjectKey {
-	var names []client.ObjectKey
-	for i := range pod.Spec.Volumes {
-		if source := &pod.Spec.Volumes[i]; source.PersistentVolumeClaim != nil {
-			names = append(names, client.ObjectKey{Namespace: pod.Namespace, Name: source.PersistentVolumeClaim.ClaimName})
-		} else if source.Ephemeral != nil {
-			names = append(names, client.ObjectKey{Namespace: pod.Namespace, Name: ephemeral.VolumeClaimName(pod, source)})
-		}
-	}
-	return names
-}
-
 var blamesAClaim = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind`)
 
 // remindScheduler touches a claim of each pod that the scheduler turned down for a claim that is now in order. The
 // scheduler can retry such a pod before its own claim cache has caught up, and then leaves it for five minutes.
-func (p Provisioner) remindScheduler(ctx context.Context, state *settle.State, stock stock) error {
+func (p *Provisioner) remindScheduler(ctx context.Context, state *settle.State, stock stock) error {
 	for _, pod := range state.History {
 		_, scheduled := podutil.GetPodCondition(&pod.Status, corev1.PodScheduled)
 		if pod.Deleted || scheduled == nil || !blamesAClaim.MatchString(scheduled.Message) {
 			continue
 		}
-		if claim := stock.firstIfAllUsable(ClaimNames(pod.Pod)); claim != nil {
+		if claim := stock.firstIfAllUsable(storage.ClaimNames(pod.Pod)); claim != nil {
 			if err := settle.Touch(ctx, p.Client, claim, time.Now().Unix()); err != nil {
 				return err
 			}

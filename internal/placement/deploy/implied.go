@@ -3,10 +3,10 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,17 +15,8 @@ import (
 	"github.com/podfit/podfit/internal/placement/volumes"
 )
 
-// isGroundwork reports whether an item is applied before any hook, as if the cluster had it already.
-func (i *Item) isGroundwork() bool {
-	switch i.Object.(type) {
-	case *corev1.Namespace, *storagev1.StorageClass:
-		return true
-	}
-	return false
-}
-
-// layGroundwork creates the namespaces and storage classes that items need.
-func (s *Site) layGroundwork(ctx context.Context, items []*Item) error {
+// createImplied creates the namespaces that items lie in, and the StorageClasses that they use and the input lacks.
+func (s *Site) createImplied(ctx context.Context, items []*Item) error {
 	namespaces := sets.New[string]()
 	var objects []client.Object
 	var claims []corev1.PersistentVolumeClaimSpec
@@ -38,6 +29,7 @@ func (s *Site) layGroundwork(ctx context.Context, items []*Item) error {
 			objects = append(objects, typed)
 		}
 	}
+	s.provisioner.Declare(objects)
 	implied := volumes.ImpliedClasses(append(objects, settle.All[client.Object](s.State)...), claims)
 	for _, name := range sets.List(namespaces.Delete("")) {
 		implied = append(implied, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
@@ -51,7 +43,17 @@ func (s *Site) layGroundwork(ctx context.Context, items []*Item) error {
 			return fmt.Errorf("creating %s: %w", object.GetName(), err)
 		}
 	}
-	return s.applyAll(ctx, only(items, (*Item).isGroundwork))
+	return nil
+}
+
+// whyNoNamespace says that the release creates an item's namespace only later, or returns "".
+func (s *Site) whyNoNamespace(item *Item) string {
+	if item.given || s.namespaces.Has(item.Namespace) || !slices.ContainsFunc(s.release, func(other *Item) bool {
+		return other.Kind == "Namespace" && other.Name == item.Namespace
+	}) {
+		return ""
+	}
+	return "the API server refuses: namespace " + item.Namespace + " is not found, as the release creates it later"
 }
 
 func claimsOf(object client.Object) []corev1.PersistentVolumeClaimSpec {

@@ -1,0 +1,131 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/component-helpers/storage/volume"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	jobutil "k8s.io/kubernetes/pkg/controller/job/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement/lifecycle"
+	"github.com/podfit/podfit/internal/placement/settle"
+)
+
+// run takes the steps of one operation. Where the installer would stop at a hook that hangs, run gives the hook up and
+// goes on, so that one run finds every fault. If stopsWhenUnready, it stops where `--wait` would time out.
+func (s *Site) run(ctx context.Context, steps []lifecycle.Step, stopsWhenUnready bool) error {
+	if err := s.expireJobs(ctx); err != nil {
+		return err
+	}
+	for i, step := range steps {
+		items := s.itemsOf(step.Objects)
+		var err error
+		switch step.Action {
+		case lifecycle.Apply:
+			err = s.applyAll(ctx, items)
+		case lifecycle.Delete:
+			err = s.deleteAll(ctx, step.Objects)
+		default:
+			err = s.wait(ctx, step.Action, items)
+		}
+		if err != nil {
+			return err
+		}
+		isUnready := func(item *Item) bool { return !item.isHook && (item.Refusal != "" || s.Backlog(item) > 0) }
+		if step.Action == lifecycle.Wait && stopsWhenUnready && slices.ContainsFunc(items, isUnready) {
+			return nil
+		}
+		if step.Action == lifecycle.WaitHealthy {
+			if cause := s.whyUnhealthy(items); cause != "" {
+				s.neverApply(steps[i+1:], "Argo CD never gets to its wave, as "+cause)
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// itemsOf returns the release's items for some of its objects, in the order of applying.
+func (s *Site) itemsOf(objects []*manifest.Object) []*Item {
+	wanted := map[*manifest.Object]bool{}
+	for _, object := range objects {
+		wanted[object] = true
+	}
+	return only(s.release, func(item *Item) bool { return wanted[item.Source] })
+}
+
+// wait lets the cluster settle, and gives up the hooks that hang.
+func (s *Site) wait(ctx context.Context, action lifecycle.Action, items []*Item) error {
+	if action == lifecycle.Wait && !slices.ContainsFunc(items, func(item *Item) bool { return item.ownsPods || !item.isHook }) {
+		return nil
+	}
+	if err := s.Settle(ctx); err != nil {
+		return err
+	}
+	for _, item := range items {
+		awaited := item.Kind == "Job" || item.Kind == "Pod" || action == lifecycle.WaitHealthy && item.Kind != "CronJob"
+		if item.isHook && item.UID != "" && awaited {
+			if err := s.abandonIfStuck(ctx, item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// whyUnhealthy names an object that keeps Argo CD in a wave, or returns "".
+func (s *Site) whyUnhealthy(wave []*Item) string {
+	for _, item := range wave {
+		if item.UID == "" || item.Kind == "CronJob" {
+			continue
+		}
+		if s.Backlog(item) > 0 || len(s.unstartedPods(item)) > 0 || len(s.shortfallsOf(func(i *Item) bool { return i == item })) > 0 {
+			return fmt.Sprintf("%s of an earlier wave does not become healthy", item)
+		}
+		if s.waitsForConsumer(item) {
+			return fmt.Sprintf("%s of an earlier wave stays Pending until a pod uses it", item)
+		}
+	}
+	return ""
+}
+
+// waitsForConsumer is true only of a class that the input defines: how any other binds is not known.
+func (s *Site) waitsForConsumer(item *Item) bool {
+	classes := settle.Named[*storagev1.StorageClass](s.State)
+	return slices.ContainsFunc(settle.Under[*corev1.PersistentVolumeClaim](s.State, item.UID), func(claim *corev1.PersistentVolumeClaim) bool {
+		class := classes[client.ObjectKey{Name: volume.GetPersistentVolumeClaimClass(claim)}]
+		return claim.UID == item.UID && claim.Status.Phase != corev1.ClaimBound && class != nil && s.State.Root(class) != ""
+	})
+}
+
+func (s *Site) neverApply(steps []lifecycle.Step, reason string) {
+	for _, step := range steps {
+		for _, item := range s.itemsOf(step.Objects) {
+			if step.Action == lifecycle.Apply && item.ownsPods {
+				item.Refusal = reason
+			}
+		}
+	}
+}
+
+// expireJobs deletes the finished Jobs that have a time to live. Operations are taken to be further apart than that.
+func (s *Site) expireJobs(ctx context.Context) error {
+	var expired []*Item
+	for _, job := range settle.Owned[*batchv1.Job](s.State) {
+		item := s.roots[job.UID]
+		if item == nil || !jobutil.IsJobFinished(job) {
+			continue
+		}
+		if written, isJob := item.Source.Typed.(*batchv1.Job); isJob && written.Spec.TTLSecondsAfterFinished != nil {
+			expired = append(expired, item)
+		}
+	}
+	return s.remove(ctx, expired...)
+}
