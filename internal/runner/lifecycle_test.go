@@ -51,7 +51,7 @@ func TestHelmsLifeCycle(t *testing.T) {
 		release: []string{deployment("web", "", asksFor("cpu: 1")), object("v1 ResourceQuota", "one", "spec: {hard: {pods: 1, cpu: 1}}"),
 			object("v1 LimitRange", "l", "spec: {limits: [{type: Container, max: {cpu: 1}}]}"),
 			hook("post-delete", 0, job("j", "", apartFrom("web"), asksFor("cpu: 2")))},
-		rest: `expect: [{pods: Deployment/web, minReady: 1, apartFrom: Job/j}], then: [{scale: {pods: Deployment/web, to: 0}}]`,
+		rest: `expect: [{pods: Deployment/web, minReady: 1, apartFrom: Job/j}], then: [{scale: {pods: Deployment/web, replicas: 0}}]`,
 	}, {
 		name: "but for what Helm keeps",
 		release: []string{web, annotated("helm.sh/resource-policy: keep", priorityClass("high", 9)),

@@ -93,7 +93,7 @@ func TestObserved(t *testing.T) {
 		},
 		{
 			"pending is exact", pods{web0}, line{Pods: web, Pending: new(1)},
-			"pending: Deployment/web has 0 pods unbound or uncreated, not 1", "pending: 0",
+			"pending: Deployment/web has 0 pods unbound, uncreated or not running, not 1", "pending: 0",
 		},
 		{
 			"a given pod is the other side of apartFrom", pods{givenCache, web0, web1}, line{Pods: web, ApartFrom: cache},
