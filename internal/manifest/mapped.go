@@ -21,11 +21,11 @@ type mappedPods struct {
 	replicas int32
 }
 
-func (r *review) at(path string) any {
+func (o *Object) at(path string) any {
 	if path == "" {
 		return nil
 	}
-	return lookup(r.Object.Object, mapping.Keys(path)...)
+	return lookup(o.Object, mapping.Keys(path)...)
 }
 
 // mapped reads a custom resource as a workload, and judges its scheduling fields at their own paths.
@@ -36,6 +36,9 @@ func (r *review) mapped(m *mapping.Mapping) {
 	}
 	if runsAs == mapping.None || r.at(m.NoPodsIf) != nil {
 		return
+	}
+	if r.mapping = m; r.at(m.WorkloadRef) != nil {
+		return // its pod template is judged where it is written
 	}
 	r.layout = &layout{podSpec: m.PodSpec, moved: map[string]string{}}
 	for field, path := range m.Fields {

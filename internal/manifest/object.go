@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/podfit/podfit/internal/mapping"
 	"github.com/podfit/podfit/internal/result"
 )
 
@@ -34,6 +35,8 @@ type Object struct {
 	source location
 	// layout is nil unless the object is a workload or a budget.
 	layout *layout
+	// mapping is set for a mapped resource that has pods, be they of its own template or of another workload's.
+	mapping *mapping.Mapping
 	// pods is set for a mapped resource that has pods of its own.
 	pods *mappedPods
 	// isUnmapped is set for a custom resource whose kind has no mapping.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"maps"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -32,10 +33,13 @@ func (o *Object) StandIn() (runtime.Object, bool) {
 	if o.pods == nil {
 		return nil, false
 	}
-	name := standInName(o.GetKind(), cmp.Or(o.GetName(), o.GetGenerateName()))
+	return o.standIn(o.standInName(""), o.pods.template.DeepCopy()), true
+}
+
+func (o *Object) standIn(name string, pod *corev1.PodTemplateSpec) runtime.Object {
 	meta := metav1.ObjectMeta{Name: name, Namespace: o.GetNamespace()}
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{StandInLabel: name}}
-	template := *o.pods.template.DeepCopy()
+	template := *pod
 	template.Labels[StandInLabel] = name
 
 	var standIn runtime.Object
@@ -51,11 +55,15 @@ func (o *Object) StandIn() (runtime.Object, bool) {
 	}
 	standIn.GetObjectKind().SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(string(o.pods.runsAs)))
 	legacyscheme.Scheme.Default(standIn)
-	return standIn, true
+	return standIn
 }
 
-func standInName(kind, name string) string {
-	whole := strings.ToLower(kind) + "-" + name
+func (o *Object) standInName(suffix string) string {
+	return fitName(strings.ToLower(o.GetKind()) + "-" + cmp.Or(o.GetName(), o.GetGenerateName()) + suffix)
+}
+
+// fitName makes a DNS label of a name, and keeps different names apart.
+func fitName(whole string) string {
 	if len(whole) <= maxStandInName && len(validation.IsDNS1123Label(whole)) == 0 {
 		return whole
 	}
@@ -87,6 +95,9 @@ func (r *review) addOperatorsPart(m *mapping.Mapping) {
 	for key := range m.Labels {
 		own[key] = r.pods.template.Labels[key]
 	}
+	if r.Shards() > 1 {
+		delete(own, m.Shards.Label)
+	}
 	r.spreadOwnPods(m, own)
 	r.keepOwnPodsApart(m.AntiAffinity, own)
 }
@@ -108,7 +119,11 @@ func (r *review) spreadOwnPods(m *mapping.Mapping, own map[string]string) {
 
 // keepOwnPodsApart adds the operator's term after the user's, so that their indexes stay true.
 func (r *review) keepOwnPodsApart(settings *mapping.AntiAffinity, own map[string]string) {
-	if settings == nil || r.at(settings.Enabled) == false {
+	if settings == nil {
+		return
+	}
+	r.checkChoice(settings.Type, settings.Types)
+	if r.at(settings.Enabled) == false {
 		return
 	}
 	key, _ := r.at(settings.TopologyKey).(string)
@@ -128,4 +143,16 @@ func (r *review) keepOwnPodsApart(settings *mapping.AntiAffinity, own map[string
 	}
 	apart.PreferredDuringSchedulingIgnoredDuringExecution = append(apart.PreferredDuringSchedulingIgnoredDuringExecution,
 		corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: term})
+}
+
+// checkChoice reports a value that the operator's webhook refuses.
+func (r *review) checkChoice(path string, choices []string) {
+	value := r.at(path)
+	if text, _ := value.(string); len(choices) == 0 || value == nil || value == "" || slices.Contains(choices, text) {
+		return
+	}
+	wanted := strings.Join(choices, " or ")
+	message := fmt.Sprintf("%s is %q, but the operator takes only %s", lastStep(path), fmt.Sprint(value), wanted)
+	r.refuse(message)
+	r.report(InvalidField, path, message, "Write "+wanted+".")
 }

@@ -29,12 +29,21 @@ type Mapping struct {
 	Shards *Shards `json:"shards,omitempty"`
 	// Resources is the path of the main container's requests and limits.
 	Resources string `json:"resources,omitempty"`
+	// Ports, Sidecars, Volumes and ClaimTemplates are the paths of lists in Kubernetes' own shapes: the main
+	// container's ports, further containers, the pod's volumes, and a StatefulSet's volumeClaimTemplates.
+	Ports          string  `json:"ports,omitempty"`
+	Sidecars       string  `json:"sidecars,omitempty"`
+	Volumes        string  `json:"volumes,omitempty"`
+	ClaimTemplates string  `json:"claimTemplates,omitempty"`
+	Claims         []Claim `json:"claims,omitempty"`
 
 	// The pods' labels are DefaultLabels, then the maps at the paths in LabelsFrom, then Labels; the later wins.
 	// A value may hold {name} and {namespace}.
 	DefaultLabels map[string]string `json:"defaultLabels,omitempty"`
 	LabelsFrom    []string          `json:"labelsFrom,omitempty"`
 	Labels        map[string]string `json:"labels,omitempty"`
+	// UpdateLabelsFrom takes the place of LabelsFrom on the new pods, while an update lasts.
+	UpdateLabelsFrom []string `json:"updateLabelsFrom,omitempty"`
 	// VariableLabels are the keys of labels whose values are not known until the pods run.
 	VariableLabels []string `json:"variableLabels,omitempty"`
 
@@ -44,11 +53,21 @@ type Mapping struct {
 	Mode *Mode `json:"mode,omitempty"`
 	// NoPodsIf is a path. A resource that sets it does not describe its pods itself.
 	NoPodsIf string `json:"noPodsIf,omitempty"`
+	// WorkloadRef is the path of a reference, in Argo Rollouts' shape, to the object whose pod template stands in the
+	// place of the one that holds PodSpec.
+	WorkloadRef string `json:"workloadRef,omitempty"`
 
 	// AntiAffinity is set where the operator adds a term that keeps the resource's own pods apart.
 	AntiAffinity *AntiAffinity `json:"antiAffinity,omitempty"`
 	// SpreadOwnPodsIf is a key. The operator gives a spread constraint that has it a selector for the resource's own pods.
 	SpreadOwnPodsIf string `json:"spreadOwnPodsIf,omitempty"`
+
+	// Update is nil where it is not known how the operator replaces pods.
+	Update  *Update  `json:"update,omitempty"`
+	Budgets []Budget `json:"budgets,omitempty"`
+	Roles   *Roles   `json:"roles,omitempty"`
+	// SkipIf are the conditions under which the operator runs pods that the mapping does not describe.
+	SkipIf []Condition `json:"skipIf,omitempty"`
 }
 
 // Runner is a kind of workload that can stand for a resource's pods.
@@ -73,6 +92,13 @@ type Shards struct {
 	// Count is the path of their number, 1 if absent.
 	Count string `json:"count"`
 	Label string `json:"label"`
+	// Autoscaled says that an autoscaler sets this count, and not the replicas.
+	Autoscaled bool `json:"autoscaled,omitempty"`
+	// SpreadOwnPods is the value of Mapping.SpreadOwnPodsIf with which a constraint counts only the pod's own shard.
+	SpreadOwnPods string `json:"spreadOwnPods,omitempty"`
+	// Zones is the path of a list of zones. Where ZonesIf holds, the shards are dealt out over them.
+	Zones   string    `json:"zones,omitempty"`
+	ZonesIf Condition `json:"zonesIf,omitempty"`
 }
 
 // AntiAffinity gives the paths of the settings of an operator's own anti-affinity term.
@@ -81,6 +107,8 @@ type AntiAffinity struct {
 	Enabled string `json:"enabled,omitempty"`
 	// Type leads to "required" or "preferred", the latter if absent.
 	Type string `json:"type,omitempty"`
+	// Types lists the values that the operator accepts there. Empty means any.
+	Types []string `json:"types,omitempty"`
 	// TopologyKey leads to a node label's key, kubernetes.io/hostname if absent.
 	TopologyKey string `json:"topologyKey,omitempty"`
 }

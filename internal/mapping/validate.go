@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -34,7 +35,13 @@ func (m Mapping) Validate() error {
 	if m.Shards != nil {
 		p.path("shards.count", m.Shards.Count)
 		p.labelKey("shards.label", m.Shards.Label)
+		p.optionalPaths("shards.zones", m.Shards.Zones)
+		p.conditions("shards.zonesIf", m.Shards.ZonesIf)
 	}
+	if m.WorkloadRef != "" && (m.NoPodsIf != "" || !strings.HasSuffix(m.PodSpec, ".spec")) {
+		p.add("workloadRef", "it needs a podSpec that is a pod template's spec, and takes the place of noPodsIf")
+	}
+	m.validateOperator(&p)
 	if m.Mode != nil {
 		p.path("mode.path", m.Mode.Path)
 		for _, value := range slices.Sorted(maps.Keys(m.Mode.RunsAs)) {
@@ -47,15 +54,15 @@ func (m Mapping) Validate() error {
 func (m Mapping) validatePaths(p *problems) {
 	optional := map[string]string{
 		"podSpec": m.PodSpec, "replicas": m.Replicas, "minReplicas": m.MinReplicas, "resources": m.Resources, "noPodsIf": m.NoPodsIf,
+		"ports": m.Ports, "sidecars": m.Sidecars, "volumes": m.Volumes, "claimTemplates": m.ClaimTemplates,
+		"workloadRef": m.WorkloadRef,
 	}
 	if a := m.AntiAffinity; a != nil {
 		optional["antiAffinity.enabled"], optional["antiAffinity.type"] = a.Enabled, a.Type
 		optional["antiAffinity.topologyKey"] = a.TopologyKey
 	}
 	for _, key := range slices.Sorted(maps.Keys(optional)) {
-		if optional[key] != "" {
-			p.path(key, optional[key])
-		}
+		p.optionalPaths(key, optional[key])
 	}
 	for _, field := range slices.Sorted(maps.Keys(m.Fields)) {
 		if !slices.Contains(FieldNames(), field) {
@@ -65,6 +72,53 @@ func (m Mapping) validatePaths(p *problems) {
 	}
 	for _, path := range m.LabelsFrom {
 		p.path("labelsFrom", path)
+	}
+	for _, path := range m.UpdateLabelsFrom {
+		p.path("updateLabelsFrom", path)
+	}
+}
+
+func (m Mapping) validateOperator(p *problems) {
+	p.conditions("skipIf", m.SkipIf...)
+	if u := m.Update; u != nil {
+		p.optionalPaths("update.paths", u.Paths...)
+		p.optionalPaths("update.except", u.Except...)
+		p.optionalPaths("update.rollingUpdate", u.RollingUpdate)
+		p.conditions("update.skipIf", u.SkipIf...)
+		for _, runner := range slices.Sorted(maps.Keys(u.Strategy)) {
+			p.runner("update.strategy", Runner(runner))
+			p.path("update.strategy."+runner, u.Strategy[runner])
+		}
+		if u.RevisionLabel != "" {
+			p.labelKey("update.revisionLabel", u.RevisionLabel)
+		}
+	}
+	for _, budget := range m.Budgets {
+		p.name("budgets.name", ExpandLabel(budget.Name, "x", "x"))
+		p.optionalPaths("budgets.from", budget.From)
+		p.conditions("budgets.unless", budget.Unless...)
+		p.labels("budgets.labels", budget.Labels)
+		if budget.MinAvailable != "" && budget.MaxUnavailable != "" {
+			p.add("budgets", "give minAvailable or maxUnavailable, not both")
+		} else if budget.From+budget.MinAvailable+budget.MaxUnavailable == "" {
+			p.add("budgets", "give from, minAvailable or maxUnavailable")
+		}
+	}
+	for _, claim := range m.Claims {
+		p.name("claims.name", claim.Name)
+		p.conditions("claims.if", claim.If)
+		p.optionalPaths("claims", claim.Spec, claim.StorageClass, claim.Size)
+		if claim.Spec+claim.Size == "" {
+			p.add("claims", "give spec or size")
+		}
+	}
+	if r := m.Roles; r != nil {
+		p.labels("roles.primary", r.Primary)
+		p.labels("roles.replica", r.Replica)
+		sameKeys := maps.EqualFunc(r.Primary, r.Replica, func(_, _ string) bool { return true })
+		if !sameKeys || maps.Equal(r.Primary, r.Replica) {
+			p.add("roles", "give primary and replica the same labels, with different values")
+		}
 	}
 }
 
@@ -93,6 +147,28 @@ func (p *problems) path(key, path string) {
 	}
 }
 
+func (p *problems) optionalPaths(key string, paths ...string) {
+	for _, path := range paths {
+		if path != "" {
+			p.path(key, path)
+		}
+	}
+}
+
+func (p *problems) conditions(key string, conditions ...Condition) {
+	for _, c := range conditions {
+		if _, err := labels.Parse(string(c)); err != nil {
+			p.add(key, "%q is not a condition, such as spec.size>2,spec.mode!=off", c)
+		}
+	}
+}
+
+func (p *problems) name(key, name string) {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		p.add(key, "%q is not a name of lower-case letters, digits and dashes", name)
+	}
+}
+
 func (p *problems) runner(key string, runner Runner) {
 	if !slices.Contains([]Runner{"", StatefulSet, Deployment, DaemonSet, None}, runner) {
 		p.add(key, "unknown kind %q; choose from StatefulSet, Deployment, DaemonSet, None", runner)
@@ -105,11 +181,11 @@ func (p *problems) labelKey(key, label string) {
 	}
 }
 
-func (p *problems) labels(key string, labels map[string]string) {
-	for _, label := range slices.Sorted(maps.Keys(labels)) {
+func (p *problems) labels(key string, set map[string]string) {
+	for _, label := range slices.Sorted(maps.Keys(set)) {
 		p.labelKey(key, label)
-		if len(validation.IsValidLabelValue(ExpandLabel(labels[label], "x", "x"))) > 0 {
-			p.add(key, "%q is not a label's value; the only placeholders are {name} and {namespace}", labels[label])
+		if len(validation.IsValidLabelValue(ExpandLabel(set[label], "x", "x"))) > 0 {
+			p.add(key, "%q is not a label's value; the only placeholders are {name} and {namespace}", set[label])
 		}
 	}
 }

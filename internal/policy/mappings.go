@@ -14,20 +14,22 @@ const mappingsFile = "lib/mappings/mappings.rego"
 
 // regoMapping is a mapping as lib.mapped reads it, with each path split into its keys.
 type regoMapping struct {
-	PodSpec         []string            `json:"podSpec,omitempty"`
-	Fields          []regoField         `json:"fields,omitempty"`
-	Replicas        []string            `json:"replicas,omitempty"`
-	MinReplicas     []string            `json:"minReplicas,omitempty"`
-	Shards          *regoShards         `json:"shards,omitempty"`
-	DefaultLabels   map[string]string   `json:"defaultLabels,omitempty"`
-	LabelsFrom      [][]string          `json:"labelsFrom,omitempty"`
-	Labels          map[string]string   `json:"labels,omitempty"`
-	VariableLabels  []string            `json:"variableLabels,omitempty"`
-	RunsAs          mapping.Runner      `json:"runsAs"`
-	Mode            *regoMode           `json:"mode,omitempty"`
-	NoPodsIf        []string            `json:"noPodsIf,omitempty"`
-	AntiAffinity    map[string][]string `json:"antiAffinity,omitzero"`
-	SpreadOwnPodsIf string              `json:"spreadOwnPodsIf,omitempty"`
+	PodSpec          []string            `json:"podSpec,omitempty"`
+	Fields           []regoField         `json:"fields,omitempty"`
+	Replicas         []string            `json:"replicas,omitempty"`
+	MinReplicas      []string            `json:"minReplicas,omitempty"`
+	Shards           *regoShards         `json:"shards,omitempty"`
+	DefaultLabels    map[string]string   `json:"defaultLabels,omitempty"`
+	LabelsFrom       [][]string          `json:"labelsFrom,omitempty"`
+	Labels           map[string]string   `json:"labels,omitempty"`
+	VariableLabels   []string            `json:"variableLabels,omitempty"`
+	RunsAs           mapping.Runner      `json:"runsAs"`
+	Mode             *regoMode           `json:"mode,omitempty"`
+	NoPodsIf         []string            `json:"noPodsIf,omitempty"`
+	WorkloadRef      []string            `json:"workloadRef,omitempty"`
+	UpdateLabelsFrom [][]string          `json:"updateLabelsFrom,omitempty"`
+	AntiAffinity     map[string][]string `json:"antiAffinity,omitzero"`
+	SpreadOwnPodsIf  string              `json:"spreadOwnPodsIf,omitempty"`
 }
 
 type regoField struct {
@@ -47,7 +49,8 @@ type regoMode struct {
 
 func newRegoMapping(m mapping.Mapping) regoMapping {
 	r := regoMapping{
-		PodSpec: mapping.Keys(m.PodSpec), Replicas: mapping.Keys(m.Replicas), NoPodsIf: mapping.Keys(m.NoPodsIf),
+		PodSpec: mapping.Keys(m.PodSpec), Replicas: mapping.Keys(m.Replicas),
+		NoPodsIf: mapping.Keys(cmp.Or(m.NoPodsIf, m.WorkloadRef)), WorkloadRef: mapping.Keys(m.WorkloadRef),
 		DefaultLabels: m.DefaultLabels, Labels: m.Labels, VariableLabels: m.VariableLabels,
 		RunsAs: cmp.Or(m.RunsAs, mapping.StatefulSet), SpreadOwnPodsIf: m.SpreadOwnPodsIf, MinReplicas: mapping.Keys(m.MinReplicas),
 	}
@@ -58,6 +61,9 @@ func newRegoMapping(m mapping.Mapping) regoMapping {
 	}
 	for _, path := range m.LabelsFrom {
 		r.LabelsFrom = append(r.LabelsFrom, mapping.Keys(path))
+	}
+	for _, path := range m.UpdateLabelsFrom {
+		r.UpdateLabelsFrom = append(r.UpdateLabelsFrom, mapping.Keys(path))
 	}
 	if m.Shards != nil {
 		r.Shards = &regoShards{Count: mapping.Keys(m.Shards.Count), Label: m.Shards.Label}

@@ -38,7 +38,7 @@ func (p *Prepared) isOperated(object *manifest.Object) bool {
 }
 
 func (p *Prepared) isWorkload(object *manifest.Object) bool {
-	return object.IsWorkload() || p.isOperated(object) && operator.AsksForPods(object)
+	return object.IsWorkload() || object.Mapping() != nil || p.isOperated(object) && operator.AsksForPods(object)
 }
 
 // startOperator gives each deployment a new operator, whose caches hold nothing of the last.

@@ -78,7 +78,10 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 		}
 		return result.BadInput(p.File, p.Line, "%s", message)
 	}
-	return r.prepareUpgrades(ctx, p)
+	if err := r.prepareUpgrades(ctx, p); err != nil {
+		return err
+	}
+	return p.checkSize()
 }
 
 func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, values map[string]any, upgrade bool) (check.Examined, error) {

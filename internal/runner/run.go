@@ -132,6 +132,9 @@ func (c *caseRun) place(ctx context.Context) error {
 	}
 	c.judgeRefusals(record)
 	c.describe(record)
+	for _, skip := range c.site.NotModelled() {
+		c.skip(skip)
+	}
 	failures, skips, err := expect.Install(ctx, record, c.Expect)
 	c.fail(failures...)
 	for _, skip := range skips {
@@ -156,6 +159,7 @@ func (c *caseRun) install(ctx context.Context) error {
 	c.site, err = deploy.Open(ctx, deploy.Options{
 		API: api, Pools: c.Pools, StandInImage: c.cluster.StandInImage(), Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
 		Input: slices.Concat(c.given, c.release), Installer: c.Installer, Namespace: c.Namespace, IsChart: c.isChart(),
+		Given: c.given,
 	})
 	if err != nil {
 		return err

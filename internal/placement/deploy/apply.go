@@ -68,7 +68,7 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 	if item.Refusal = s.whyNoNamespace(item); item.Refusal != "" {
 		return nil
 	}
-	if spec, _ := shapeOf(item.Object); spec != nil && spec.NodeName != "" {
+	if spec, _ := shapeOf(item.Object); spec != nil && spec.NodeName != "" || item.scalesDownReferenced() {
 		if err := s.Settle(ctx); err != nil { // the kubelet's answer depends on the claims and pods before it
 			return err
 		}

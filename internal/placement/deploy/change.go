@@ -37,8 +37,8 @@ func (i *Item) WhyNoRollout() string {
 	default:
 		return "podfit cannot restart the pods of its kind; an upgrade can change it"
 	}
-	if _, isDeployment := i.Object.(*appsv1.Deployment); isDeployment && i.Kind != "Deployment" {
-		return "its mapping does not say how its operator replaces pods"
+	if _, isDeployment := i.Object.(*appsv1.Deployment); isDeployment && i.IsStandIn() && i.Source.WhyNoUpdate() != "" {
+		return i.Source.WhyNoUpdate()
 	}
 	if i.UpdatesOnDelete() {
 		return "its update strategy is OnDelete, so no controller replaces its pods"
@@ -65,7 +65,11 @@ func (i *Item) whyAbsent() string {
 
 // Restart changes a workload's pod template as `kubectl rollout restart` does.
 func (s *Site) Restart(ctx context.Context, item *Item) error {
-	return s.patch(ctx, item, `{"spec":{"template":{"metadata":{"annotations":{"podfit/restarted":"true"}}}}}`)
+	metadata := `"annotations":{"podfit/restarted":"true"}`
+	if m := item.Source.Mapping(); m != nil && m.Update != nil && m.Update.RevisionLabel != "" {
+		metadata += fmt.Sprintf(`,"labels":{%q:"restarted"}`, m.Update.RevisionLabel)
+	}
+	return s.patch(ctx, item, `{"spec":{"template":{"metadata":{`+metadata+`}}}}`)
 }
 
 // Scale sets a workload's replica count.

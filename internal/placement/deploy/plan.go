@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -41,6 +40,12 @@ type Item struct {
 	isHook   bool
 	// abandoned is set on a hook that hung. It is not run again, so that its pods are counted once.
 	abandoned bool
+
+	// count is the one that autoscaler, if there is one, has left it with.
+	count      int32
+	autoscaler *autoscaler
+	// unknownUpdate says why a stand-in that an upgrade changes does not show what the operator would do.
+	unknownUpdate string
 }
 
 // IsHook reports whether the item is a hook of Helm or Argo CD.
@@ -72,6 +77,9 @@ func (s *Site) rank(item *Item) int {
 		// Helm creates a RuntimeClass after the workloads. Only a bare Pod gets no second try.
 		return slices.Index(order, schema.GroupKind{Group: nodev1.GroupName, Kind: "RuntimeClass"}) - 1
 	}
+	if item.scalesDownReferenced() { // its operator acts only once the Deployment is there
+		return len(order) + 1
+	}
 	if item.ownsPods {
 		return len(order)
 	}
@@ -90,10 +98,12 @@ func (s *Site) plan(objects []*manifest.Object) ([]*Item, error) {
 			s.notApplied.Insert(item.String())
 			continue
 		}
-		if err := s.prepare(item, objects); err != nil {
-			return nil, err
+		for _, part := range s.standIns(item, objects) {
+			if err := s.prepare(part, objects); err != nil {
+				return nil, err
+			}
+			items = append(items, part)
 		}
-		items = append(items, item)
 	}
 	slices.SortStableFunc(items, func(a, b *Item) int { return s.rank(a) - s.rank(b) })
 	return items, nil
@@ -117,15 +127,11 @@ func isOwnedWithin(object *manifest.Object, all []*manifest.Object) bool {
 }
 
 func (s *Site) prepare(item *Item, all []*manifest.Object) error {
-	if standIn, isMapped := item.Source.StandIn(); isMapped && !item.Operated {
-		item.Object, _ = standIn.(client.Object)
-		if deployment, surges := standIn.(*appsv1.Deployment); surges { // its real strategy is unknown, so take one that cannot block
-			deployment.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
-		}
-		s.note(item, "has no operator running, so its pods are placed from its mapping")
-	} else if item.Source.Typed == nil {
+	switch {
+	case item.Object != nil: // a stand-in
+	case item.Source.Typed == nil:
 		item.Object = item.Source.DeepCopy()
-	} else {
+	default:
 		item.Object, _ = item.Source.Typed.DeepCopyObject().(client.Object)
 	}
 	switch typed := item.Object.(type) {

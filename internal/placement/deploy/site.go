@@ -33,6 +33,8 @@ type Options struct {
 	StandInImage string
 	// Input is the given objects and the release, as a storage class may be in one and its volumes in the other.
 	Input []*manifest.Object
+	// Given is the first part of that, which outlasts an upgrade.
+	Given []*manifest.Object
 	// Installer is the suite's, or "". Namespace is the release's, and IsChart is set if Helm has sorted its objects.
 	Installer, Namespace string
 	IsChart              bool
@@ -103,7 +105,7 @@ func (s *Site) Close() { s.watcher.Stop() }
 
 // Settle waits until the cluster is settled and no pod of the release has work to finish.
 func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
-	extra = append(slices.Clone(extra), s.quotasAreInForce)
+	extra = append(slices.Clone(extra), s.quotasAreInForce, s.playOperators)
 	if s.IsReal() {
 		extra = append(extra, settle.TaintsFollowCordons)
 	}

@@ -5,11 +5,8 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -56,9 +53,8 @@ func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
 	case len(spec.ResourceClaims) > 0:
 		return placement.Unsupported("%s claims devices, and the cluster has no device driver", item)
 	}
-	if floor := autoscalerFloor(item, all); replicas != nil && *replicas != 0 && *replicas < floor {
-		s.note(item, "runs %d replicas, its autoscaler's minimum", floor)
-		*replicas = floor
+	if replicas != nil && !item.IsStandIn() {
+		*replicas = s.autoscale(item, *replicas, all)
 	}
 	s.removeWaits(item)
 	spec.ReadinessGates = nil
@@ -67,20 +63,6 @@ func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
 	}
 	s.delayEvictions(spec)
 	return nil
-}
-
-func autoscalerFloor(item *Item, all []*manifest.Object) int32 {
-	for _, object := range all {
-		if object.GroupVersionKind().GroupKind() != (schema.GroupKind{Group: autoscalingv1.GroupName, Kind: "HorizontalPodAutoscaler"}) {
-			continue
-		}
-		target, _, _ := unstructured.NestedStringMap(object.Object, "spec", "scaleTargetRef")
-		if object.GetNamespace() == item.Namespace && target["kind"] == item.Kind && target["name"] == item.Name {
-			floor, _, _ := unstructured.NestedNumberAsFloat64(object.Object, "spec", "minReplicas")
-			return int32(floor)
-		}
-	}
-	return 0
 }
 
 // removeWaits takes out the timers and pauses that delay pods and do not steer them.

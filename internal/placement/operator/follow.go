@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -53,22 +54,23 @@ func Follow(operator *Operator, site *deploy.Site) *Follower {
 
 // AsksForPods reports whether a custom resource is a workload, with or without a mapping.
 func AsksForPods(resource *manifest.Object) bool {
-	return resource.IsWorkload() || podsAskedFor(resource) > 0
+	return resource.IsWorkload() || PodsAskedFor(resource) > 0
 }
 
-func podsAskedFor(resource *manifest.Object) int {
+// PodsAskedFor is how many pods an operator is to make for a resource, at the least.
+func PodsAskedFor(resource *manifest.Object) int {
 	if standIn, isMapped := resource.StandIn(); isMapped {
 		switch typed := standIn.(type) {
 		case *appsv1.StatefulSet:
-			return int(*typed.Spec.Replicas)
+			return int(*typed.Spec.Replicas) * int(resource.Shards())
 		case *appsv1.Deployment:
-			return int(*typed.Spec.Replicas)
+			return int(*typed.Spec.Replicas) * int(resource.Shards())
 		}
 		return 1
 	}
 	for _, key := range []string{"replicas", "size", "instances"} {
 		if count, found, _ := unstructured.NestedNumberAsFloat64(resource.Object, "spec", key); found {
-			return int(count)
+			return int(min(count, math.MaxInt32))
 		}
 	}
 	return min(len(fieldsOf(resource.Object)), 1)
@@ -82,7 +84,7 @@ func (f *Follower) current() []*request {
 		}
 		if known := f.requests[item.UID]; known == nil || known.item != item {
 			f.requests[item.UID] = &request{
-				item: item, since: time.Now(), pods: podsAskedFor(item.Source), fields: fieldsOf(item.Source.Object), previous: known,
+				item: item, since: time.Now(), pods: PodsAskedFor(item.Source), fields: fieldsOf(item.Source.Object), previous: known,
 			}
 		}
 		requests = append(requests, f.requests[item.UID])

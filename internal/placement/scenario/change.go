@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/expect"
 	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/suite"
 )
 
 const (
@@ -21,7 +23,34 @@ func (p *play) rollout(ctx context.Context) error {
 }
 
 func (p *play) scale(ctx context.Context) error {
-	return p.change(ctx, roomFix, (*deploy.Item).WhyNoScale, func(item *deploy.Item) error { return p.site.Scale(ctx, item, p.Replicas) })
+	whyNot := func(item *deploy.Item) string {
+		if p.site.IsOnlyTemplate(item) {
+			return "it only holds the pod template for a workloadRef"
+		}
+		return cmp.Or(item.WhyNoScale(), item.WhyNotScaledTo(p.Replicas))
+	}
+	return p.change(ctx, roomFix, whyNot, func(item *deploy.Item) error { return p.site.Scale(ctx, item, p.Replicas) })
+}
+
+// named returns the workloads that the scenario names. A rollout also reaches those that run the template of one.
+func (p *play) named() []*deploy.Item {
+	all := p.site.Workloads()
+	matched := slices.DeleteFunc(slices.Clone(all), func(item *deploy.Item) bool { return !expect.Matches(p.Target, item.Workload) })
+	return slices.DeleteFunc(all, func(item *deploy.Item) bool {
+		follows := p.Action == suite.Rollout && slices.ContainsFunc(matched, item.RunsTemplateOf)
+		return !follows && !expect.Matches(p.Target, item.Workload)
+	})
+}
+
+// leaveOut lists a workload as skipped. If a cluster would have acted on it, the scenario can no longer pass.
+func (p *play) leaveOut(item *deploy.Item, reason string, wouldAct bool) {
+	skip := result.Skip{What: item.String(), Reason: reason}
+	if !slices.Contains(p.skipped, skip) { // each shard has an item
+		p.skipped = append(p.skipped, skip)
+	}
+	if wouldAct && p.unproven == nil {
+		p.unproven = placement.Unsupported("%s is left out, as %s", item, reason)
+	}
 }
 
 // change does one thing to each workload that the scenario names and that can take it.
@@ -29,7 +58,7 @@ func (p *play) change(ctx context.Context, fix string, whyNot func(*deploy.Item)
 	if err := p.begin(ctx); err != nil {
 		return err
 	}
-	named := slices.DeleteFunc(p.site.Workloads(), func(item *deploy.Item) bool { return !expect.Matches(p.Target, item.Workload) })
+	named := p.named()
 	if len(named) == 0 {
 		p.failures = append(p.failures, result.Failure{Check: result.CheckPods, Message: fmt.Sprintf("%s matches no workload of the release", p.Target)})
 		return nil
@@ -39,7 +68,7 @@ func (p *play) change(ctx context.Context, fix string, whyNot func(*deploy.Item)
 		if reason := whyNot(item); reason == "" {
 			changed = append(changed, item)
 		} else if !item.RunsToCompletion() { // nobody means a Job by "*"
-			p.skipped = append(p.skipped, result.Skip{What: item.String(), Reason: reason})
+			p.leaveOut(item, reason, p.wouldReach(item))
 		}
 	}
 	if len(changed) == 0 {
@@ -54,6 +83,14 @@ func (p *play) change(ctx context.Context, fix string, whyNot func(*deploy.Item)
 		return err
 	}
 	return p.conclude(ctx, changed, fix)
+}
+
+// wouldReach reports whether, on a cluster, the scenario would move pods of a workload that podfit leaves out.
+func (p *play) wouldReach(item *deploy.Item) bool {
+	if p.Action == suite.Scale {
+		return item.WhyNoScale() == "" && !p.site.IsOnlyTemplate(item)
+	}
+	return item.IsStandIn() && !item.UpdatesOnDelete()
 }
 
 func (p *play) upgrade(ctx context.Context) error {
@@ -71,8 +108,8 @@ func (p *play) upgrade(ctx context.Context) error {
 	}
 	updated := 0
 	for _, item := range p.site.Workloads() {
-		if item.UpdatesOnDelete() {
-			p.skipped = append(p.skipped, result.Skip{What: item.String(), Reason: item.WhyNoRollout()})
+		if reason := item.WhyNoUpgrade(); reason != "" {
+			p.leaveOut(item, reason, p.wouldReach(item))
 		} else if !item.RunsToCompletion() {
 			updated++
 		}
@@ -93,9 +130,16 @@ func (p *play) conclude(ctx context.Context, changed []*deploy.Item, fix string)
 		return err
 	}
 	lacking := wants(record)
+	backlogs := map[placement.Workload]int{} // over all shards
 	for _, item := range changed {
+		backlogs[item.Workload] += p.site.Backlog(item)
+	}
+	for _, item := range changed {
+		backlog, isFirst := backlogs[item.Workload]
+		if delete(backlogs, item.Workload); !isFirst {
+			continue
+		}
 		at := slices.IndexFunc(lacking, func(w want) bool { return w.workload == item.Workload })
-		backlog := p.site.Backlog(item)
 		switch {
 		case at >= 0 && backlog > 0:
 			p.block(item.String(), fix, "the %s of %s is blocked with %d to go: a pod %s: %s", p.Action, item, backlog, lacking[at].state, lacking[at].reason)

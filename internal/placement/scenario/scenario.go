@@ -45,6 +45,8 @@ type play struct {
 	blockers []result.Failure
 	failures []result.Failure
 	skipped  []result.Skip
+	// unproven says why the scenario has not passed even if nothing fails.
+	unproven error
 }
 
 // Run plays a scenario. It returns a placement.UnsupportedError if the cluster or the release cannot.
@@ -55,6 +57,9 @@ func Run(ctx context.Context, stage Stage, scenario suite.Scenario) (Outcome, er
 	}[scenario.Action]
 	if err := action(ctx); err != nil {
 		return Outcome{}, err
+	}
+	if p.unproven != nil && (len(p.blockers) == 0 || p.Blocked) && len(p.failures) == 0 {
+		return Outcome{}, p.unproven
 	}
 	return p.outcome(), nil
 }
