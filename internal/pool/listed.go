@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -14,7 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/result"
 )
 
-// listedPools groups a list's nodes into the pools that Import makes, and keeps what the scheduler reads of each.
+// listedPools groups a list's nodes into the pools that Import makes, and keeps each one's name, labels and features.
 func listedPools(path string, data []byte) ([]Pool, error) {
 	nodes, err := ParseNodeList(path, data)
 	if err != nil {
@@ -26,7 +26,7 @@ func listedPools(path string, data []byte) ([]Pool, error) {
 			return nil, result.BadInput(path, 0, "node %q is listed twice", node.Name)
 		}
 		meta := &metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}
-		faults := apivalidation.ValidateObjectMeta(meta, false, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+		faults := validation.ValidateObjectMeta(meta, false, validation.NameIsDNSSubdomain, field.NewPath("metadata"))
 		if len(faults) > 0 {
 			return nil, result.BadInput(path, 0, "node %q: %v", node.Name, faults.ToAggregate())
 		}
@@ -36,8 +36,8 @@ func listedPools(path string, data []byte) ([]Pool, error) {
 	_, pools, err := importNodes(path, nodes)
 	for _, p := range pools {
 		for i, node := range p.Listed {
-			own := shape(node)
-			p.Listed[i] = newNode(node.Name, labels[node.Name], own.Taints, own.Capacity)
+			// With the few kilobytes that tell like machines apart, the search could prove few guarantees.
+			p.Listed[i] = newNode(node.Name, labels[node.Name], p.Taints, p.Capacity)
 			p.Listed[i].Status.DeclaredFeatures = sets.List(sets.New(node.Status.DeclaredFeatures...))
 		}
 		slices.SortFunc(p.Listed, func(a, b *corev1.Node) int {

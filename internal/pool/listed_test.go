@@ -23,6 +23,7 @@ func TestAListKeepsItsNodesInThePoolsOfItsImport(t *testing.T) {
 				got[node.Name] = node
 				assert.True(t, p.HasNode(node.Name))
 				assert.Equal(t, p.Taints, node.Spec.Taints)
+				assert.Subset(t, node.Status.Allocatable, p.Capacity)
 			}
 		}
 		listed, err := pool.ParseNodeList(cloud, sample(t, cloud))
@@ -31,7 +32,6 @@ func TestAListKeepsItsNodesInThePoolsOfItsImport(t *testing.T) {
 		for _, node := range listed {
 			require.Contains(t, got, node.Name)
 			assert.Subset(t, got[node.Name].Labels, node.Labels)
-			assert.Equal(t, node.Status.Allocatable.Memory().Value(), got[node.Name].Status.Allocatable.Memory().Value())
 		}
 	}
 }

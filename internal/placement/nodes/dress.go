@@ -136,7 +136,8 @@ func undress(node *corev1.Node) error {
 	setLabels(node, undo.Labels)
 	node.Spec.Unschedulable = undo.Unschedulable // a drain may have been cut short
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return taint.Key == corev1.TaintNodeUnschedulable && !undo.Unschedulable || taints.TaintExists(undo.Taints, &taint)
+		lifted := taint.Key == corev1.TaintNodeUnschedulable && !undo.Unschedulable
+		return lifted || taints.TaintExists(undo.Taints, &taint)
 	})
 	node.Spec.Taints = append(node.Spec.Taints, undo.Replaced...)
 	return nil
