@@ -95,6 +95,7 @@ func TestFilesAreRelativeToTheRoot(t *testing.T) {
 		filepath.Join(root, "b.yaml"): "b.yaml",
 		"../../elsewhere/c.yaml":      "external/elsewhere/c.yaml",
 		"oci://registry.test/chart":   "external/oci/registry.test/chart",
+		"oci://r:5000/c:1.0/a.yaml":   "external/oci/r:5000/c/a.yaml",
 		"<stdin>":                     "external/stdin",
 		"../a:b.yaml":                 "./a:b.yaml",
 	} {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -137,10 +138,14 @@ func sarifLocations(file string, line int, name string, opts Options) []object {
 	return []object{place}
 }
 
+// chartVersion matches a chart's address up to its tag or digest, with which each release would raise new alerts.
+var chartVersion = regexp.MustCompile(`^(oci://[^/]+/[^:@]+)[:@][^/]*`)
+
 // sarifURI is always relative, or GitHub would reject the whole log. What is not in the checkout is under external/.
 func sarifURI(file string, opts Options) string {
 	name, inside := opts.rooted(file)
 	if !inside {
+		name = chartVersion.ReplaceAllString(name, "$1")
 		// Cleaning a rooted path drops each leading "..".
 		name = "external" + path.Clean("/"+strings.Trim(strings.Replace(name, "://", "/", 1), "<>"))
 	}
