@@ -45,7 +45,8 @@ func (b *baselineFlags) apply(cmd *cobra.Command, r *result.Report) error {
 		complain(cmd.ErrOrStderr(), b.writeTo+" was not written, because the check is incomplete")
 	default:
 		b.accepted = baseline.New(b.writeTo, r.Findings)
-		if err := b.accepted.Write(b.writeTo); err != nil {
+		write := func() error { return b.accepted.Write(b.writeTo) }
+		if err := writeOrGiveUp(cmd.Context(), b.writeTo, write); err != nil {
 			return fmt.Errorf("the baseline: %w", err)
 		}
 	}

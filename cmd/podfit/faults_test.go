@@ -232,3 +232,13 @@ func TestKindWithNoEnginePointsToTheEmbeddedCluster(t *testing.T) {
 	p.start().ends(3, "The embedded cluster needs none")
 	assert.Empty(t, w.leftovers())
 }
+
+func TestTooFewFileDescriptorsEndTheRun(t *testing.T) {
+	w := newWorkspace(t)
+	for _, limit := range []string{"12", "20", "64"} {
+		log := w.shell("(ulimit -n " + limit + "; podfit test) 2>log && exit 1; test $? = 3")
+		assert.Contains(t, log, "raise it with ulimit -n")
+		assert.Empty(t, w.leftovers())
+	}
+	assert.Contains(t, w.shell("(ulimit -n 128; podfit test) >log"), "1 passed")
+}

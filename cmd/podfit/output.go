@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -160,7 +161,7 @@ func (o *output) finish(cmd *cobra.Command, r *result.Report) error {
 	failures := []error{o.baseline.apply(cmd, r)}
 	r.Finish(o.failOn)
 	for _, d := range o.destinations {
-		if err := o.write(cmd.OutOrStdout(), d, r); err != nil {
+		if err := o.write(cmd, d, r); err != nil {
 			failures = append(failures, fmt.Errorf("the %s report: %w", d.format.Name, err))
 		}
 	}
@@ -174,7 +175,8 @@ func (o *output) finish(cmd *cobra.Command, r *result.Report) error {
 	return nil
 }
 
-func (o *output) write(stdout io.Writer, d destination, r *result.Report) error {
+func (o *output) write(cmd *cobra.Command, d destination, r *result.Report) error {
+	stdout := cmd.OutOrStdout()
 	opts := report.Options{
 		Text: report.TextOptions{Verbose: o.verbose}, FailOn: o.failOn, Rules: o.rules, Version: ownVersion(buildInfo()),
 		Root: os.Getenv("GITHUB_WORKSPACE"),
@@ -187,7 +189,22 @@ func (o *output) write(stdout io.Writer, d destination, r *result.Report) error 
 	if err := d.format.Write(&whole, r, opts); err != nil {
 		return err
 	}
-	return atomicfile.Write(d.file, whole.Bytes())
+	return writeOrGiveUp(cmd.Context(), d.file, func() error { return atomicfile.Write(d.file, whole.Bytes()) })
+}
+
+// writeOrGiveUp gives up on a pipe, which may wait for its reader without end.
+func writeOrGiveUp(ctx context.Context, file string, write func() error) error {
+	if info, err := os.Stat(file); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
+		return write()
+	}
+	done := make(chan error, 1)
+	go func() { done <- write() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // explainStatus gives the cause of a status above 1 on the error stream, where it is seen whatever the format.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -150,12 +152,18 @@ func TestAReportIsRefusedTheFileOnStandardInput(t *testing.T) {
 	assert.Equal(t, smallRelease, log)
 }
 
-func TestTooFewFileDescriptorsEndTheRun(t *testing.T) {
-	w := newWorkspace(t)
-	for _, limit := range []string{"12", "20", "32"} {
-		log := w.shell("(ulimit -n " + limit + "; podfit test) 2>log && exit 1; test $? = 3")
-		assert.Contains(t, log, "raise it with ulimit -n")
-		assert.Empty(t, w.leftovers())
-	}
-	assert.Contains(t, w.shell("(ulimit -n 64; podfit test) >log"), "1 passed")
+func TestAnInterruptEndsTheWaitForAPipesReader(t *testing.T) {
+	dir := t.TempDir()
+	first, pipe := filepath.Join(dir, "first"), filepath.Join(dir, "pipe")
+	require.NoError(t, syscall.Mkfifo(first, 0o600))
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { // once one report is read, the next is being written
+		_, err := os.ReadFile(first)
+		assert.NoError(t, err)
+		cancel()
+	}()
+	body := func(cmd *cobra.Command, out *output) error { return out.finish(cmd, new(reportOf())) }
+	got := runStub(ctx, nil, body, "stub", "-o", "json="+first, "-o", "junit="+pipe)
+	assert.Equal(t, 3, got.status)
 }

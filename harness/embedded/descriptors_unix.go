@@ -8,8 +8,9 @@ import (
 	"syscall"
 )
 
-// neededDescriptors is about twice what a run takes. Short of them, the API server's hooks retry without end.
-const neededDescriptors = 48
+// neededDescriptors covers start-up, when the API server's informers all connect to it at once and take about 60.
+// Short of them, they can hold every descriptor while it waits for one to accept them with.
+const neededDescriptors = 80
 
 func checkDescriptors() error {
 	var limit syscall.Rlimit
