@@ -43,6 +43,10 @@ func TestMappedResourcesAreJudgedAtTheirOwnPaths(t *testing.T) {
 		"CloudNativePG's own shape": {
 			"Cluster", "{affinity: {enablePodAntiAffinity: true, topologyKey: zone, podAntiAffinityType: required, nodeSelector: {a: b}}}", "",
 		},
+		"a type that its webhook refuses": {
+			"Cluster", "{affinity: {enablePodAntiAffinity: false, podAntiAffinityType: Required}}",
+			"invalid-field spec.affinity.podAntiAffinityType",
+		},
 		"a pod's shape in CloudNativePG":  {"Cluster", "{affinity: {podAntiAffinity: {}}}", "misplaced-field spec.affinity.podAntiAffinity"},
 		"a selector beside its affinity":  {"Cluster", "{nodeSelector: {a: b}}", "misplaced-field spec.nodeSelector"},
 		"a bad toleration in it":          {"Cluster", "{affinity: {" + badToleration + "}}", "invalid-field spec.affinity.tolerations[0].effect"},
@@ -91,6 +95,18 @@ func TestOperatorsOwnTermsReachTheStandIn(t *testing.T) {
 	prometheus := spec("Prometheus", "{resources: {requests: {cpu: 2}}, "+spread+": [{additionalLabelSelectors: OnShard}]}")
 	assert.Equal(t, "db", prometheus.TopologySpreadConstraints[0].LabelSelector.MatchLabels["prometheus"])
 	assert.Equal(t, "2", prometheus.Containers[0].Resources.Requests.Cpu().String())
+}
+
+// Version 1 files were written when any other value meant preferred.
+func TestAMappingThatListsNoTypesTakesAny(t *testing.T) {
+	own := []mapping.Mapping{{
+		APIVersion: "example.com/v1", Kind: "Queue", PodSpec: "spec.pod",
+		AntiAffinity: &mapping.AntiAffinity{Type: "spec.apart"},
+	}}
+	objects, findings := decodeText(t, resourceOf("Queue", "{apart: soft}"), Options{Mappings: own})
+	assert.Empty(t, findings)
+	template, _, _ := objects[0].Template()
+	assert.Len(t, template.Spec.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution, 1)
 }
 
 func TestModeChoosesTheStandIn(t *testing.T) {

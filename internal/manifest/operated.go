@@ -94,9 +94,15 @@ func (r *reader) addContainers(spec *corev1.PodSpec) {
 	var sidecars []corev1.Container
 	r.into(r.mapping.Sidecars, &sidecars)
 	for i := range sidecars {
+		if main := &spec.Containers[0]; sidecars[i].Name == r.mapping.MainContainer && sidecars[i].Name != "" {
+			_ = Convert(sidecars[i].Resources, &main.Resources) // it has just decoded, and this merges the maps
+			main.Ports = append(main.Ports, sidecars[i].Ports...)
+			continue
+		}
 		// The rest may refer to what the operator adds, such as volumes.
 		spec.Containers = append(spec.Containers, corev1.Container{
-			Name: fmt.Sprintf("sidecar-%d", i), Image: "stand-in", Resources: sidecars[i].Resources, Ports: sidecars[i].Ports,
+			Name: fmt.Sprintf("sidecar-%d", i), Image: "stand-in", Resources: sidecars[i].Resources,
+			Ports: sidecars[i].Ports,
 		})
 	}
 }
@@ -124,7 +130,8 @@ func (r *reader) addStorage(spec *corev1.PodSpec) []corev1.PersistentVolumeClaim
 				},
 			}})
 		} else {
-			templates = append(templates, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: claimSpec})
+			meta := metav1.ObjectMeta{Name: name}
+			templates = append(templates, corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: claimSpec})
 		}
 	}
 	return templates
@@ -153,7 +160,8 @@ func (r *reader) placeShard(pod *corev1.PodTemplateSpec, shard int) {
 	}
 	var zones []string
 	if shards.ZonesIf.Holds(r.Object.Object) && r.into(shards.Zones, &zones) && len(zones) > 0 {
-		pod.Spec.NodeSelector = labels.Merge(pod.Spec.NodeSelector, labels.Set{corev1.LabelTopologyZone: zones[shard%len(zones)]})
+		zone := labels.Set{corev1.LabelTopologyZone: zones[shard%len(zones)]}
+		pod.Spec.NodeSelector = labels.Merge(pod.Spec.NodeSelector, zone)
 	}
 	if r.Shards() == 1 {
 		return
@@ -189,8 +197,10 @@ func (r *reader) budgets(standIns []string) []*policyv1.PodDisruptionBudget {
 			continue
 		}
 		spec.Selector = &metav1.LabelSelector{
-			MatchLabels:      maps.Clone(b.Labels),
-			MatchExpressions: []metav1.LabelSelectorRequirement{{Key: StandInLabel, Operator: metav1.LabelSelectorOpIn, Values: standIns}},
+			MatchLabels: maps.Clone(b.Labels),
+			MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: StandInLabel, Operator: metav1.LabelSelectorOpIn, Values: standIns},
+			},
 		}
 		name := mapping.ExpandLabel(b.Name, cmp.Or(r.GetName(), r.standInName("")), r.GetNamespace())
 		budgets = append(budgets, &policyv1.PodDisruptionBudget{

@@ -70,7 +70,8 @@ func ignoreTemplateHash(spec *corev1.PodSpec) {
 		ptr.Deref(affinity.PodAntiAffinity, corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution,
 	} {
 		for i := range terms {
-			terms[i].MatchLabelKeys, terms[i].MismatchLabelKeys = without(terms[i].MatchLabelKeys), without(terms[i].MismatchLabelKeys)
+			terms[i].MatchLabelKeys = without(terms[i].MatchLabelKeys)
+			terms[i].MismatchLabelKeys = without(terms[i].MismatchLabelKeys)
 		}
 	}
 }

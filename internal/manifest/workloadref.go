@@ -36,8 +36,8 @@ func (o *Object) WorkloadRef() (ref WorkloadRef, refers bool) {
 	return ref, true
 }
 
-// Resolved returns the resource with the pod template that its WorkloadRef names. Any other object is returned as it is.
-// The error says why the operator would make no pod.
+// Resolved returns the resource with the pod template that its WorkloadRef names. Any other object is returned as it
+// is. The error says why the operator would make no pod.
 func (o *Object) Resolved(others []*Object) (*Object, error) {
 	ref, refers := o.WorkloadRef()
 	if !refers {
@@ -51,15 +51,18 @@ func (o *Object) Resolved(others []*Object) (*Object, error) {
 		return nil, errors.New("it has both a workloadRef and a pod template")
 	}
 	at := slices.IndexFunc(others, func(other *Object) bool {
-		return other.GetName() == ref.Name && other.GetNamespace() == o.GetNamespace() && other.kind().GroupKind() == kind
+		return other.GetName() == ref.Name && other.GetNamespace() == o.GetNamespace() &&
+			other.kind().GroupKind() == kind
 	})
 	if at < 0 || others[at].Invalid {
-		return nil, fmt.Errorf("its workloadRef names %s/%s, and namespace %s has none", ref.Kind, ref.Name, o.GetNamespace())
+		return nil, fmt.Errorf("its workloadRef names %s/%s, and namespace %s has none", ref.Kind, ref.Name,
+			o.GetNamespace())
 	}
 	resolved := o.edited(func(tree map[string]any) {
 		unstructured.RemoveNestedField(tree, mapping.Keys(o.mapping.WorkloadRef)...)
 		// It fails only below a scalar.
-		_ = unstructured.SetNestedField(tree, others[at].at(referable[kind]), mapping.Keys(parent(o.mapping.PodSpec))...)
+		_ = unstructured.SetNestedField(tree, others[at].at(referable[kind]),
+			mapping.Keys(parent(o.mapping.PodSpec))...)
 	})
 	if resolved.Invalid {
 		return nil, errors.New(resolved.Refusal)

@@ -54,6 +54,7 @@
   variableLabels: [app.kubernetes.io/version]
   spreadOwnPodsIf: additionalLabelSelectors
   sidecars: spec.containers
+  mainContainer: prometheus
   volumes: spec.volumes
   claims: &prometheus-operator-claims
     - name: data
@@ -89,6 +90,7 @@
     path: spec.mode
     runsAs: {DaemonSet: DaemonSet}
   sidecars: spec.containers
+  mainContainer: prometheus
   volumes: spec.volumes
   claims: *prometheus-operator-claims
   update: *prometheus-operator-update
@@ -109,6 +111,7 @@
     app.kubernetes.io/name: alertmanager
   variableLabels: [app.kubernetes.io/version]
   sidecars: spec.containers
+  mainContainer: alertmanager
   volumes: spec.volumes
   claims: *prometheus-operator-claims
   update: *prometheus-operator-update
@@ -129,6 +132,7 @@
     thanos-ruler: "{name}"
   variableLabels: [app.kubernetes.io/version]
   sidecars: spec.containers
+  mainContainer: thanos-ruler
   volumes: spec.volumes
   claims: *prometheus-operator-claims
   update: *prometheus-operator-update

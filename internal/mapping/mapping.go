@@ -36,6 +36,8 @@ type Mapping struct {
 	Volumes        string  `json:"volumes,omitempty"`
 	ClaimTemplates string  `json:"claimTemplates,omitempty"`
 	Claims         []Claim `json:"claims,omitempty"`
+	// MainContainer is a name. The one of Sidecars that has it is no further container, but changes the main one.
+	MainContainer string `json:"mainContainer,omitempty"`
 
 	// The pods' labels are DefaultLabels, then the maps at the paths in LabelsFrom, then Labels; the later wins.
 	// A value may hold {name} and {namespace}.

@@ -41,6 +41,12 @@ func TestValidateNamesTheKeyAtFault(t *testing.T) {
 		`variableLabels: "a b" is not a label's key`:       func(m *Mapping) { m.VariableLabels = []string{"a b"} },
 		`minReplicas: "spec." is not a path`:               func(m *Mapping) { m.MinReplicas = "spec." },
 		`shards.label: "" is not a label's key`:            func(m *Mapping) { m.Shards = &Shards{Count: "spec.shards"} },
+		`skipIf: "a b" is not a condition`:                 func(m *Mapping) { m.SkipIf = []Condition{"a b"} },
+		`skipIf: "" is not a condition`:                    func(m *Mapping) { m.SkipIf = []Condition{""} },
+		"workloadRef: it needs a podSpec":                  func(m *Mapping) { m.WorkloadRef = "spec.ref" },
+		"budgets: give from":                               func(m *Mapping) { m.Budgets = []Budget{{Name: "{name}"}} },
+		"claims: give spec or size":                        func(m *Mapping) { m.Claims = []Claim{{Name: "data"}} },
+		"roles: give primary and replica":                  func(m *Mapping) { m.Roles = &Roles{} },
 		`mode.runsAs.batch: unknown kind "Job"`: func(m *Mapping) {
 			m.Mode = &Mode{Path: "spec.mode", RunsAs: map[string]Runner{"batch": "Job"}}
 		},
@@ -49,5 +55,17 @@ func TestValidateNamesTheKeyAtFault(t *testing.T) {
 		require.NoError(t, m.Validate())
 		change(&m)
 		assert.ErrorContains(t, m.Validate(), want)
+	}
+}
+
+func TestConditionsReadAResourceByPath(t *testing.T) {
+	resource := map[string]any{"spec": map[string]any{
+		"size": int64(3), "on": false, "steps": []any{}, "canary": map[string]any{},
+	}}
+	for condition, want := range map[Condition]bool{
+		"": true, "spec.size>2,spec.on=false": true, "spec.size>2,spec.on=true": false, "spec.absent!=false": true,
+		"spec.canary": true, "spec.steps": false, "!spec.size.below": true,
+	} {
+		assert.Equal(t, want, condition.Holds(resource), condition)
 	}
 }

@@ -36,7 +36,7 @@ func (m Mapping) Validate() error {
 		p.path("shards.count", m.Shards.Count)
 		p.labelKey("shards.label", m.Shards.Label)
 		p.optionalPaths("shards.zones", m.Shards.Zones)
-		p.conditions("shards.zonesIf", m.Shards.ZonesIf)
+		p.optionalCondition("shards.zonesIf", m.Shards.ZonesIf)
 	}
 	if m.WorkloadRef != "" && (m.NoPodsIf != "" || !strings.HasSuffix(m.PodSpec, ".spec")) {
 		p.add("workloadRef", "it needs a podSpec that is a pod template's spec, and takes the place of noPodsIf")
@@ -106,7 +106,7 @@ func (m Mapping) validateOperator(p *problems) {
 	}
 	for _, claim := range m.Claims {
 		p.name("claims.name", claim.Name)
-		p.conditions("claims.if", claim.If)
+		p.optionalCondition("claims.if", claim.If)
 		p.optionalPaths("claims", claim.Spec, claim.StorageClass, claim.Size)
 		if claim.Spec+claim.Size == "" {
 			p.add("claims", "give spec or size")
@@ -157,9 +157,15 @@ func (p *problems) optionalPaths(key string, paths ...string) {
 
 func (p *problems) conditions(key string, conditions ...Condition) {
 	for _, c := range conditions {
-		if _, err := labels.Parse(string(c)); err != nil {
+		if _, err := labels.Parse(string(c)); err != nil || c == "" {
 			p.add(key, "%q is not a condition, such as spec.size>2,spec.mode!=off", c)
 		}
+	}
+}
+
+func (p *problems) optionalCondition(key string, c Condition) {
+	if c != "" {
+		p.conditions(key, c)
 	}
 }
 

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -26,9 +27,16 @@ const (
 	cache      = "apiVersion: example.com/v2\nkind: Cache\nmetadata: {name: db}\nspec: "
 	budget     = "\n---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: db}\nspec: "
 
-	required = "requiredDuringSchedulingIgnoredDuringExecution"
-	apart    = "{" + required + ": [{topologyKey: rack, labelSelector: {matchLabels: {app: db}}}]}"
+	required   = "requiredDuringSchedulingIgnoredDuringExecution"
+	apart      = "{" + required + ": [{topologyKey: rack, labelSelector: {matchLabels: {app: db}}}]}"
+	dbTemplate = "{metadata: {labels: {app: db}}, spec: {containers: [{name: main, image: app}]}}"
+	canary     = "strategy: {canary: {stableMetadata: {labels: {role: stable}}, " +
+		"canaryMetadata: {labels: {role: canary}}}}"
 )
+
+func selects(role, limit string) string {
+	return "{" + limit + ", selector: {matchLabels: {app: db, role: " + role + "}}}"
+}
 
 var ownMappings = []mapping.Mapping{{
 	APIVersion: "example.com/v1", Kind: "Cache", PodSpec: "spec.pod", Labels: map[string]string{"app": "{name}"},
@@ -90,6 +98,31 @@ var mappedCases = map[string]struct {
 	"a whole pod spec is read": {
 		rollout + "{template: {spec: {nodeName: a, containers: [{name: main, image: app}]}}}",
 		[]string{"node-name-pinned spec.template.spec.nodeName"},
+	},
+	"a Rollout's stable pods have its labels": {
+		rollout + "{replicas: 2, " + canary + ", template: " + dbTemplate + "}" +
+			budget + selects("stable", "minAvailable: 2"),
+		[]string{"pdb-blocks-drain spec.minAvailable"},
+	},
+	"its canaries have theirs, and so one budget each": {
+		stream: rollout + "{replicas: 2, " + canary + ", template: " + dbTemplate + "}" +
+			budget + selects("stable", "maxUnavailable: 1") +
+			strings.Replace(budget, "db", "canary", 1) + selects("canary", "maxUnavailable: 1"),
+	},
+	"but no other value": {
+		rollout + "{" + canary + ", template: " + dbTemplate + "}" + budget + selects("stabel", "maxUnavailable: 1"),
+		[]string{"pdb-selects-nothing spec.selector"},
+	},
+	"a term may look for its preview pods": {
+		stream: rollout + "{strategy: {blueGreen: {previewMetadata: {labels: {app: db}}}}, " +
+			"template: {spec: {affinity: {podAntiAffinity: " + apart + "}}}}",
+	},
+	"it labels the pods of a workloadRef too": {
+		stream: rollout + "{" + canary + ", workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}}" +
+			"\n---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n" +
+			"spec: {replicas: 0, selector: {matchLabels: {app: db}}, template: " + dbTemplate + "}" +
+			budget + selects("stable", "maxUnavailable: 1") +
+			strings.Replace(budget, "db", "canary", 1) + selects("canary", "maxUnavailable: 1"),
 	},
 	"a user's field overrides the pod spec": {
 		cache + "{tolerate: [{operator: Exists}], apart: " + apart + ", pod: {tolerations: [{key: a}]}}",

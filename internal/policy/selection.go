@@ -43,6 +43,7 @@ type selection struct {
 	budgets    map[*item][]*item                      // by workload
 	scalers    map[target][]*item
 	namespaces map[string]*item
+	variants   map[string][]*item // by namespace
 }
 
 type target struct{ namespace, name string }
@@ -68,6 +69,7 @@ func newSelection(inv *inventory) *selection {
 			s.budgets[workload] = append(s.budgets[workload], budget)
 		}
 	}
+	s.indexVariants(inv.items)
 	for _, namespace := range inv.byKind[namespaceKind] {
 		s.namespaces[namespace.name] = namespace
 	}
@@ -144,6 +146,9 @@ func (s *selection) selected(subject *item, kinds kindSet) []*item {
 		namespace := subject.namespace
 		if term.NamespaceSelector != nil || len(term.Namespaces) > 0 {
 			namespace = anyNamespace
+		}
+		if kinds != nil && term.LabelSelector != nil {
+			found = append(found, s.variants[namespace]...)
 		}
 		for kind, sh := range s.shelves[namespace] {
 			if term.LabelSelector != nil && (kinds == nil || kinds[kind]) {

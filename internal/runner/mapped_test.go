@@ -55,7 +55,8 @@ func runs(name, workload string, pods int, release ...string) story {
 	for i := range landed {
 		landed[i] = "general-1"
 	}
-	return story{name: name, nodes: `{general: {count: 1}}`, release: release, lands: map[string][]string{workload: landed}}
+	return story{name: name, nodes: `{general: {count: 1}}`, release: release,
+		lands: map[string][]string{workload: landed}}
 }
 
 func TestAnAutoscalerBoundsTheCount(t *testing.T) {
@@ -65,7 +66,8 @@ func TestAnAutoscalerBoundsTheCount(t *testing.T) {
 	}
 	tell(t, []story{
 		runs("a maximum", web, 2, deployment("web", "replicas: 5"), hpa("Deployment", "maxReplicas: 2")),
-		runs("zero turns it off", web, 0, deployment("web", "replicas: 0"), hpa("Deployment", "minReplicas: 2, maxReplicas: 3")),
+		runs("zero turns it off", web, 0, deployment("web", "replicas: 0"),
+			hpa("Deployment", "minReplicas: 2, maxReplicas: 3")),
 		runs("KEDA's minimum", web, 3, deployment("web", "replicas: 0"), keda("minReplicaCount: 3")),
 		runs("KEDA's maximum", web, 2, deployment("web", "replicas: 5"), keda("maxReplicaCount: 2")),
 		runs("KEDA wakes a workload", web, 1, deployment("web", "replicas: 0"), keda("")),
@@ -79,7 +81,8 @@ func TestAnAutoscalerBoundsTheCount(t *testing.T) {
 		{
 			name: "a given one holds after an upgrade too", given: []string{keda("minReplicaCount: 3")},
 			release: []string{deployment("web", "replicas: 1")}, next: []string{deployment("web", "replicas: 2")},
-			rest: `expect: [{pods: "*", minReady: 3}], then: [{upgrade: {source: next.yaml}, expect: [{pods: "*", minReady: 3}]}]`,
+			rest: `expect: [{pods: "*", minReady: 3}], ` +
+				`then: [{upgrade: {source: next.yaml}, expect: [{pods: "*", minReady: 3}]}]`,
 		}, {
 			name:    "an upgrade raises the minimum",
 			release: []string{deployment("web", "", apartFrom("web"))},
@@ -117,10 +120,12 @@ func TestAWorkloadRef(t *testing.T) {
 		name: "that waits for success", release: []string{running, referringRollout(2, "onsuccess")},
 		fails: []string{"scheduled Rollout/web"},
 	}, {
-		name: "that succeeds", nodes: `{general: {count: 4}}`, release: []string{running, referringRollout(2, "onsuccess")},
-		rest: `then: [{scale: {pods: "*", replicas: 4}}]`,
+		name: "that succeeds", nodes: `{general: {count: 4}}`,
+		release: []string{running, referringRollout(2, "onsuccess")},
+		rest:    `then: [{scale: {pods: "*", replicas: 4}}]`,
 	}, {
-		name: "that takes over pod by pod", release: []string{running, referringRollout(2, "progressively")}, rest: afterwards,
+		name: "that takes over pod by pod", release: []string{running, referringRollout(2, "progressively")},
+		rest: afterwards,
 	}, {
 		name: "rolls with the template", release: []string{template, referringRollout(3, "")},
 		next: []string{strings.Replace(template, "image: app", "image: app:2", 1), referringRollout(3, "")},
@@ -140,10 +145,12 @@ func TestShards(t *testing.T) {
 	}, {
 		name: "each has its own label", nodes: twoNodes,
 		release: []string{prometheus("replicas: 2, shards: 3, " +
-			strings.Replace(apartFrom("web"), "topologyKey", "matchLabelKeys: [operator.prometheus.io/shard], topologyKey", 1))},
+			strings.Replace(apartFrom("web"), "topologyKey",
+				"matchLabelKeys: [operator.prometheus.io/shard], topologyKey", 1))},
 		rest: `expect: [{pods: "*", minReady: 6}]`,
 	}, {
-		name: "a spread over the resource", release: []string{prometheus("shards: 3, " + spread("OnResource"))}, rest: oneEach,
+		name: "a spread over the resource", release: []string{prometheus("shards: 3, " + spread("OnResource"))},
+		rest: oneEach,
 	}, {
 		name: "a spread within each", release: []string{prometheus("shards: 3, " + spread("OnShard"))}, rest: oneEach,
 		fails: []string{"maxPerNode Prometheus/web"},
@@ -153,15 +160,29 @@ func TestShards(t *testing.T) {
 		lands:   map[string][]string{"Prometheus/web": {"general-1", "general-1", "general-3"}},
 	}, {
 		name:    "an upgrade adds two that do not fit, and says so once",
-		release: []string{prometheus("shards: 2, " + apartFrom("web"))}, next: []string{prometheus("shards: 5, " + apartFrom("web"))},
-		rest: toNext, fails: []string{"upgrade Prometheus/web"},
+		release: []string{prometheus("shards: 2, " + apartFrom("web"))},
+		next:    []string{prometheus("shards: 5, " + apartFrom("web"))},
+		rest:    toNext, fails: []string{"upgrade Prometheus/web"},
 	}})
+}
+
+func TestTheContainersThatAResourceLists(t *testing.T) {
+	asking := func(name string) []string {
+		const cpu = "resources: {requests: {cpu: 3}}"
+		return []string{prometheus(cpu + ", containers: [{name: " + name + ", " + cpu + "}]")}
+	}
+	const node = `{general: {count: 1, capacity: {cpu: 4}}}`
+	tell(t, []story{
+		{name: "take room", nodes: node, release: asking("proxy"), fails: []string{"scheduled Prometheus/web"}},
+		{name: "unless one is the main container", nodes: node, release: asking("prometheus")},
+	})
 }
 
 func TestAnOperatorsBudgets(t *testing.T) {
 	const apart = "affinity: {podAntiAffinityType: required}"
 	blocked := func(name, workload, says, resource string) story {
-		return story{name: name, release: []string{resource}, rest: drainEach, fails: []string{"drain " + workload}, says: []string{says}}
+		return story{name: name, release: []string{resource}, rest: drainEach, fails: []string{"drain " + workload},
+			says: []string{says}}
 	}
 	drains := func(name, resource string) story {
 		return story{name: name, release: []string{resource}, rest: drainEach}
@@ -176,10 +197,12 @@ func TestAnOperatorsBudgets(t *testing.T) {
 		drains("or in maintenance", postgres("instances: 1, nodeMaintenanceWindow: {inProgress: true}")),
 		drains("a primary switches over", postgres("instances: 2, "+apart)),
 		drains("among three", postgres("instances: 3, "+apart)),
-		blocked("but not on its own node", "Cluster/db", "db-primary", postgres("instances: 2, affinity: {"+inZone("a")+"}")),
+		blocked("but not on its own node", "Cluster/db", "db-primary",
+			postgres("instances: 2, affinity: {"+inZone("a")+"}")),
 		{
-			name: "the release's own is a second", release: []string{collector("replicas: 2"), budget("web-collector", "web", "maxUnavailable: 1")},
-			rest: drainEach, fails: []string{"drain OpenTelemetryCollector/web"}, says: []string{"each cover it"},
+			name:    "the release's own is a second",
+			release: []string{collector("replicas: 2"), budget("web-collector", "web", "maxUnavailable: 1")},
+			rest:    drainEach, fails: []string{"drain OpenTelemetryCollector/web"}, says: []string{"each cover it"},
 		}, {
 			name: "a term finds the primary",
 			release: []string{postgres("instances: 2"), deployment("web", "",
@@ -192,7 +215,8 @@ func TestAnUpgradeOfAMappedResource(t *testing.T) {
 	full := "replicas: 3, " + apartFrom("web") + ", "
 	newImage := func(resource string) string { return strings.Replace(resource, "image: app", "image: app:2", 1) }
 	rolled := func(name, resource string, fails ...string) story {
-		return story{name: name, release: []string{resource}, next: []string{newImage(resource)}, rest: toNext, fails: fails}
+		return story{name: name, release: []string{resource}, next: []string{newImage(resource)}, rest: toNext,
+			fails: fails}
 	}
 	skipped := func(name, resource, says string) story {
 		other := deployment("other", "")
@@ -213,9 +237,11 @@ func TestAnUpgradeOfAMappedResource(t *testing.T) {
 	tell(t, []story{
 		rolled("a collector surges", collector(full+"image: app"), collectorBlocked),
 		rolled("unless it is told not to", collector(full+"image: app, deploymentUpdateStrategy: {type: Recreate}")),
-		rolled("its host port", collector("replicas: 3, image: app, ports: [{name: a, port: 80, hostPort: 80}]"), collectorBlocked),
+		rolled("its host port", collector("replicas: 3, image: app, ports: [{name: a, port: 80, hostPort: 80}]"),
+			collectorBlocked),
 		rolled("a canary surges", argoRollout("replicas: 3, strategy: {canary: {}}", apartFrom("web")), rolloutBlocked),
-		rolled("or frees a node", argoRollout("replicas: 3, strategy: {canary: {maxUnavailable: 1}}", apartFrom("web"))),
+		rolled("or frees a node", argoRollout("replicas: 3, strategy: {canary: {maxUnavailable: 1}}",
+			apartFrom("web"))),
 		rolled("a Rollout's revisions differ", byRevision("rollouts-pod-template-hash")),
 		rolled("but not in a Deployment's label", byRevision("pod-template-hash"), rolloutBlocked),
 		rolled("Prometheus goes one by one", prometheus(full+"image: app")),
@@ -227,25 +253,29 @@ func TestAnUpgradeOfAMappedResource(t *testing.T) {
 		{
 			name: "a change that replaces no pod", rest: toNext,
 			release: []string{collector(full), argoRollout("replicas: 0, " + steps)},
-			next:    []string{collector(full + "podDisruptionBudget: {minAvailable: 1}"), argoRollout("replicas: 0, paused: true, " + steps)},
+			next: []string{collector(full + "podDisruptionBudget: {minAvailable: 1}"),
+				argoRollout("replicas: 0, paused: true, " + steps)},
 		}, {
 			name: "new pods with no node fail under any strategy", rest: toNext, fails: []string{rolloutBlocked},
 			release: []string{argoRollout(steps)}, next: []string{argoRollout(steps, inZone("z"))},
 		}, {
-			name: "a rollout that leaves one out is no pass", release: []string{argoRollout(steps), deployment("other", "")},
-			rest: `then: [{rollout: "*"}]`, status: result.Skipped,
+			name:    "a rollout that leaves one out is no pass",
+			release: []string{argoRollout(steps), deployment("other", "")},
+			rest:    `then: [{rollout: "*"}]`, status: result.Skipped,
 		}, {
 			name: "a rollout makes a revision", release: []string{byRevision("rollouts-pod-template-hash")},
 			rest: `then: [{rollout: "*"}]`,
 		}, {
 			name: "a volume holds its pod in the zone", rest: toNext, fails: []string{"upgrade Prometheus/web"},
-			release: []string{prometheus(storage("1Gi") + inZone("a"))}, next: []string{prometheus(storage("1Gi") + inZone("b"))},
+			release: []string{prometheus(storage("1Gi") + inZone("a"))},
+			next:    []string{prometheus(storage("1Gi") + inZone("b"))},
 		}, {
 			name: "a volume may grow", rest: toNext,
 			release: []string{prometheus(storage("1Gi"))}, next: []string{prometheus(storage("2Gi"))},
 		}, {
 			name: "a volume is lost with its zone", release: []string{postgres("instances: 1")},
-			rest: `then: [{loseZone: each, expect: [{pods: "*", minReady: 1}]}]`, fails: []string{"minReady Cluster/db"},
+			rest:  `then: [{loseZone: each, expect: [{pods: "*", minReady: 1}]}]`,
+			fails: []string{"minReady Cluster/db"},
 		},
 	})
 }
@@ -253,14 +283,18 @@ func TestAnUpgradeOfAMappedResource(t *testing.T) {
 func TestTooManyPodsAreRefused(t *testing.T) {
 	small := []string{deployment("web", "")}
 	for want, s := range map[string]story{
-		"Deployment/web asks for 1000000 pods, more than the limit of 20000": {release: []string{deployment("web", "replicas: 1000000")}},
+		"Deployment/web asks for 1000000 pods, more than the limit of 20000": {
+			release: []string{deployment("web", "replicas: 1000000")},
+		},
 
 		"Job/j asks for 30000 pods":          {release: []string{job("j", "parallelism: 30000")}},
 		"Prometheus/web asks for 30000 pods": {release: []string{prometheus("replicas: 2, shards: 15000")}},
-		"Deployment/web asks for 30000 pods": {release: small, given: []string{keda("minReplicaCount: 30000, maxReplicaCount: 30000")}},
-		"Rollout/web asks for 30000 pods":    {release: append(small, referringRollout(30000, ""))},
-		"30000 pods in its scale":            {release: small, rest: `then: [{scale: {pods: "*", replicas: 30000}}]`},
-		"30000 pods in its upgrade":          {release: small, next: []string{deployment("web", "replicas: 30000")}, rest: toNext},
+		"Deployment/web asks for 30000 pods": {release: small,
+			given: []string{keda("minReplicaCount: 30000, maxReplicaCount: 30000")}},
+		"Rollout/web asks for 30000 pods": {release: append(small, referringRollout(30000, ""))},
+		"30000 pods in its scale":         {release: small, rest: `then: [{scale: {pods: "*", replicas: 30000}}]`},
+		"30000 pods in its upgrade": {release: small, next: []string{deployment("web", "replicas: 30000")},
+			rest: toNext},
 
 		"21000 pods, more than the limit of 20000; Deployment/b has the most": {
 			release: []string{deployment("a", "replicas: 10000"), deployment("b", "replicas: 11000")},

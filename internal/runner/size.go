@@ -48,7 +48,8 @@ func (p *Prepared) checkPods(release []*manifest.Object, step suite.Scenario) er
 			demand.Replicas = int64(operator.PodsAskedFor(object))
 		}
 		workload := placement.Workload{
-			Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: cmp.Or(object.GetName(), object.GetGenerateName()),
+			Kind: object.GetKind(), Namespace: object.GetNamespace(),
+			Name: cmp.Or(object.GetName(), object.GetGenerateName()),
 		}
 		if step.Action == suite.Scale && demand.Scales && i < len(release) && expect.Matches(step.Target, workload) {
 			demand.Replicas = int64(step.Replicas)
@@ -69,7 +70,8 @@ func (p *Prepared) checkPods(release []*manifest.Object, step suite.Scenario) er
 		return result.BadInput(p.File, p.Line, "%s asks for %d pods%s, more than the limit of %d for a case",
 			largest.Ref(), most, when, maxPods)
 	case total > maxPods:
-		return result.BadInput(p.File, p.Line, "the case asks for %d pods%s, more than the limit of %d; %s has the most, %d",
+		return result.BadInput(p.File, p.Line,
+			"the case asks for %d pods%s, more than the limit of %d; %s has the most, %d",
 			total, when, maxPods, largest.Ref(), most)
 	}
 	return nil

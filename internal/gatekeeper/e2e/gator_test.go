@@ -189,6 +189,18 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: etcd}
 spec: {minAvailable: 3, selector: {matchLabels: {app: etcd}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: web}
+spec:
+  strategy: {canary: {canaryMetadata: {labels: {role: canary}}}}
+  template: {spec: {containers: [{name: main, image: app}]}}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: canary}
+spec: {maxUnavailable: 1, selector: {matchLabels: {role: canary}}}
 `) {
 		found = append(found, v.Rule+" "+v.Object+" "+v.Path)
 	}

@@ -37,8 +37,11 @@ func (i *Item) WhyNoRollout() string {
 	default:
 		return "podfit cannot restart the pods of its kind; an upgrade can change it"
 	}
-	if _, isDeployment := i.Object.(*appsv1.Deployment); isDeployment && i.IsStandIn() && i.Source.WhyNoUpdate() != "" {
-		return i.Source.WhyNoUpdate()
+	if i.IsStandIn() && i.Source.WhyNoUpdate() != "" {
+		// Without a stated update, only a Deployment's default strategy is too much to assume: it surges.
+		if _, surges := i.Object.(*appsv1.Deployment); surges || i.Source.Mapping().Update != nil {
+			return i.Source.WhyNoUpdate()
+		}
 	}
 	if i.UpdatesOnDelete() {
 		return "its update strategy is OnDelete, so no controller replaces its pods"

@@ -56,7 +56,8 @@ func autoscalerOf(workload *manifest.Object, others []*manifest.Object) *autosca
 		}
 		switch group {
 		case "autoscaling":
-			return &autoscaler{ref: other.Ref(), least: ptr.Deref(spec.MinReplicas, 1), most: ptr.Deref(spec.MaxReplicas, math.MaxInt32)}
+			return &autoscaler{ref: other.Ref(), least: ptr.Deref(spec.MinReplicas, 1),
+				most: ptr.Deref(spec.MaxReplicas, math.MaxInt32)}
 		case "keda.sh":
 			return scaledObject(other, ptr.Deref(spec.MinReplicaCount, 0), ptr.Deref(spec.MaxReplicaCount, 100))
 		}

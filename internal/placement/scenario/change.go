@@ -35,7 +35,9 @@ func (p *play) scale(ctx context.Context) error {
 // named returns the workloads that the scenario names. A rollout also reaches those that run the template of one.
 func (p *play) named() []*deploy.Item {
 	all := p.site.Workloads()
-	matched := slices.DeleteFunc(slices.Clone(all), func(item *deploy.Item) bool { return !expect.Matches(p.Target, item.Workload) })
+	matched := slices.DeleteFunc(slices.Clone(all), func(item *deploy.Item) bool {
+		return !expect.Matches(p.Target, item.Workload)
+	})
 	return slices.DeleteFunc(all, func(item *deploy.Item) bool {
 		follows := p.Action == suite.Rollout && slices.ContainsFunc(matched, item.RunsTemplateOf)
 		return !follows && !expect.Matches(p.Target, item.Workload)

@@ -7,6 +7,7 @@
 #   collection or passed to a function. So each scan here passes over an object by one field before it does either.
 package lib.inventory
 
+import data.lib.mapped
 import data.lib.workload
 
 # METADATA
@@ -117,6 +118,35 @@ tolerating(namespace, wanted) := array.concat(built_in, _mapped_pods(namespace))
 		not _left_out(obj)
 	]
 }
+
+# METADATA
+# description: |
+#   The pods of mapped resources that `pods` lacks, as they would count twice: those with the labels of an update, and
+#   those made from the template that a workloadRef names. A selector may be meant for them.
+variants(namespace) := [variant |
+	some [place, version, kind] in _drawers(namespace)
+	not version in workload.built_in_versions
+	workload.is_kind(kind)
+	some obj in _shelf(namespace, place)[version][kind]
+	not _left_out(obj)
+	some variant in variants_of(obj)
+]
+
+# METADATA
+# description: The `variants` of one object.
+variants_of(obj) := found if {
+	reference := mapped.workload_ref(obj)
+	found := [variant |
+		some other in objects(workload.namespace(obj), reference.kind)
+		other.metadata.name == reference.name
+		resolved := mapped.with_template(obj, other.spec.template)
+		some variant in array.concat([mapped.pod(resolved)], _updating(resolved))
+	]
+} else := _updating(obj)
+
+_updating(obj) := [variant] if {
+	variant := mapped.updating_pod(obj)
+} else := []
 
 _built_in(namespace) := [[place, version, kind] |
 	some [place, version, kind] in _drawers(namespace)

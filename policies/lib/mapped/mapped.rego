@@ -7,7 +7,7 @@ import data.lib.mappings
 # METADATA
 # description: The pod of a mapped resource, as lib.workload has it. Undefined if the resource has no pods of its own.
 pod(obj) := {"object": obj, "kind": kind, "labels": labels, "spec": spec, "mapping": mapping} if {
-	mapping := _for_all_shards(obj, json.unmarshal(mappings.custom[split(obj.apiVersion, "/")[0]][obj.kind]))
+	mapping := _for_all_shards(obj, _mapping(obj))
 	not _has(obj, mapping, "noPodsIf")
 	kind := _runs_as(obj, mapping)
 	kind != "None"
@@ -16,6 +16,33 @@ pod(obj) := {"object": obj, "kind": kind, "labels": labels, "spec": spec, "mappi
 	own := object.filter(labels, object.get(mapping, "labels", {}))
 	spec := _kept_apart(_spread(_spec(obj, mapping), mapping, own), obj, mapping, own)
 }
+
+# METADATA
+# description: A mapped resource's new pod while an update lasts. Undefined unless it then has other labels.
+updating_pod(obj) := object.union(object.remove(subject, ["labels"]), {"labels": labels}) if {
+	paths := _mapping(obj).updateLabelsFrom
+	subject := pod(obj)
+	labels := _labels(obj, object.union(subject.mapping, {"labelsFrom": paths}))
+	labels != subject.labels
+}
+
+# METADATA
+# description: The reference to the workload whose pod template a mapped resource runs. Undefined if it has none.
+workload_ref(obj) := reference if {
+	reference := _at(obj, _mapping(obj).workloadRef)
+	is_object(reference)
+}
+
+# METADATA
+# description: A mapped resource with a pod template in the place of its `workload_ref`.
+with_template(obj, template) := json.patch(obj, [
+	{"op": "remove", "path": mapping.workloadRef},
+	{"op": "add", "path": array.slice(mapping.podSpec, 0, count(mapping.podSpec) - 1), "value": template},
+]) if {
+	mapping := _mapping(obj)
+}
+
+_mapping(obj) := json.unmarshal(mappings.custom[split(obj.apiVersion, "/")[0]][obj.kind])
 
 # METADATA
 # description: How many pods a mapped resource has at the least, in all of its shards. Undefined if it does not say.

@@ -50,12 +50,19 @@ _homes(term) := {workload.namespace(pod.object) |
 	workload.maybe_selected(wanted, pod)
 }
 
-_candidates(term) := array.concat([review.pod], inventory.candidates(review.namespace, term.labelSelector)) if {
+_candidates(term) := array.concat(_own_pods, _others(review.namespace, term)) if {
 	terms.local(term)
-} else := array.concat([review.pod], [pod |
+} else := array.concat(_own_pods, [pod |
 	some namespace in inventory.namespaces
-	some pod in inventory.candidates(namespace, term.labelSelector)
+	some pod in _others(namespace, term)
 ])
+
+_own_pods := array.concat([review.pod], inventory.variants_of(review.pod.object))
+
+_others(namespace, term) := array.concat(
+	inventory.candidates(namespace, term.labelSelector),
+	inventory.variants(namespace),
+)
 
 _may_cover(term, namespace) if {
 	terms.covers(term, review.namespace, namespace)

@@ -29,6 +29,11 @@ _selects_a_pod if {
 	workload.maybe_selected(review.pod_selector, pod)
 }
 
+_selects_a_pod if {
+	some pod in inventory.variants(review.namespace)
+	workload.maybe_selected(review.pod_selector, pod)
+}
+
 _finding := review.unmatched(review.finding(["spec", "selector"], message, ""), wanted) if {
 	wanted := selector.requirements(review.pod_selector)
 	message := sprintf("selector %s matches no pod of the input in namespace %s", [
