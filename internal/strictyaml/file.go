@@ -10,14 +10,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/yamlerror"
 )
 
 // Limits on one file.
@@ -106,15 +105,9 @@ func Parse(path string, data []byte) (*File, error) {
 	return f, nil
 }
 
-var syntaxMessage = regexp.MustCompile(`(?s)yaml: (?:line (\d+): )?(.*)`)
-
 // SyntaxError turns a YAML parser's error into bad input with a line.
 func SyntaxError(path string, data []byte, err error) error {
-	line, message := 0, err.Error()
-	if m := syntaxMessage.FindStringSubmatch(message); m != nil {
-		line, _ = strconv.Atoi(m[1]) // no digits, no line
-		message = m[2]
-	}
+	line, message := yamlerror.Locate(data, err)
 	switch {
 	case bytes.Contains(data, []byte(":\u00a0")):
 		message += "; a colon in the file is followed by a no-break space, where YAML needs a plain one"
