@@ -1,0 +1,6 @@
+//go:build !linux
+
+package worker
+
+// limitMemory leaves the limit to watchMemory.
+func limitMemory(int) {}
