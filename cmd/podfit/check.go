@@ -49,6 +49,7 @@ type checkFlags struct {
 }
 
 func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
+	render.Anticipate(paths)
 	if err := f.out.validate(); err != nil {
 		return err
 	}
@@ -102,6 +103,7 @@ func addRenderFlags(cmd *cobra.Command, opts *render.Options) {
 	flags.StringArrayVar(&opts.Set, "set", nil, "set chart values, as `KEY=VALUE`[,KEY=VALUE]; repeatable")
 	flags.StringArrayVar(&opts.SetString, "set-string", nil, "set chart values as strings, as `KEY=VALUE`; repeatable")
 	flags.StringArrayVar(&opts.SetJSON, "set-json", nil, "set chart values, as `KEY=JSON` or a JSON object; repeatable")
+	addTextValueFlags(cmd, opts)
 	flags.StringVarP(&opts.Namespace, "namespace", "n", render.DefaultNamespace, "`NAMESPACE` of the release, and of objects that name none")
 	flags.StringVar(&opts.ReleaseName, "release-name", render.DefaultReleaseName, "`NAME` of the release")
 	flags.StringVar(&opts.KubeVersion, "kube-version", render.DefaultKubeVersion, "Kubernetes `VERSION` to render for")
@@ -109,4 +111,13 @@ func addRenderFlags(cmd *cobra.Command, opts *render.Options) {
 	flags.BoolVar(&opts.SkipSchemaValidation, "skip-schema-validation", false, "do not hold values to the chart's values.schema.json")
 	flags.StringVar(&opts.Version, "version", "", "`VERSION`, or range of versions, of an oci:// chart (default: its tag, or the newest)")
 	flags.BoolVar(&opts.PlainHTTP, "plain-http", false, "pull oci:// charts without TLS")
+}
+
+// addTextValueFlags adds the flags that set a value to a text, whatever it holds.
+func addTextValueFlags(cmd *cobra.Command, opts *render.Options) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&opts.SetFile, "set-file", nil,
+		"set chart values to the text of files, as `KEY=FILE`[,KEY=FILE]; repeatable")
+	flags.StringArrayVar(&opts.SetLiteral, "set-literal", nil,
+		"set one chart value to a text, commas too, as `KEY=TEXT`; repeatable")
 }

@@ -47,6 +47,7 @@ probe finds. It never overwrites a file.`,
 	flags.StringVar(&f.file, "out", "", "write the suite to `FILE` (default NAME.suite.yaml, in the working folder)")
 	flags.StringSliceVarP(&f.render.ValuesFiles, "values", "f", nil, "have the suite read chart values from `FILE`; repeatable")
 	flags.StringArrayVar(&f.render.Set, "set", nil, "write chart values into the suite, as `KEY=VALUE`[,KEY=VALUE]; repeatable")
+	addTextValueFlags(cmd, &f.render)
 	flags.StringVarP(&f.render.Namespace, "namespace", "n", "", "`NAMESPACE` of the release, and of objects that name none (default \"default\")")
 	flags.StringVar(&f.render.ReleaseName, "release-name", "", "`NAME` of the release (default \"rel\")")
 	f.rules = addCheckerFlags(cmd)
@@ -55,9 +56,10 @@ probe finds. It never overwrites a file.`,
 
 func (f *initFlags) initSuite(cmd *cobra.Command, args []string) error {
 	ctx, path := cmd.Context(), args[0]
-	if path == render.StdinPath || slices.Contains(f.render.ValuesFiles, render.StdinPath) {
+	if path == render.StdinPath || slices.Contains(f.render.ValuePaths(), render.StdinPath) {
 		return result.BadInput("", 0, "a suite cannot read standard input: name a file")
 	}
+	render.Anticipate(args)
 	name := suiteName(path)
 	f.file = cmp.Or(f.file, name+".suite.yaml")
 	if _, err := os.Lstat(f.file); err == nil {
@@ -113,17 +115,23 @@ func suiteName(path string) string {
 
 func (f *initFlags) read(ctx context.Context, checker *check.Checker, path string, line *progress.Line) (scaffold.Input, error) {
 	input := scaffold.Input{Source: path, ValuesFiles: f.render.ValuesFiles, ReleaseName: f.render.ReleaseName, Namespace: f.render.Namespace}
-	opts := f.render
-	opts.ReleaseName = cmp.Or(opts.ReleaseName, "rel")
+	set := f.render
+	set.ValuesFiles = nil
+	values, err := set.MergedValues()
+	if err != nil {
+		return input, err
+	}
+	input.Values = values
+	opts := render.Options{
+		ReleaseName: cmp.Or(input.ReleaseName, "rel"), Namespace: input.Namespace,
+		ValuesFiles: input.ValuesFiles, Values: values,
+	}
 	loaded, err := checker.Load(ctx, []string{path}, opts)
 	if err != nil {
 		return input, err
 	}
 	if input.Objects = loaded.Objects; !slices.ContainsFunc(input.Objects, (*manifest.Object).IsWorkload) {
 		return input, result.BadInput(path, 0, "nothing to test: no workload was found")
-	}
-	if input.Values, err = (render.Options{Set: opts.Set}).MergedValues(); err != nil {
-		return input, err
 	}
 	sources, err := render.Discover([]string{path})
 	isChart := func(source render.Source) bool { return source.Kind == render.HelmChart }

@@ -90,7 +90,7 @@ func (f *checkerFlags) inputs() []string {
 }
 
 func (f *checkFlags) inputs(paths []string) []string {
-	return slices.Concat(render.Inputs(paths), f.run.Render.ValuesFiles, f.rules.inputs(), []string{f.nodesFile})
+	return slices.Concat(render.Inputs(paths), f.run.Render.ValuePaths(), f.rules.inputs(), []string{f.nodesFile})
 }
 
 func (f *testFlags) inputs(paths []string) []string {

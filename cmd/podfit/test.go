@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/progress"
+	"github.com/podfit/podfit/internal/render"
 	"github.com/podfit/podfit/internal/result"
 	"github.com/podfit/podfit/internal/runner"
 	"github.com/podfit/podfit/internal/suite"
@@ -91,6 +92,7 @@ func (f *testFlags) pick(all []suite.Case) ([]suite.Case, error) {
 
 func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.Report, err error) {
 	ctx := cmd.Context()
+	render.Anticipate(cases[0].Source)
 	line := progress.New(cmd.ErrOrStderr())
 	cluster := f.cluster.open(ctx, cases, line)
 	defer func() {

@@ -63,7 +63,7 @@ func (c *Checker) Run(ctx context.Context, paths []string, opts RunOptions) (*re
 
 // readOptions refuses bad flags once, and not for each source.
 func (r *run) readOptions(paths []string) (err error) {
-	if slices.Contains(paths, render.StdinPath) && slices.Contains(r.Render.ValuesFiles, render.StdinPath) {
+	if slices.Contains(paths, render.StdinPath) && slices.Contains(r.Render.ValuePaths(), render.StdinPath) {
 		return result.BadInput("", 0, "standard input cannot hold both the manifests and the values")
 	}
 	if err := r.Render.Validate(); err != nil {

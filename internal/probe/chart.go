@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"path"
 	"regexp"
 	"slices"
@@ -53,12 +54,12 @@ var (
 	mutation   = regexp.MustCompile(`\b(set|unset|merge|mergeOverwrite|mustMerge|mustMergeOverwrite)\s`)
 )
 
-func readChart(source *render.Chart, opts render.Options) (*chart, error) {
+func readChart(ctx context.Context, source *render.Chart, opts render.Options) (*chart, error) {
 	given, err := opts.MergedValues()
 	if err != nil {
 		return nil, err
 	}
-	outline, err := source.Outline(given)
+	outline, err := source.Outline(ctx, given)
 	if err != nil {
 		return nil, err
 	}

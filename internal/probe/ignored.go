@@ -1,15 +1,12 @@
 package probe
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"helm.sh/helm/v4/pkg/chart/common"
-	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/podfit/podfit/internal/probe/keypath"
 	"github.com/podfit/podfit/internal/result"
@@ -110,14 +107,17 @@ func (j *judge) readOutsideTemplates(k *key) (read bool) {
 		text, _ := value.(string)
 		read = read || strings.Contains(text, ".Values"+name)
 	})
-	return read || filesMention(j.source.Helm(), ".Values"+name)
+	return read || slices.ContainsFunc(j.chart.parts, func(p *part) bool { return p.filesMention(".Values" + name) })
 }
 
-// filesMention searches the files that a chart or its subcharts can load, other than their documentation.
-func filesMention(c *helmchart.Chart, text string) bool {
-	return slices.ContainsFunc(c.Files, func(f *common.File) bool {
-		return !strings.Contains(f.Name, ".md") && bytes.Contains(f.Data, []byte(text))
-	}) || slices.ContainsFunc(c.Dependencies(), func(sub *helmchart.Chart) bool { return filesMention(sub, text) })
+// filesMention searches the files that the chart can load, other than its documentation.
+func (p *part) filesMention(text string) bool {
+	for name, content := range p.TemplatedFiles {
+		if !strings.Contains(name, ".md") && strings.Contains(content, text) {
+			return true
+		}
+	}
+	return false
 }
 
 // owner finds a pod of the key's chart that reads other values beside the key, or is named after its component.

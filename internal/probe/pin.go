@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/probe/keypath"
+	"github.com/podfit/podfit/internal/render"
 )
 
 // Pinning is a set of values that sends a chart to a pool, with what rendering them showed.
@@ -54,13 +56,18 @@ func (r *Result) Pin(ctx context.Context, pool Pool, withOff bool) (*Pinning, er
 	for first := true; p.choose(trials, first) || first; first = false {
 		trials = each(p.variants, func(v *variant) *trial { return p.try(ctx, v.switches.With(p.settings()), nil) })
 	}
+	for _, t := range trials {
+		if errors.Is(t.err, render.ErrChild) {
+			return nil, t.err
+		}
+	}
 	if err := trials[0].err; err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		return nil, asBadInput(p.source, err)
 	}
-	if refused := p.refuses(p.settings()); refused != nil {
+	if refused := p.refuses(ctx, p.settings()); refused != nil {
 		return nil, asBadInput(p.source, refused)
 	}
 	return p.pinning(trials), nil

@@ -73,7 +73,7 @@ func workloadKinds(own []mapping.Mapping) []string {
 
 // Run probes a chart that renders under opts. A probe that cannot be finished gives a skip and no findings.
 func Run(ctx context.Context, source *render.Chart, opts Options) (*Result, error) {
-	c, err := readChart(source, opts.Render)
+	c, err := readChart(ctx, source, opts.Render)
 	if err != nil {
 		return nil, asBadInput(source, err)
 	}
@@ -90,6 +90,8 @@ func Run(ctx context.Context, source *render.Chart, opts Options) (*Result, erro
 	switch reason := context.Cause(running); {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case errors.Is(reason, render.ErrChild):
+		return nil, reason
 	case reason != nil:
 		_, _, text := cause(reason)
 		skip := result.Skip{What: "probe of " + source.Path, Reason: text}
@@ -101,6 +103,9 @@ func Run(ctx context.Context, source *render.Chart, opts Options) (*Result, erro
 }
 
 func asBadInput(source *render.Chart, err error) error {
+	if errors.Is(err, render.ErrChild) || errors.Is(err, context.Canceled) {
+		return err
+	}
 	if bad, isInput := errors.AsType[*result.InputError](err); isInput {
 		return bad
 	}

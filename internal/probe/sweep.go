@@ -104,7 +104,7 @@ func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
 func (p *prober) sweep(ctx context.Context, v *variant, attempts []*attempt) []*outcome {
 	outcomes := slices.Concat(each(v.independent(attempts), func(group []*attempt) []*outcome { return p.testGroup(ctx, v, group) })...)
 	slices.SortStableFunc(outcomes, func(a, b *outcome) int { return a.key.number - b.key.number })
-	p.checkSchema(v, slices.DeleteFunc(slices.Clone(outcomes), func(o *outcome) bool { return len(o.reached) == 0 || o.troubled() }))
+	p.checkSchema(ctx, v, slices.DeleteFunc(slices.Clone(outcomes), func(o *outcome) bool { return len(o.reached) == 0 || o.troubled() }))
 	return outcomes
 }
 
@@ -204,7 +204,7 @@ func (o *outcome) blames(t *template) bool {
 }
 
 // checkSchema records which of the outcomes the values schema bars.
-func (p *prober) checkSchema(v *variant, outcomes []*outcome) {
+func (p *prober) checkSchema(ctx context.Context, v *variant, outcomes []*outcome) {
 	if len(outcomes) == 0 {
 		return
 	}
@@ -212,11 +212,11 @@ func (p *prober) checkSchema(v *variant, outcomes []*outcome) {
 	for i, o := range outcomes {
 		attempts[i] = o.attempt
 	}
-	switch refused := p.refuses(v.settings(attempts)); {
+	switch refused := p.refuses(ctx, v.settings(attempts)); {
 	case refused == nil:
 	case len(outcomes) > 1:
 		for _, half := range halves(outcomes) {
-			p.checkSchema(v, half)
+			p.checkSchema(ctx, v, half)
 		}
 	case refused.barsKey(outcomes[0].key.path):
 		outcomes[0].err = refused

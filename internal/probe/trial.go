@@ -52,22 +52,23 @@ func (p *prober) try(ctx context.Context, settings keypath.Settings, templates [
 		return &trial{err: ctx.Err()}
 	}
 	p.progress(fmt.Sprintf("probing %s: render %d", p.source.Path, count))
-	prepared, err := p.prepare(settings)
+	docs, err := p.chart.renderOnly(ctx, p.prepare(settings), settings.Values(p.chart.values), templates)
 	if err != nil {
-		return &trial{err: err}
-	}
-	docs, err := p.chart.renderOnly(ctx, prepared, settings.Values(p.chart.values), templates)
-	if errors.Is(err, render.ErrLimit) {
-		p.stop(err)
-	}
-	if err != nil {
+		p.stopIfFatal(err)
 		return &trial{err: err}
 	}
 	return p.observe(docs)
 }
 
+// stopIfFatal ends the probe on an error that says nothing of the values that were tried.
+func (p *prober) stopIfFatal(err error) {
+	if errors.Is(err, render.ErrLimit) || errors.Is(err, render.ErrChild) {
+		p.stop(err)
+	}
+}
+
 // prepare keeps one prepared chart for each choice of subcharts, as an install and as an upgrade.
-func (p *prober) prepare(settings keypath.Settings) (*render.Prepared, error) {
+func (p *prober) prepare(settings keypath.Settings) *render.Prepared {
 	switches := keypath.Settings{}
 	for _, sub := range p.chart.parts {
 		for _, path := range sub.switches() {
@@ -78,23 +79,25 @@ func (p *prober) prepare(settings keypath.Settings) (*render.Prepared, error) {
 	}
 	opts := p.opts.Render
 	opts.Upgrade = isUpgrade(settings)
-	return p.prepared.get(fmt.Sprint(switches, opts.Upgrade), func() (*render.Prepared, error) {
-		return p.source.Prepare(switches.Over(p.chart.given), opts)
+	prepared, _ := p.prepared.get(fmt.Sprint(switches, opts.Upgrade), func() (*render.Prepared, error) {
+		return p.source.Prepare(switches.Over(p.chart.given), opts), nil
 	})
+	return prepared
 }
 
 // refuses checks settings against the values schemas.
-func (p *prober) refuses(settings keypath.Settings) *refusal {
+func (p *prober) refuses(ctx context.Context, settings keypath.Settings) *refusal {
 	if !slices.ContainsFunc(p.chart.parts, func(sub *part) bool { return len(sub.Schema) > 0 }) {
 		return nil
 	}
-	prepared, err := p.prepare(settings)
+	values, err := p.prepare(settings).Values(ctx, settings.Values(p.chart.values))
 	if err != nil {
+		p.stopIfFatal(err)
 		return nil // the render reports it
 	}
 	current := settings.Over(p.chart.values)
 	isOn := func(sub *part) bool { return len(sub.offSwitches(current)) == 0 }
-	return p.chart.validate(prepared.Values(settings.Values(p.chart.values)), isOn)
+	return p.chart.validate(values, isOn)
 }
 
 // observe decodes the documents that may be workloads or that hold a marker.

@@ -158,7 +158,7 @@ func (p *prober) tryFilling(ctx context.Context, switches keypath.Settings, temp
 	for {
 		t := p.try(ctx, switches, templates)
 		if t.err == nil {
-			if refused := p.refuses(switches); refused != nil {
+			if refused := p.refuses(ctx, switches); refused != nil {
 				return switches, &trial{err: refused}
 			}
 			return switches, t

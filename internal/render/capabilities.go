@@ -24,7 +24,7 @@ func ParseKubeVersion(text string) (*version.Version, error) {
 	return parsed, nil
 }
 
-func capabilities(opts Options) (*common.Capabilities, error) {
+func capabilities(opts release) (*common.Capabilities, error) {
 	parsed, err := ParseKubeVersion(opts.KubeVersion)
 	if err != nil {
 		return nil, err

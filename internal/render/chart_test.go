@@ -1,10 +1,7 @@
 package render
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"log"
 	"maps"
 	"os"
 	"strings"
@@ -15,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	release "helm.sh/helm/v4/pkg/release/v1"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/podfit/podfit/internal/result"
 )
@@ -49,7 +46,7 @@ func TestChartRendersAsHelmsInstallAction(t *testing.T) {
 	require.NoError(t, err)
 	installed, err := install.Run(loaded, values)
 	require.NoError(t, err)
-	want := installed.(*release.Release)
+	want := installed.(*releasev1.Release)
 
 	var wanted, got []string
 	for _, part := range strings.Split(want.Manifest, "---\n# Source: ")[1:] {
@@ -207,7 +204,7 @@ func TestBadChartsNameFileAndCause(t *testing.T) {
 		"an older Kubernetes": {files: map[string]string{"c/Chart.yaml": chartfile("c") + "kubeVersion: <1.20"}, want: "set --kube-version"},
 		"an endless include": {
 			files: map[string]string{"c/templates/t.yaml": `{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}`},
-			want:  "nested reference",
+			want:  `c/templates/t.yaml:1: the chart does not render: the template "a" includes itself without end`,
 		},
 		"an absurd sequence": {files: map[string]string{"c/templates/t.yaml": "{{ range until 9000000000 }}{{ end }}"}, want: "past the limit"},
 		"an absurd text":     {files: map[string]string{"c/templates/t.yaml": `{{ repeat 9000000000 "x" }}`}, want: "past the limit"},
@@ -232,23 +229,4 @@ func TestSchemaThatLeansOnAnotherDoesNotStopTheRender(t *testing.T) {
 	docs, err := Paths(t.Context(), []string{"c"}, Options{})
 	require.NoError(t, err)
 	assert.Len(t, docs, 1)
-}
-
-func TestHelmsWarningsAreDroppedAndOtherLinesKept(t *testing.T) {
-	inFolder(t, map[string]string{"c/Chart.yaml": chartfile("c"), "c/values.yaml": "a: {b: {c: 1}}\n"})
-	chart, err := LoadChart(t.Context(), "c")
-	require.NoError(t, err)
-	require.IsType(t, libraryFilter{}, log.Writer())
-	defer log.SetOutput(log.Writer())
-
-	var unfiltered, filtered bytes.Buffer
-	for _, output := range []io.Writer{&unfiltered, libraryFilter{&filtered}} {
-		log.SetOutput(output)
-		_, err = chart.Render(t.Context(), Options{Set: []string{"a.b=scalar"}})
-		require.NoError(t, err)
-		log.Print("the program's own")
-	}
-	assert.Contains(t, unfiltered.String(), "warning")
-	assert.NotContains(t, filtered.String(), "warning")
-	assert.Contains(t, filtered.String(), "the program's own")
 }

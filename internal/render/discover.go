@@ -207,6 +207,11 @@ func isFile(p string) bool {
 	return err == nil && !info.IsDir()
 }
 
+func isDir(p string) bool {
+	info, err := os.Stat(p)
+	return err == nil && info.IsDir()
+}
+
 func isChartDir(dir string) bool { return isFile(filepath.Join(dir, chartutil.ChartfileName)) }
 
 func isLibraryChart(dir string) bool {

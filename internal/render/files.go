@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -49,7 +50,11 @@ func readPath(path string, stdin io.Reader) (name string, text []byte, err error
 }
 
 // ReadText reads a file within the size limit, as UTF-8 without a byte order mark.
-func ReadText(path string) ([]byte, error) {
+func ReadText(path string) ([]byte, error) { return readFile(path, decodeText) }
+
+func readBytes(path string) ([]byte, error) { return readFile(path, readAll) }
+
+func readFile(path string, read func(string, io.Reader) ([]byte, error)) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, unreadable(path, err)
@@ -58,16 +63,24 @@ func ReadText(path string) ([]byte, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
 		return nil, tooLarge(path)
 	}
-	return decodeText(path, file)
+	return read(path, file)
 }
 
-func decodeText(name string, r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+func readAll(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
 	if err != nil {
 		return nil, unreadable(name, err)
 	}
-	if len(text) > maxFileBytes {
+	if len(data) > maxFileBytes {
 		return nil, tooLarge(name)
+	}
+	return data, nil
+}
+
+func decodeText(name string, r io.Reader) ([]byte, error) {
+	text, err := readAll(name, transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
 	}
 	if !bytes.Contains(text, []byte("\n")) { // YAML takes a lone CR for a line break too
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
@@ -80,6 +93,9 @@ func tooLarge(name string) error {
 }
 
 func unreadable(path string, err error) error {
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) { // no fault of the file
+		return err
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}

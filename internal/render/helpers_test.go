@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 )
 
@@ -40,9 +41,9 @@ func renderTemplate(t *testing.T, template string, opts Options) (string, error)
 // pack packages a chart's folder into dir, and returns the archive's path.
 func pack(t *testing.T, folder, dir string) string {
 	t.Helper()
-	chart, err := LoadChart(t.Context(), folder)
+	chart, err := loader.Load(folder)
 	require.NoError(t, err)
-	archive, err := chartutil.Save(chart.loaded, dir)
+	archive, err := chartutil.Save(chart, dir)
 	require.NoError(t, err)
 	return archive
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -21,33 +22,25 @@ import (
 )
 
 // kustomizeTurn admits one build at a time, because kustomize keeps its OpenAPI schema in globals.
-var kustomizeTurn = make(chan struct{}, 1)
+var kustomizeTurn = semaphore.NewWeighted(1)
 
 // kustomize builds a folder as `kustomize build` does with no flags: without plugins or Helm.
 func kustomize(ctx context.Context, dir string) ([]Document, error) {
-	file := kustomizationFile(dir)
-	quietLibraries()
-	docs, err := bounded(ctx, maxRenderTime, func() ([]Document, error) {
-		kustomizeTurn <- struct{}{}
-		defer func() { <-kustomizeTurn }()
-		return build(dir, file)
-	})
-	switch {
-	case err == nil:
-		return docs, nil
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
+	if err := kustomizeTurn.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	return nil, result.BadInput(file, 0, "%v", err)
+	defer kustomizeTurn.Release(1)
+	file := kustomizationFile(dir)
+	// An absolute path cannot be taken for the address of a repository.
+	built, err := ask(ctx, request{Step: buildStep, Source: origin{ID: nextID(), Path: file, Dir: canonical(dir)}})
+	return built.Documents, asBadInput(file, err)
 }
 
 func build(dir, file string) ([]Document, error) {
 	disk := &offlineDisk{FileSystem: filesys.MakeFsOnDisk()}
-	defer disk.warnings.stop()
-	// An absolute path cannot be taken for the address of a repository.
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, canonical(dir))
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, dir)
 	if err := cmp.Or(disk.refusal, err); err != nil {
-		return nil, err
+		return nil, result.BadInput(file, 0, "%v", err)
 	}
 	var docs []Document
 	for _, resource := range resources.Resources() {
@@ -65,8 +58,6 @@ type offlineDisk struct {
 	filesys.FileSystem
 	// refusal is kept because kustomize reports a kustomization that it cannot read as missing.
 	refusal error
-	// warnings is told of each kustomization before kustomize loads it.
-	warnings warningFilter
 }
 
 const buildItYourself = "run `kustomize build` yourself and pipe it to `podfit check -`"
@@ -76,16 +67,15 @@ func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkAliases(path, text); err != nil && hasExtension(path, ".yaml", ".yml") {
-		d.refusal = err
-		return nil, err
+	for _, doc := range Split(path, text) {
+		if err := doc.CheckAliases(); err != nil && hasExtension(path, ".yaml", ".yml") {
+			d.refusal = err
+			return nil, err
+		}
 	}
 	if err := checkOffline(path, text); err != nil {
 		d.refusal = err
 		return nil, err
-	}
-	if isKustomizationName(filepath.Base(path)) {
-		d.warnings.expect(text)
 	}
 	return text, nil
 }

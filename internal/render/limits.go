@@ -1,68 +1,96 @@
 package render
 
 import (
-	"context"
+	"bytes"
 	"errors"
 	"fmt"
-	"runtime/metrics"
+	"regexp"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // The limits on input. Each is far above real use; docs/check.md states them.
 const (
 	maxFileBytes    = 128 << 20
+	maxAliasBytes   = 16 << 20
+	maxDepth        = 200
 	maxSequence     = 1_000_000 // of until and untilStep in a template
 	maxRenderTime   = 30 * time.Second
 	maxRenderMemory = 2 << 30
-	maxPullTime     = 2 * time.Minute
+	// maxRenderStack stops a tpl that calls itself, which Helm does not. Helm's 1,000 levels of include fit.
+	maxRenderStack = 16 << 20
+	maxPullTime    = 2 * time.Minute
 )
 
-// ErrLimit marks a render that was abandoned. It is still running, so the caller should not repeat it.
+// ErrLimit marks a render that was stopped at a limit.
 var ErrLimit = errors.New("past the limit")
 
-// bounded runs a render until it ends or passes a limit. Neither Go templates nor kustomize can be interrupted, so
-// past a limit the work is abandoned, not stopped.
-func bounded[T any](ctx context.Context, limit time.Duration, work func() (T, error)) (T, error) {
-	type outcome struct {
-		value T
-		err   error
-	}
-	var none T
-	if err := ctx.Err(); err != nil {
-		return none, err
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- outcome{err: fmt.Errorf("rendering failed: %v", cause)}
-			}
-		}()
-		value, err := work()
-		done <- outcome{value, err}
-	}()
+var tooDeep = fmt.Sprintf("nested deeper than the limit of %d levels", maxDepth)
 
-	ceiling := heapBytes() + maxRenderMemory
-	deadline := time.After(limit)
-	tick := time.Tick(50 * time.Millisecond)
-	for {
-		select {
-		case out := <-done:
-			return out.value, out.err
-		case <-ctx.Done():
-			return none, ctx.Err()
-		case <-deadline:
-			return none, fmt.Errorf("rendering is %w of %s", ErrLimit, limit)
-		case <-tick:
-			if heapBytes() > ceiling {
-				return none, fmt.Errorf("rendering is %w of %d GiB of memory", ErrLimit, maxRenderMemory>>30)
+func isTooDeep(value any, levels int) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			if levels == 0 || isTooDeep(child, levels-1) {
+				return true
+			}
+		}
+	case []any:
+		for _, child := range value {
+			if levels == 0 || isTooDeep(child, levels-1) {
+				return true
 			}
 		}
 	}
+	return false
 }
 
-func heapBytes() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+var anchorMark = regexp.MustCompile(`[\s\[{,:]&[\w-]`)
+
+func mayHaveAliases(text []byte) bool {
+	return bytes.Contains(text, []byte("*")) && bytes.Contains(text, []byte("&")) && anchorMark.Match(text)
+}
+
+// CheckAliases refuses a document whose aliases expand past the limit, without expanding them.
+func (d Document) CheckAliases() error {
+	if d.aliasBytes() > maxAliasBytes {
+		return d.BadInput(1, "aliases expand past the limit of %d MiB for one document", maxAliasBytes>>20)
+	}
+	return nil
+}
+
+// checkAliases is CheckAliases for a file whose documents are merged into one, as those of values are.
+func checkAliases(file string, text []byte) error {
+	added := 0
+	for _, doc := range Split(file, text) {
+		if added += doc.aliasBytes(); added > maxAliasBytes {
+			return doc.BadInput(1, "aliases expand past the limit of %d MiB for one file", maxAliasBytes>>20)
+		}
+	}
+	return nil
+}
+
+// aliasBytes is about what aliases add to the document. Whoever reads it reports one that does not parse.
+func (d Document) aliasBytes() int {
+	var root yaml.Node
+	if !mayHaveAliases(d.YAML) || yaml.Unmarshal(d.YAML, &root) != nil {
+		return 0
+	}
+	return max(0, expandedSize(&root, map[*yaml.Node]int{})-2*len(d.YAML))
+}
+
+func expandedSize(node *yaml.Node, anchored map[*yaml.Node]int) int {
+	const ceiling = 1 << 29 // keeps the sum from overflowing
+	if node.Kind == yaml.AliasNode {
+		return anchored[node.Alias]
+	}
+	size := len(node.Value) + 1
+	for _, child := range node.Content {
+		size = min(size+expandedSize(child, anchored), ceiling)
+	}
+	if node.Anchor != "" {
+		anchored[node] = size
+	}
+	return size
 }

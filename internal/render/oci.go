@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 	"os"
 	"strings"
 
-	helmchart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/registry"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
@@ -20,7 +17,7 @@ import (
 )
 
 // pull fetches a chart into memory. It uses the logins of Helm and Docker, and writes nothing to Helm's cache.
-func pull(ctx context.Context, address string, opts Options) (*helmchart.Chart, error) {
+func pull(ctx context.Context, address string, opts Options) ([]byte, error) {
 	location, err := url.Parse(address)
 	if err != nil {
 		return nil, result.BadInput(address, 0, "not an address: %v", err)
@@ -38,11 +35,7 @@ func pull(ctx context.Context, address string, opts Options) (*helmchart.Chart, 
 	case err != nil:
 		return nil, pullError(address, err)
 	}
-	chart, err := loader.LoadArchive(bytes.NewReader(archive))
-	if err != nil {
-		return nil, result.BadInput(address, 0, "cannot load the chart: %v", err)
-	}
-	return chart, nil
+	return archive, nil
 }
 
 func fetch(ctx context.Context, location *url.URL, opts Options) ([]byte, error) {

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"bytes"
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -32,6 +34,8 @@ type Part struct {
 	ValuesYAML []byte
 	ValuesFile string
 	Templates  []Template
+	// TemplatedFiles are those of its other files that refer to values, by name. A template may run them with tpl.
+	TemplatedFiles map[string]string
 }
 
 // Template is one file under a chart's templates folder.
@@ -42,7 +46,19 @@ type Template struct {
 }
 
 // Outline describes the chart under the given values.
-func (c *Chart) Outline(values map[string]any) (*Outline, error) {
+func (c *Chart) Outline(ctx context.Context, values map[string]any) (*Outline, error) {
+	answer, err := c.ask(ctx, request{Step: outlineStep, Values: values}, nil)
+	if err != nil {
+		return nil, err
+	}
+	restoreEmpty(answer.Outline.Values)
+	for _, part := range answer.Outline.Parts {
+		restoreEmpty(part.Defaults)
+	}
+	return answer.Outline, nil
+}
+
+func (c *loadedChart) outline(values map[string]any) (*Outline, error) {
 	chart := cloneChart(c.loaded)
 	switches := map[string]helmchart.Dependency{}
 	removeSwitches(chart, "", switches)
@@ -55,7 +71,7 @@ func (c *Chart) Outline(values map[string]any) (*Outline, error) {
 		return nil, err
 	}
 	outline.Values = merged
-	c.addParts(outline, chart, c.loaded, c.Path, nil, switches)
+	c.addParts(outline, chart, c.loaded, c.path, nil, switches)
 	return outline, nil
 }
 
@@ -85,13 +101,18 @@ func removeSwitches(chart *helmchart.Chart, prefix string, switches map[string]h
 }
 
 // addParts walks the processed chart beside the loaded one, whose defaults have had no subchart's merged in.
-func (c *Chart) addParts(o *Outline, chart, loaded *helmchart.Chart, location string, scope []string, switches map[string]helmchart.Dependency) {
+func (c *loadedChart) addParts(o *Outline, chart, loaded *helmchart.Chart, location string, scope []string, switches map[string]helmchart.Dependency) {
 	dependency := switches[path.Join(scope...)]
 	part := Part{
 		Name: chart.Name(), Scope: scope, Tags: dependency.Tags,
 		Conditions: strings.FieldsFunc(dependency.Condition, func(r rune) bool { return r == ',' || r == ' ' }),
 		Library:    chart.Metadata.Type == libraryChart, Defaults: loaded.Values, Schema: chart.Schema,
-		ValuesFile: join(location, chartutil.ValuesfileName),
+		ValuesFile: join(location, chartutil.ValuesfileName), TemplatedFiles: map[string]string{},
+	}
+	for _, file := range chart.Files {
+		if bytes.Contains(file.Data, []byte(".Values")) {
+			part.TemplatedFiles[file.Name] = string(file.Data)
+		}
 	}
 	for _, file := range chart.Raw {
 		if file.Name == chartutil.ValuesfileName {

@@ -30,12 +30,16 @@ type Options struct {
 	APIVersions []string
 	// Upgrade renders a chart as the release's second revision.
 	Upgrade bool
+	// Installed are the objects that the first revision left in the cluster. Templates find them with lookup.
+	Installed []map[string]any
 
 	ValuesFiles []string
 	Values      map[string]any
 	SetJSON     []string
 	Set         []string
 	SetString   []string
+	SetFile     []string
+	SetLiteral  []string
 
 	SkipSchemaValidation bool
 	// Version picks the version of an oci:// chart whose address has no tag: an exact one, or a range. Empty is the newest.
@@ -60,7 +64,8 @@ func (o Options) Validate() error {
 
 // HasValues reports whether any value overrides a chart's defaults.
 func (o Options) HasValues() bool {
-	return len(o.ValuesFiles)+len(o.Values)+len(o.SetJSON)+len(o.Set)+len(o.SetString) > 0
+	return len(o.ValuesFiles)+len(o.Values) > 0 ||
+		len(o.SetJSON)+len(o.Set)+len(o.SetString)+len(o.SetFile)+len(o.SetLiteral) > 0
 }
 
 // Document is one YAML or JSON document, in UTF-8.

@@ -2,72 +2,74 @@ package render
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"regexp"
+	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
-	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/engine"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	"sigs.k8s.io/yaml"
 
 	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/yamlerror"
 )
+
+// release is the part of Options, other than the values, that the child needs.
+type release struct {
+	common.ReleaseOptions
+	KubeVersion          string
+	APIVersions          []string
+	Installed            []map[string]any
+	SkipSchemaValidation bool
+}
+
+func (o Options) release() release {
+	r := release{
+		ReleaseOptions: common.ReleaseOptions{
+			Name:      cmp.Or(o.ReleaseName, DefaultReleaseName),
+			Namespace: cmp.Or(o.Namespace, DefaultNamespace),
+			Revision:  1,
+			IsInstall: !o.Upgrade,
+			IsUpgrade: o.Upgrade,
+		},
+		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions, Installed: o.Installed,
+		SkipSchemaValidation: o.SkipSchemaValidation,
+	}
+	if o.Upgrade {
+		r.Revision++
+	}
+	return r
+}
 
 // template takes the steps of Helm's client-side install. It calls them itself because the install action insists on
 // its own list of API versions.
-func (c *Chart) template(ctx context.Context, values map[string]any, opts Options) ([]Document, error) {
-	release := opts.release()
-	if err := opts.Validate(); err != nil {
-		return nil, err
-	}
-	caps, err := capabilities(opts)
+func (c *loadedChart) template(values map[string]any, r release, at func(string)) ([]Document, error) {
+	version, err := common.ParseKubeVersion(cmp.Or(r.KubeVersion, DefaultKubeVersion))
 	if err != nil {
 		return nil, err
 	}
-	if wanted := c.loaded.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, caps.KubeVersion.String()) {
-		return nil, fmt.Errorf("the chart requires Kubernetes %s, not %s: set --kube-version", wanted, caps.KubeVersion.Version)
+	if wanted := c.loaded.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
+		return nil, fmt.Errorf("the chart requires Kubernetes %s, not %s: set --kube-version", wanted, version.Version)
 	}
-	chart := cloneChart(c.loaded)
-	if err := chartutil.ProcessDependencies(chart, values); err != nil {
+	p, err := c.prepare(values, r)
+	if err != nil {
 		return nil, err
 	}
-	scope, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, release, caps, opts.SkipSchemaValidation)
-	if err != nil && strings.Contains(err.Error(), "external schema $ref") {
-		// The schema leans on another that is not at hand. That is no fault of the values.
-		scope, err = commonutil.ToRenderValuesWithSchemaValidation(chart, values, release, caps, true)
-	}
+	files, err := renderRevision(r.Revision, func(random *randomness) (map[string]string, error) {
+		return p.execute(nil, nil, random, at)
+	})
 	if err != nil {
-		return nil, declined{result.BadInput(c.Path, 0, "%s", strings.TrimSpace(err.Error()))}
+		return nil, templateError(err, p.paths)
 	}
-	paths := map[string]string{}
-	c.nameTemplates(chart, paths)
-	files, err := engine.Engine{CustomTemplateFuncs: templateFuncs()}.RenderWithContext(ctx, chart, scope)
-	if err != nil {
-		return nil, templateError(err, paths)
-	}
-	return documents(files, paths)
-}
-
-func (o Options) release() common.ReleaseOptions {
-	release := common.ReleaseOptions{
-		Name:      cmp.Or(o.ReleaseName, DefaultReleaseName),
-		Namespace: cmp.Or(o.Namespace, DefaultNamespace),
-		Revision:  1,
-		IsInstall: !o.Upgrade,
-		IsUpgrade: o.Upgrade,
-	}
-	if o.Upgrade {
-		release.Revision++
-	}
-	return release
+	return documents(files, p.paths)
 }
 
 // cloneChart copies what Helm changes while it renders, and shares the files.
@@ -88,7 +90,7 @@ func cloneChart(chart *helmchart.Chart) *helmchart.Chart {
 }
 
 // nameTemplates maps the engine's name for each template to its real path.
-func (c *Chart) nameTemplates(chart *helmchart.Chart, paths map[string]string) {
+func (c *loadedChart) nameTemplates(chart *helmchart.Chart, paths map[string]string) {
 	for _, template := range chart.Templates {
 		paths[path.Join(chart.ChartFullPath(), template.Name)] = c.templatePaths[template]
 	}
@@ -97,12 +99,28 @@ func (c *Chart) nameTemplates(chart *helmchart.Chart, paths map[string]string) {
 	}
 }
 
+// splitOutput cuts a template's output where Helm does, which unlike YAML takes `---text` for a separator.
+func splitOutput(file, text string) []Document {
+	parts := releaseutil.SplitManifests(text)
+	names := slices.Collect(maps.Keys(parts))
+	sort.Sort(releaseutil.BySplitManifestsOrder(names))
+	docs := make([]Document, len(names))
+	for i, name := range names {
+		docs[i] = Document{File: file, YAML: []byte(parts[name])}
+	}
+	return docs
+}
+
 // documents puts the engine's output in Helm's install order, with the hooks last.
 func documents(files, paths map[string]string) ([]Document, error) {
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	for name, text := range files {
-		if bad, ok := errors.AsType[*result.InputError](checkAliases(name, []byte(text))); ok {
-			return nil, result.BadInput(paths[name], 0, "%s", bad.Message)
+		if !mayHaveAliases([]byte(text)) {
+			continue
+		}
+		for _, doc := range splitOutput(paths[name], text) {
+			if err := doc.CheckAliases(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
@@ -119,21 +137,28 @@ func documents(files, paths map[string]string) ([]Document, error) {
 	return docs, nil
 }
 
-var templateLocation = regexp.MustCompile(`([^\s("]+/templates/[^\s:)]+):(\d+)(:\d+)?`)
+var (
+	templateLocation = regexp.MustCompile(`([^\s("]+/templates/[^\s:)]+):(\d+)(:\d+)?`)
+	endlessInclude   = regexp.MustCompile(`nested reference name: (.*?): unable to execute template`)
+)
 
 // templateError points at the innermost template line that Helm's message names.
 func templateError(err error, paths map[string]string) error {
 	message := strings.Join(strings.Fields(err.Error()), " ")
-	var bad error
+	var bad *result.InputError
 	for _, match := range templateLocation.FindAllStringSubmatchIndex(message, -1) {
 		if file, ok := paths[message[match[2]:match[3]]]; ok {
 			line, _ := strconv.Atoi(message[match[4]:match[5]]) // the pattern admits only digits
-			bad = result.BadInput(file, line, "the chart does not render: %s", strings.TrimLeft(message[match[1]:], "): "))
+			bad = &result.InputError{File: file, Line: line, Message: strings.TrimLeft(message[match[1]:], "): ")}
 		}
 	}
 	if bad == nil {
 		return err
 	}
+	if match := endlessInclude.FindStringSubmatch(bad.Message); match != nil {
+		bad.Message = fmt.Sprintf("the template %q includes itself without end", match[1])
+	}
+	bad.Message = "the chart does not render: " + bad.Message
 	if strings.HasPrefix(message, "execution error at (") { // Helm's words for fail and required
 		return declined{bad}
 	}
@@ -151,17 +176,23 @@ func Declined(err error) bool {
 	return found
 }
 
-var outputLocation = regexp.MustCompile(`(?s)^YAML parse error on (.+?): (?:error converting YAML to JSON: yaml: )?(?:line (\d+): )?(.*)`)
+var outputLocation = regexp.MustCompile(`(?s)^YAML parse error on (.+?): (.*)`)
 
-// outputError reports a template whose output is not YAML. The parser's line is one of that output, and is called so.
+// outputError reports a template whose output is not YAML. The line is one of that output, and is called so.
 func outputError(err error, files, paths map[string]string) error {
 	match := outputLocation.FindStringSubmatch(err.Error())
-	if match == nil || files[match[1]] == "" {
+	if match == nil {
 		return err
 	}
-	where := ""
-	if match[2] != "" {
-		where = " at line " + match[2] + " of the rendered document"
+	for _, doc := range splitOutput(paths[match[1]], files[match[1]]) {
+		if err := yaml.Unmarshal(doc.YAML, &releaseutil.SimpleHead{}); err != nil {
+			where := ""
+			line, cause := yamlerror.Locate(doc.YAML, err)
+			if line > 0 {
+				where = fmt.Sprintf(" at line %d of the rendered document", line)
+			}
+			return doc.BadInput(0, "renders to invalid YAML%s: %s", where, cause)
+		}
 	}
-	return result.BadInput(paths[match[1]], 0, "renders to invalid YAML%s: %s", where, match[3])
+	return err
 }

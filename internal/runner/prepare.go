@@ -87,7 +87,7 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, values map[string]any, upgrade bool) (check.Examined, error) {
 	return r.Checker.Examine(ctx, source, render.Options{
 		ReleaseName: p.ReleaseName, Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions,
-		ValuesFiles: p.ValuesFiles, Values: values, Upgrade: upgrade,
+		ValuesFiles: p.ValuesFiles, Values: values, Upgrade: upgrade, Installed: p.installed(),
 	}, p.given, p.nodes())
 }
 
