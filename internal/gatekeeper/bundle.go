@@ -67,11 +67,11 @@ func (o Options) excluded() []string {
 	return slices.Compact(namespaces)
 }
 
-// action follows the rule's level. A rule that reads the inventory never denies: siblings arrive in any order, and
-// pools scale from zero.
+// action follows the rule's level. A finding that rests on the inventory never denies: siblings arrive in any order,
+// and pools scale from zero.
 func (o Options) action(p policy.Policy) Action {
 	rank := slices.Index([]result.Severity{result.Info, result.Warning, result.Error}, p.Level)
-	if len(p.Inventory) > 0 {
+	if len(p.Inventory) > 0 && !p.InventoryOnlyExcuses {
 		rank = min(rank, slices.Index(mildestFirst, Warn))
 	}
 	return mildestFirst[min(rank, slices.Index(mildestFirst, o.Enforcement))]

@@ -32,6 +32,7 @@ var (
 // templateCode returns a template's entry module and its libs, the rule first, if Gatekeeper would take them.
 func templateCode(p policy.Policy) (entry string, libs []string, err error) {
 	entry = strings.Replace(entrySource, `_usual_fix := ""`, "_usual_fix := "+ast.String(p.Fix).String(), 1)
+	entry = strings.Replace(entry, "_opt_in := false", fmt.Sprint("_opt_in := ", p.OptIn), 1)
 	var home *ast.Package
 	for _, source := range slices.Concat([]string{p.Source}, p.Libs) {
 		source, module, err := asV1(source)

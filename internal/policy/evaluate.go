@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/owners"
 	"github.com/podfit/podfit/internal/result"
 )
 
@@ -23,9 +24,13 @@ type Input struct {
 }
 
 // Evaluate runs the enabled rules on every object, and returns the findings in report order.
-// A user's rule that fails or runs away is bad input.
+// If users' rules fail or run away, it returns all other findings with a *RuleError.
 func (e *Engine) Evaluate(ctx context.Context, in Input) ([]result.Finding, error) {
 	subjects := e.newItems(in.Objects)
+	links := owners.Find(in.Objects)
+	for _, subject := range subjects {
+		subject.owner = links[subject.Object]
+	}
 	nodes, err := e.nodeItems(in.Nodes)
 	if err != nil {
 		return nil, err
@@ -47,7 +52,7 @@ func (e *Engine) Evaluate(ctx context.Context, in Input) ([]result.Finding, erro
 			worker := newReviewer(e.timeout)
 			defer context.AfterFunc(ctx, worker.cancel.Cancel)()
 			for i := next.Add(1) - 1; i < int64(len(subjects)) && err == nil; i = next.Add(1) - 1 {
-				found[i], err = worker.review(ctx, subjects[i], plans)
+				found[i], err = worker.review(ctx, int(i), subjects[i], plans)
 			}
 			return err
 		})
@@ -55,7 +60,7 @@ func (e *Engine) Evaluate(ctx context.Context, in Input) ([]result.Finding, erro
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	findings := slices.Concat(found...)
+	findings := withoutRepeats(subjects, found, plans)
 	slices.SortStableFunc(findings, result.CompareFindings)
-	return findings, nil
+	return findings, ruleError(plans, subjects)
 }

@@ -131,7 +131,8 @@ type object = map[string]any
 
 var apiVersions = map[string]string{
 	"Pod": "v1", "Service": "v1", "Namespace": "v1", "Job": "batch/v1", "CronJob": "batch/v1",
-	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1",
+	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "ReplicaSet": "apps/v1",
+	"ScaledObject":        "keda.sh/v1alpha1",
 	"PodDisruptionBudget": "policy/v1", "HorizontalPodAutoscaler": "autoscaling/v2", "Rollout": "argoproj.io/v1alpha1",
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/mapping"
+	"github.com/podfit/podfit/internal/owners"
 )
 
 // item is an object of the input or the inventory.
@@ -29,6 +30,9 @@ type item struct {
 	// A workload has either a mapping, or the pod spec as it was written.
 	mapping     *mapping.Mapping
 	writtenSpec any
+
+	// owner is nil unless the object is reviewed, and its controller is too.
+	owner *owners.Link
 
 	defaulted func() map[string]any
 	mutex     sync.Mutex

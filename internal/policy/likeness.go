@@ -92,7 +92,8 @@ func likenessKey(it *item) string {
 		return fmt.Sprint(it.identity())
 	}
 	hook := at(it.Object.Object, "metadata", "annotations", "helm.sh/hook") != nil
-	return fmt.Sprintln(it.namespace, it.kind, mode, hook, devices(spec), metav1.GetControllerOf(it) != nil, string(encoded))
+	owner := ptr.Deref(metav1.GetControllerOf(it), metav1.OwnerReference{})
+	return fmt.Sprintln(it.namespace, it.kind, mode, hook, devices(spec), owner.Kind, string(encoded))
 }
 
 // devices lists the extended resources that a pod is limited to, which are those that it asks for.

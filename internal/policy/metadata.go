@@ -36,6 +36,8 @@ type scope struct {
 	Needs           []string  `json:"needs"`
 	LacksToleration bool      `json:"lacksToleration"`
 	NotAtAdmission  string    `json:"notAtAdmission"`
+
+	InventoryOnlyExcuses bool `json:"inventoryOnlyExcuses"`
 }
 
 // narrowing names the part of the inventory that is enough for a rule to judge one object.

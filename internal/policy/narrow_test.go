@@ -20,13 +20,16 @@ import (
 var (
 	podValue    = rapid.SampledFrom([]string{"x", "y"})
 	podLabels   = rapid.MapOfN(rapid.SampledFrom([]string{"a", "b"}), podValue, 1, 2)
-	podSelector = selectors(rapid.SampledFrom([]string{"a", "a", "a", "b", "job-name", "rollouts-pod-template-hash"}), podValue)
+	podSelector = selectors(rapid.SampledFrom([]string{"a", "a", "a", "b", "job-name", "rollouts-pod-template-hash", zone}), podValue)
 	objectName  = rapid.SampledFrom([]string{"p", "q", "r", "s"})
 	namespace   = rapid.SampledFrom([]string{"default", "default", "default", "other"})
 	topologyKey = rapid.SampledFrom([]string{corev1.LabelHostname, corev1.LabelHostname + "s", corev1.LabelFailureDomainBetaZone, "a"})
 )
 
-const device = "example.com/gpu"
+const (
+	device = "example.com/gpu"
+	zone   = corev1.LabelTopologyZone
+)
 
 var affinityTerm = rapid.Custom(func(t *rapid.T) corev1.PodAffinityTerm {
 	term := corev1.PodAffinityTerm{LabelSelector: podSelector.Draw(t, "selector"), TopologyKey: topologyKey.Draw(t, "key")}
@@ -44,7 +47,7 @@ var affinityTerm = rapid.Custom(func(t *rapid.T) corev1.PodAffinityTerm {
 
 var podSpec = rapid.Custom(func(t *rapid.T) corev1.PodSpec {
 	spec := corev1.PodSpec{
-		NodeSelector: rapid.MapOfN(rapid.SampledFrom([]string{"a", "b", corev1.LabelOSStable}), podValue, 0, 2).Draw(t, "nodeSelector"),
+		NodeSelector: rapid.MapOfN(rapid.SampledFrom([]string{"a", "b", corev1.LabelOSStable, zone}), podValue, 0, 2).Draw(t, "nodeSelector"),
 		Tolerations:  rapid.SliceOfN(toleration, 0, 1).Draw(t, "tolerations"),
 	}
 	var affinity corev1.Affinity
@@ -98,6 +101,9 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 	case "HorizontalPodAutoscaler":
 		target := object{"kind": "Deployment", "name": objectName.Draw(t, "target")}
 		o = resource(kind, name, object{"scaleTargetRef": target, "minReplicas": rapid.IntRange(1, 5).Draw(t, "least"), "maxReplicas": 9})
+	case "ScaledObject":
+		target := object{"name": objectName.Draw(t, "target")}
+		o = resource(kind, name, object{"scaleTargetRef": target, "minReplicaCount": rapid.IntRange(0, 5).Draw(t, "least")})
 	case "workloadRef":
 		o = resource("Rollout", name, object{"workloadRef": object{"kind": "Deployment", "name": objectName.Draw(t, "target")}})
 	case "Namespace":
@@ -117,13 +123,18 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 		metadata["ownerReferences"] = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Operator", Name: "o", UID: "1", Controller: new(true)}}
 	case 9:
 		metadata["annotations"] = object{"helm.sh/hook": "test"}
+	case 10, 11, 12:
+		owner := rapid.SampledFrom([]string{"CronJob", "Deployment", "Job", "Rollout"}).Draw(t, "owner")
+		metadata["ownerReferences"] = []metav1.OwnerReference{{
+			APIVersion: apiVersions[owner], Kind: owner, Name: objectName.Draw(t, "owner's name"), UID: "1", Controller: new(true),
+		}}
 	}
 	return o
 })
 
 var releaseKinds = []string{
 	"Deployment", "PodDisruptionBudget", "Job", "Deployment", "Service", "StatefulSet", "HorizontalPodAutoscaler",
-	"Rollout", "Pod", "DaemonSet", "CronJob", "Namespace", "workloadRef",
+	"Rollout", "Pod", "DaemonSet", "CronJob", "Namespace", "workloadRef", "ScaledObject", "ReplicaSet",
 }
 
 // everyRule turns on the opt-in rules too, as their examples configure them.
@@ -165,7 +176,7 @@ func TestSkippingAndNarrowingChangeNoFinding(t *testing.T) {
 
 func TestTheIndexKnowsEveryLabelThatAControllerAdds(t *testing.T) {
 	program := newEngine(t, Options{}).enabled[0].program
-	options := []func(*rego.Rego){rego.Query("key := data.lib.workload.generated_keys[_][_]")}
+	options := []func(*rego.Rego){rego.Query("key := data.lib.workload.all_generated_keys[_]")}
 	for _, m := range program.modules {
 		options = append(options, rego.Module(m.file, m.source))
 	}
@@ -189,7 +200,7 @@ func TestWhatARuleSeesDoesNotGrowWithTheRelease(t *testing.T) {
 		for _, d := range engine.enabled {
 			p := engine.newPlan(d, inv)
 			for _, subject := range items {
-				if len(d.Inventory) > 0 && p.applies(subject) {
+				if len(d.Inventory) > 0 && !d.InventoryOnlyExcuses && p.applies(subject) {
 					require.NotEqual(t, whole, d.Narrow, d.ID)
 					most[d.ID] = max(most[d.ID], len(p.narrow(subject, p.reads)))
 				}
@@ -200,4 +211,20 @@ func TestWhatARuleSeesDoesNotGrowWithTheRelease(t *testing.T) {
 	few := seen(3)
 	assert.NotEmpty(t, few)
 	assert.Equal(t, few, seen(50))
+}
+
+func TestBudgetsThatShareASelectorAreOfferedOnce(t *testing.T) {
+	const count = 30
+	shared := strings.NewReplacer("labels: {app: NAME}", "labels: {app: NAME, tier: web}",
+		"1, selector: {matchLabels: {app: NAME}}", "1, selector: {matchLabels: {tier: web}}")
+	stream := repeated(shared.Replace(benchDeployment+benchSiblings), count)
+	engine := newEngine(t, Options{})
+	inv := newInventory(engine.newItems(decode(t, stream)))
+	kinds := newKindSet([]string{workloads, "PodDisruptionBudget"}, nil)
+	assert.Len(t, inv.selection().related(inv.byKind[budgetKind][0], kinds), 2*count)
+
+	findings := evaluate(t, engine, stream)
+	require.Len(t, findings, count)
+	assert.Contains(t, findings[0].Message, "the pods of Deployment/web0 are also covered by PodDisruptionBudget/web1, ")
+	assert.Contains(t, findings[0].Message, " and 26 more")
 }

@@ -16,6 +16,7 @@ type plan struct {
 	inventory           *inventory
 	everything          *lazyStore
 	exhaustive          bool
+	failures            failures
 }
 
 func (e *Engine) newPlan(d *definition, inv *inventory) *plan {

@@ -23,6 +23,8 @@ type Policy struct {
 	Kinds []schema.GroupKind
 	// Inventory lists the kinds that the rule reads from data.inventory.
 	Inventory []schema.GroupVersionKind
+	// InventoryOnlyExcuses is set if the inventory can remove findings, but never adds one.
+	InventoryOnlyExcuses bool
 	// NotAtAdmission says why the rule cannot work at admission. It is empty if it can.
 	NotAtAdmission string
 	// Examples is empty for a rule that has none.
@@ -56,7 +58,7 @@ func (e *Engine) Policy(id string) (Policy, bool) {
 
 func (e *Engine) policy(d *definition) Policy {
 	p := Policy{Rule: d.Rule, Values: d.values, NotAtAdmission: d.NotAtAdmission, Examples: d.examples}
-	p.Level = d.level
+	p.Level, p.InventoryOnlyExcuses = d.level, d.InventoryOnlyExcuses
 	p.Source = d.module.source
 	for _, lib := range d.program.dependencies(d.module) {
 		p.Libs = append(p.Libs, lib.source)

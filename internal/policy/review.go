@@ -25,40 +25,56 @@ func newReviewer(timeout time.Duration) *reviewer {
 	return &reviewer{timeout: timeout, cancel: topdown.NewCancel()}
 }
 
-// libCache lets the shipped rules share what lib's rules have worked out about one object. It keeps nothing of
-// lib.inventory, the only lib that reads the inventory, since each rule sees its own part of that. Nor does it
-// keep what functions return, which takes longer to look up than to work out.
-type libCache struct{ topdown.VirtualCache }
+// libCache lets the shipped rules share what lib's rules have worked out about one object. What lib.inventory works
+// out stays with one rule, since each sees its own part of the inventory. What functions return is not kept: it takes
+// longer to look up than to work out.
+type libCache struct {
+	topdown.VirtualCache
+	own topdown.VirtualCache
+}
 
 var inventoryLib = ast.MustParseRef("data.lib.inventory")
 
-func cacheable(ref ast.Ref) bool {
-	_, isCall := ref[0].Value.(ast.Ref)
-	return !isCall && !ref.HasPrefix(inventoryLib)
-}
-
-func (c libCache) Get(ref ast.Ref) (*ast.Term, bool) {
-	if !cacheable(ref) {
-		return nil, false
+func (c *libCache) cacheFor(ref ast.Ref) topdown.VirtualCache {
+	if _, isCall := ref[0].Value.(ast.Ref); isCall {
+		return nil
 	}
-	return c.VirtualCache.Get(ref)
+	if !ref.HasPrefix(inventoryLib) {
+		return c.VirtualCache
+	}
+	if c.own == nil {
+		c.own = topdown.NewVirtualCache()
+	}
+	return c.own
 }
 
-func (c libCache) Put(ref ast.Ref, value *ast.Term) {
-	if cacheable(ref) {
-		c.VirtualCache.Put(ref, value)
+func (c *libCache) Get(ref ast.Ref) (*ast.Term, bool) {
+	if cache := c.cacheFor(ref); cache != nil {
+		return cache.Get(ref)
+	}
+	return nil, false
+}
+
+func (c *libCache) Put(ref ast.Ref, value *ast.Term) {
+	if cache := c.cacheFor(ref); cache != nil {
+		cache.Put(ref, value)
 	}
 }
 
-func (r *reviewer) review(ctx context.Context, subject *item, plans []*plan) ([]result.Finding, error) {
+// review runs every rule on an object. A user's rule that fails is recorded in its plan, and the others go on.
+func (r *reviewer) review(ctx context.Context, index int, subject *item, plans []*plan) ([]result.Finding, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	var findings []result.Finding
 	inputs := inputs{subject: subject}
-	shared := libCache{topdown.NewVirtualCache()}
+	shared := &libCache{VirtualCache: topdown.NewVirtualCache()}
 	for _, p := range plans {
-		if !p.applies(subject) {
+		if p.passesOver(subject) || !p.applies(subject) {
+			continue
+		}
+		if p.failures.timedOut.Load() {
+			p.failures.add(index, nil)
 			continue
 		}
 		input, err := inputs.of(p)
@@ -67,28 +83,43 @@ func (r *reviewer) review(ctx context.Context, subject *item, plans []*plan) ([]
 		}
 		var cache topdown.VirtualCache
 		if p.program.shipped && !p.exhaustive {
-			cache = shared
+			cache, shared.own = shared, nil
 		}
 		found, err := r.evaluate(ctx, p, subject, input, cache)
-		if err != nil {
-			return nil, cmp.Or(ctx.Err(), r.failure(p, subject, err))
+		switch {
+		case err == nil:
+			findings = append(findings, found...)
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case p.program.shipped:
+			return nil, fmt.Errorf("rule %s failed on %s: %w", p.ID, subject.Ref(), err)
+		default:
+			p.failures.add(index, p.failure(subject, err))
 		}
-		findings = append(findings, found...)
 	}
 	return findings, nil
 }
 
 func (r *reviewer) evaluate(ctx context.Context, p *plan, subject *item, input *ast.Term, cache topdown.VirtualCache) ([]result.Finding, error) {
-	if !p.program.shipped {
-		defer time.AfterFunc(r.timeout, r.cancel.Cancel).Stop()
+	cancel := r.cancel
+	if !p.program.shipped { // running out of time must not cancel the rules that follow
+		limited, stop := context.WithTimeout(ctx, r.timeout)
+		defer stop()
+		cancel = topdown.NewCancel()
+		defer context.AfterFunc(limited, cancel.Cancel)()
 	}
 	store := p.store(subject)
 	run := func(query ast.Body) (topdown.QueryResultSet, error) {
 		// A builtin's error fails a user's rule. The shipped rules run as in Gatekeeper, where a value
 		// of the wrong type, in a sibling that the API server would refuse, only leaves a term undefined.
-		return topdown.NewQuery(query).WithCompiler(p.program.compiler).WithStore(store).WithInput(input).
-			WithVirtualCache(cache).WithCancel(r.cancel).WithMetrics(metrics.NoOp()).
+		answers, err := topdown.NewQuery(query).WithCompiler(p.program.compiler).WithStore(store).WithInput(input).
+			WithVirtualCache(cache).WithCancel(cancel).WithMetrics(metrics.NoOp()).
 			WithStrictBuiltinErrors(!p.program.shipped || p.exhaustive).Run(ctx)
+		if err != nil && cancel.Cancelled() {
+			p.failures.timedOut.Store(true)
+			err = fmt.Errorf("it did not finish in %v", r.timeout)
+		}
+		return answers, err
 	}
 	if p.exception != nil {
 		if excused, err := run(p.exception); err != nil || len(excused) > 0 {
@@ -102,19 +133,13 @@ func (r *reviewer) evaluate(ctx context.Context, p *plan, subject *item, input *
 	return p.findings(subject, answers[0][resultVar])
 }
 
-func (r *reviewer) failure(p *plan, subject *item, err error) error {
-	if p.program.shipped {
-		return fmt.Errorf("rule %s failed on %s: %w", p.ID, subject.Ref(), err)
-	}
+func (p *plan) failure(subject *item, err error) error {
 	file, line, cause := p.module.file, p.module.line(), err.Error()
 	if fault, ok := errors.AsType[*topdown.Error](err); ok {
 		cause = fault.Message
 		if fault.Location != nil && !strings.HasPrefix(fault.Location.File, shippedPrefix) {
 			file, line = fault.Location.File, fault.Location.Row
 		}
-	}
-	if r.cancel.Cancelled() {
-		cause = fmt.Sprintf("it did not finish in %v", r.timeout)
 	}
 	return result.BadInput(file, line, "rule %s failed on %s: %s", p.ID, subject.Ref(), cause)
 }
@@ -185,10 +210,15 @@ func admissionReview(subject *item) (*ast.Term, error) {
 		entry("group", ast.StringTerm(subject.kind.Group)), entry("version", ast.StringTerm(subject.version)),
 		entry("kind", ast.StringTerm(subject.kind.Kind)),
 	)
-	return ast.ObjectTerm(
+	review := ast.NewObject(
 		entry("object", object), entry("kind", kind), entry("operation", ast.StringTerm("CREATE")),
 		entry("name", ast.StringTerm(subject.name)), entry("namespace", ast.StringTerm(subject.namespace)),
-	), nil
+	)
+	if subject.isCopy() {
+		madeBy := ast.StringTerm(subject.owner.Owner.GetKind())
+		review.Insert(ast.StringTerm("podfit"), ast.ObjectTerm(entry("madeBy", madeBy)))
+	}
+	return ast.NewTerm(review), nil
 }
 
 func entry(key string, value *ast.Term) [2]*ast.Term { return ast.Item(ast.InternedTerm(key), value) }

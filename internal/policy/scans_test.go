@@ -22,12 +22,21 @@ _selected(pods) := {workload.ref(pod.object) | some pod in pods; workload.maybe_
 _tolerations(pods) := {[workload.ref(pod.object), each] | some pod in pods; some each in pod.spec.tolerations}
 _covering(budgets, pod) := {budget.metadata.name | some budget in budgets; workload.selected(terms.pod_selector(budget), pod)}
 
+_elsewhere := {"metadata": {"namespace": "elsewhere"}}
+_scales := [inventory.scale(pod) | some pod in _pods]
+_scanned_scales := scales if scales := _scales with input.review.object as _elsewhere
+
 pairs := {
+	"scale": [_scanned_scales, _scales],
 	"candidates": [_selected(_pods), _selected(inventory.candidates("default", input.selector))],
 	"tolerating": [_tolerations(_pods), _tolerations(inventory.tolerating("default", inventory.tolerations("default")))],
 	"budgets": [
 		[name | some pod in _pods; some name in _covering(_budgets, pod)],
 		[name | some pod in _pods; some name in _covering(inventory.budgets("default", pod), pod)],
+	],
+	"budget_keys": [
+		[name | some pod in _pods; some name in _covering(_budgets, pod)],
+		[name | some pod in _pods; some name in _covering([inventory.budget(key) | key := inventory.budget_keys(pod)[_][_]], pod)],
 	],
 }`
 
@@ -54,6 +63,7 @@ func TestQuickScansMissNothing(t *testing.T) {
 			objects = append(objects, it.defaulted())
 		}
 		fields["objects"], fields["selector"] = objects, podSelector.Filter(isSet).Draw(t, "selector")
+		fields["review"] = object{"object": object{"metadata": object{"namespace": "default"}}}
 		answers, err := query.Eval(t.Context(), rego.EvalInput(fields))
 		require.NoError(t, err)
 		require.Len(t, answers, 1)
@@ -65,7 +75,7 @@ func TestQuickScansMissNothing(t *testing.T) {
 			found[scan] += len(plain)
 		}
 	})
-	for _, scan := range []string{"candidates", "tolerating", "budgets"} {
+	for _, scan := range []string{"candidates", "tolerating", "budgets", "budget_keys", "scale"} {
 		assert.NotZero(t, found[scan], scan)
 	}
 }

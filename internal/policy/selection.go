@@ -9,12 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// generatedKeys are the labels that controllers add, as lib.workload has them. They are not in the index.
+// generatedKeys are the labels that Kubernetes adds, as lib.workload has them. They are not in the index.
 var generatedKeys = map[string]bool{
 	"apps.kubernetes.io/pod-index": true, "batch.kubernetes.io/controller-uid": true,
 	"batch.kubernetes.io/job-completion-index": true, "batch.kubernetes.io/job-name": true,
 	"controller-revision-hash": true, "controller-uid": true, "job-name": true,
 	"pod-template-generation": true, "pod-template-hash": true, "statefulset.kubernetes.io/pod-name": true,
+	corev1.LabelTopologyRegion: true, corev1.LabelTopologyZone: true,
 }
 
 var (
@@ -40,33 +41,46 @@ type shelf struct {
 // selection indexes who may select whom. It may offer too much, never too little: Rego does the matching.
 type selection struct {
 	shelves    map[string]map[schema.GroupKind]*shelf // by namespace
-	budgets    map[*item][]*item                      // by workload
+	budgets    map[*item][]*budgetGroup               // by workload
+	byName     map[target][]*item
 	scalers    map[target][]*item
 	namespaces map[string]*item
 	variants   map[string][]*item // by namespace
 }
 
+// budgetGroup holds the budgets of a namespace that have one selector.
+type budgetGroup struct{ members []*item }
+
 type target struct{ namespace, name string }
 
 func newSelection(inv *inventory) *selection {
 	s := &selection{
-		shelves: map[string]map[schema.GroupKind]*shelf{}, budgets: map[*item][]*item{},
-		scalers: map[target][]*item{}, namespaces: map[string]*item{},
+		shelves: map[string]map[schema.GroupKind]*shelf{}, budgets: map[*item][]*budgetGroup{},
+		byName: map[target][]*item{}, scalers: map[target][]*item{}, namespaces: map[string]*item{},
 	}
 	for _, it := range inv.items {
 		if it.IsWorkload() {
 			s.shelve(it, it.namespace)
 			s.shelve(it, anyNamespace)
 		}
+		s.byName[target{it.namespace, it.name}] = append(s.byName[target{it.namespace, it.name}], it)
 		for _, reference := range []string{"scaleTargetRef", "workloadRef"} {
 			if name, ok := at(it.Object.Object, "spec", reference, "name").(string); ok {
 				s.scalers[target{it.namespace, name}] = append(s.scalers[target{it.namespace, name}], it)
 			}
 		}
 	}
+	bySelector := map[target]*budgetGroup{}
 	for _, budget := range inv.byKind[budgetKind] {
-		for _, workload := range s.selected(budget, nil) {
-			s.budgets[workload] = append(s.budgets[workload], budget)
+		for _, term := range terms(budget) {
+			key := target{budget.namespace, term.LabelSelector.String()}
+			if bySelector[key] == nil {
+				bySelector[key] = &budgetGroup{}
+				for _, workload := range s.selected(budget, nil) {
+					s.budgets[workload] = append(s.budgets[workload], bySelector[key])
+				}
+			}
+			bySelector[key].members = append(bySelector[key].members, budget)
 		}
 	}
 	s.indexVariants(inv.items)
@@ -101,7 +115,7 @@ func (s *selection) shelve(it *item, namespace string) {
 	}
 }
 
-// related is the `related` narrowing: the workloads that the subject may select, the budgets and autoscalers
+// related is the `related` narrowing: the workloads that the subject may select, the owners, budgets and autoscalers
 // of those and of the subject, their Namespaces, and one workload of each namespace that a term names.
 func (s *selection) related(subject *item, kinds kindSet) []*item {
 	found := s.selected(subject, kinds)
@@ -110,9 +124,17 @@ func (s *selection) related(subject *item, kinds kindSet) []*item {
 			found = append(found, s.residents(namespace)...)
 		}
 	}
+	seen := map[*budgetGroup]bool{}
 	for _, workload := range append(slices.Clone(found), subject) {
 		if kinds[budgetKind] {
-			found = append(found, s.budgets[workload]...)
+			for _, budgets := range s.budgets[workload] {
+				if !seen[budgets] {
+					seen[budgets], found = true, append(found, budgets.members...)
+				}
+			}
+		}
+		if owner := metav1.GetControllerOf(workload); owner != nil {
+			found = append(found, s.byName[target{workload.namespace, owner.Name}]...)
 		}
 		found = append(found, s.scalers[target{workload.namespace, workload.name}]...)
 		if namespace := s.namespaces[workload.namespace]; namespace != nil {

@@ -177,7 +177,14 @@ func TestARuleThatFailsIsNoPass(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			engine := newEngine(t, Options{Dirs: policyDir(t, files{"p.rego": "package main\n" + c.rule}), Timeout: c.timeout})
-			_, err := engine.Evaluate(t.Context(), Input{Objects: decode(t, plainRelease)})
+			objects := decode(t, plainRelease+"---\n"+failingExample(t, "node-name-pinned"))
+			findings, err := engine.Evaluate(t.Context(), Input{Objects: objects})
+			require.Len(t, findings, 1, "the other rules go on")
+			assert.Equal(t, "node-name-pinned", findings[0].Rule)
+			var failed *RuleError
+			require.ErrorAs(t, err, &failed)
+			assert.ElementsMatch(t, objects, failed.Unjudged)
+			assert.Len(t, result.InputErrors(err), 1, "one fault for each rule")
 			require.ErrorContains(t, err, c.want)
 			assert.True(t, result.IsBadInput(err))
 		})

@@ -43,6 +43,10 @@ with_spec(obj, fields) := object.union(obj, {"spec": fields})
 with_metadata(obj, fields) := object.union(obj, {"metadata": fields})
 
 # METADATA
+# description: An object that names a controller.
+owned(obj, kind, name) := with_metadata(obj, {"ownerReferences": [{"kind": kind, "name": name, "controller": true}]})
+
+# METADATA
 # description: Any other namespaced object.
 resource(api_version, kind, name, spec) := {
 	"apiVersion": api_version,
@@ -65,6 +69,13 @@ autoscaler(least, most) := resource("autoscaling/v2", "HorizontalPodAutoscaler",
 	"minReplicas": least,
 	"maxReplicas": most,
 })
+
+# METADATA
+# description: A KEDA ScaledObject for the Deployment web.
+scaled_object(spec, annotations) := with_metadata(
+	resource("keda.sh/v1alpha1", "ScaledObject", "web", object.union({"scaleTargetRef": {"name": "web"}}, spec)),
+	{"annotations": annotations},
+)
 
 # METADATA
 # description: A Node.

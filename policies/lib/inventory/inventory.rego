@@ -7,6 +7,7 @@
 #   collection or passed to a function. So each scan here passes over an object by one field before it does either.
 package lib.inventory
 
+import data.lib.autoscaler
 import data.lib.mapped
 import data.lib.workload
 
@@ -16,6 +17,17 @@ import data.lib.workload
 default nodes := {}
 
 nodes := data.inventory.cluster.v1.Node
+
+# METADATA
+# description: Holds if a PriorityClass is the one that the API server gives to a pod that names none.
+is_default_priority(name) if data.inventory.cluster["scheduling.k8s.io/v1"].PriorityClass[name].globalDefault == true
+
+# METADATA
+# description: What the API server has merged into a Pod from its RuntimeClass, as {nodeSelector, tolerations}.
+runtime_scheduling(subject) := class.scheduling if {
+	subject.object.kind == "Pod"
+	class := data.inventory.cluster["node.k8s.io/v1"].RuntimeClass[subject.spec.runtimeClassName]
+}
 
 # METADATA
 # description: The namespaces that hold any object.
@@ -53,6 +65,17 @@ holds(namespace, kinds) if {
 }
 
 # METADATA
+# description: Holds if the controller that a pod's object names is there, and is a workload that makes such objects.
+has_owner(subject) if {
+	owner := workload.controller_reference(subject.object)
+	workload.makes(owner.kind, subject.object.kind)
+	some place in _places
+	obj := _shelf(workload.namespace(subject.object), place)[_][owner.kind][owner.name]
+	count({obj.metadata.uid | obj.metadata.uid} | {owner.uid | owner.uid}) <= 1
+	workload.pod(obj)
+}
+
+# METADATA
 # description: The pods of the other workloads in a namespace, those that a controller owns included.
 pods(namespace) := [pod(namespace, key) | some key in workloads(namespace)]
 
@@ -66,10 +89,7 @@ workloads(namespace) := [[place, version, kind, name] |
 
 # METADATA
 # description: The pod of one of `workloads`. Undefined if it has none, or is left out.
-pod(namespace, [place, version, kind, name]) := workload.pod(obj) if {
-	obj := _shelf(namespace, place)[version][kind][name]
-	not _left_out(obj)
-}
+pod(namespace, key) := workload.pod(_object(namespace, key))
 
 # METADATA
 # description: Those of `pods` that a label selector may match. It is quicker than `pods`, and may offer too many.
@@ -88,12 +108,46 @@ candidates(namespace, wanted) := array.concat(labelled, _mapped_pods(namespace))
 # METADATA
 # description: The other budgets in a namespace that may cover a pod. It may offer too many.
 budgets(namespace, subject) := [obj |
-	labels := workload.labels(subject)
+	labels := workload.bound_labels(subject)
 	some place in _places
 	obj := _shelf(namespace, place)[_].PodDisruptionBudget[_]
 	object.subset(labels, object.get(obj, ["spec", "selector", "matchLabels"], {}))
 	not _left_out(obj)
 ]
+
+# METADATA
+# description: |
+#   `budgets` for a pod in the namespace under review, as sets of keys for `budget`. Its cost does not grow with the
+#   number of budgets, so a rule can ask for each of many pods.
+budget_keys(subject) := [by_labels[object.filter(labels, keys)] |
+	labels := workload.bound_labels(subject)
+	some keys, by_labels in _budget_index
+]
+
+# METADATA
+# description: The object of one of `budget_keys`. Undefined if it is left out.
+budget(key) := _object(_own_namespace, key)
+
+# A complete rule is worked out once, and a partial one for each key that is looked up.
+_budget_index := _budgets_by_labels # regal ignore:pointless-reassignment
+
+_budgets_by_labels[keys][labels] contains [place, version, "PodDisruptionBudget", name] if {
+	some [place, version, "PodDisruptionBudget"] in _drawers(_own_namespace)
+	some name, obj in _shelf(_own_namespace, place)[version].PodDisruptionBudget
+	labels := object.union_n(array.concat([object.get(obj, ["spec", "selector", "matchLabels"], {})], [{each.key: value} |
+		some each in obj.spec.selector.matchExpressions
+		each.operator == "In"
+		[value] := each.values
+	]))
+	keys := object.keys(labels)
+}
+
+_own_namespace := workload.namespace(input.review.object)
+
+_object(namespace, [place, version, kind, name]) := obj if {
+	obj := _shelf(namespace, place)[version][kind][name]
+	not _left_out(obj)
+}
 
 # METADATA
 # description: The set of all tolerations in a namespace. It may include those of what is left out.
@@ -137,8 +191,9 @@ variants(namespace) := [variant |
 variants_of(obj) := found if {
 	reference := mapped.workload_ref(obj)
 	found := [variant |
-		some other in objects(workload.namespace(obj), reference.kind)
-		other.metadata.name == reference.name
+		some place in _places
+		other := _shelf(workload.namespace(obj), place)[_][reference.kind][reference.name]
+		not _left_out(other)
 		resolved := mapped.with_template(obj, other.spec.template)
 		some variant in array.concat([mapped.pod(resolved)], _updating(resolved))
 	]
@@ -177,40 +232,58 @@ _shelf(namespace, "filed") := data.inventory.namespace[namespace]
 
 _shelf("default", "unfiled") := data.inventory.cluster
 
-_cluster_kinds := {"Namespace", "Node"}
+_cluster_kinds := {"Namespace", "Node", "PriorityClass", "RuntimeClass"}
 
 # METADATA
 # description: |
 #   How many pods a workload has, as {least, most, autoscaler}. An autoscaler that targets it owns the count,
 #   and is named as Kind/name. Undefined where neither says, and where an Argo Rollout runs the workload's template.
-scale(subject) := _own_scale(subject) if not _rolled_out(subject.object)
+scale(subject) := _own_scale(subject) if count(_referring(subject.object, "Rollout")) == 0
 
-_rolled_out(obj) if {
-	some rollout in objects(workload.namespace(obj), "Rollout")
-	rollout.spec.workloadRef.name == obj.metadata.name
-	rollout.spec.workloadRef.kind == obj.kind
-}
-
+# KEDA makes a HorizontalPodAutoscaler of its own, which follows the ScaledObject.
 _own_scale(subject) := min(ranges)[1] if {
 	ranges := {[range.least, range] |
-		some kind in ["HorizontalPodAutoscaler", "ScaledObject"]
-		some scaler in objects(workload.namespace(subject.object), kind)
-		scaler.spec.scaleTargetRef.name == workload.name(subject.object)
-		target := object.union({"kind": "Deployment"}, scaler.spec.scaleTargetRef)
-		target.kind == subject.object.kind
-		range := _range(scaler)
+		some scaler in _referring(subject.object, "ScaledObject")
+		range := autoscaler.keda_range(scaler, subject)
 	}
 	count(ranges) > 0
-} else := {"least": replicas, "most": replicas, "autoscaler": ""} if {
-	replicas := workload.replicas(subject)
+} else := min(ranges)[1] if {
+	ranges := {[range.least, range] |
+		some scaler in _referring(subject.object, "HorizontalPodAutoscaler")
+		range := autoscaler.hpa_range(scaler, subject)
+	}
+	count(ranges) > 0
+} else := autoscaler.none(subject)
+
+# The objects of a kind whose scaleTargetRef or workloadRef names a workload.
+_referring(obj, kind) := [_object(_own_namespace, key) |
+	some key in _referrer_index[[kind, obj.kind, workload.name(obj)]]
+] if {
+	workload.namespace(obj) == _own_namespace
+} else := [other |
+	some other in objects(workload.namespace(obj), kind)
+	_target(other.spec[_reference_fields[kind]]) == [obj.kind, workload.name(obj)]
+]
+
+_referrer_index := _referrers # regal ignore:pointless-reassignment
+
+_referrers[array.concat([kind], target)] contains [place, version, kind, name] if {
+	some [place, version, kind] in _drawers(_own_namespace)
+	field := _reference_fields[kind]
+	some name, obj in _shelf(_own_namespace, place)[version][kind]
+	target := _target(obj.spec[field])
 }
 
-# A workload that is scaled to zero has no pod to place, so the least that matters is one.
-_range(scaler) := {
-	"least": max([1, object.get(scaler.spec, "minReplicas", object.get(scaler.spec, "minReplicaCount", 1))]),
-	"most": object.get(scaler.spec, "maxReplicas", object.get(scaler.spec, "maxReplicaCount", 100)),
-	"autoscaler": workload.ref(scaler),
+_reference_fields := {
+	"HorizontalPodAutoscaler": "scaleTargetRef",
+	"Rollout": "workloadRef",
+	"ScaledObject": "scaleTargetRef",
 }
+
+# Only KEDA lets the kind be left out.
+_target(reference) := [reference.kind, reference.name] if {
+	reference.kind != ""
+} else := ["Deployment", reference.name]
 
 _left_out(obj) if obj.metadata.deletionTimestamp
 

@@ -8,17 +8,20 @@ import data.lib.text
 import data.lib.workload
 
 # METADATA
-# description: The object. Undefined if a controller owns it, since its owner is reviewed, or if it is being deleted.
+# description: |
+#   The object, unless it is passed over. Anyone can write an owner reference, so the object has no say in that:
+#   input.review.podfit comes from podfit, or in Gatekeeper from the template's entry module.
 subject := input.review.object if {
-	not input.review.object.metadata.deletionTimestamp
-	not _controlled
+	not input.review.podfit.passOver
 	not input.review.operation == "DELETE"
 }
 
-_controlled if {
-	some owner in input.review.object.metadata.ownerReferences
-	owner.controller == true
-}
+# METADATA
+# description: The kind of the workload that the object is known to be made from, or "".
+# scope: document
+default made_by := ""
+
+made_by := input.review.podfit.madeBy
 
 # METADATA
 # description: The subject's namespace.

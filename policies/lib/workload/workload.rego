@@ -59,8 +59,29 @@ namespace(obj) := object.get(obj, ["metadata", "namespace"], "default")
 ref(obj) := sprintf("%s/%s", [obj.kind, name(obj)])
 
 # METADATA
-# description: The kind of the controller that owns an object. Undefined if none does.
-controller(obj) := [owner.kind | some owner in obj.metadata.ownerReferences; owner.controller == true][0]
+# description: The reference to an object's controller, which anyone can write. Undefined if it has none.
+controller_reference(obj) := [owner | some owner in obj.metadata.ownerReferences; owner.controller == true][0]
+
+# METADATA
+# description: The kind of the controller that an object names. Undefined if it names none.
+controller(obj) := controller_reference(obj).kind
+
+# METADATA
+# description: Holds if a workload of the first kind makes objects of the second. A mapped one may make any built-in.
+# scope: document
+makes(owner, kind) if owner in _makers[kind]
+
+makes(owner, kind) if {
+	templates[kind]
+	not templates[owner]
+	is_kind(owner)
+}
+
+_makers := {
+	"Job": {"CronJob"},
+	"Pod": {"DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"},
+	"ReplicaSet": {"Deployment"},
+}
 
 # METADATA
 # description: Holds if workloads are of this kind.
@@ -117,8 +138,12 @@ generated_keys := {
 }
 
 # METADATA
-# description: The labels that any controller adds.
-all_generated_keys := {key | key := generated_keys[_][_]}
+# description: The labels that the API server copies from a node to the pods that are bound to it.
+topology_keys := {"topology.kubernetes.io/region", "topology.kubernetes.io/zone"}
+
+# METADATA
+# description: The labels that any controller adds, or the API server.
+all_generated_keys := {key | key := generated_keys[_][_]} | topology_keys
 
 # METADATA
 # description: The keys of the pod's labels whose values are not known until it is created.
@@ -139,6 +164,21 @@ labels(subject) := object.union_n([_unknown_labels(subject), names, subject.labe
 
 _unknown_labels(subject) := {key: sprintf("<%s>", [ref(subject.object)]) | some key in unknown_keys(subject)}
 
+# METADATA
+# description: The pod's labels once it is bound. A zone or region that its nodeSelector leaves open is written <node>.
+bound_labels(subject) := object.union_n([_any_node, labels(subject), _selected_topology(subject)])
+
+_any_node := {"topology.kubernetes.io/region": "<node>", "topology.kubernetes.io/zone": "<node>"}
+
+_selected_topology(subject) := {key: subject.spec.nodeSelector[key] | some key in topology_keys}
+
+# METADATA
+# description: Holds if a label's value depends on the node that the pod lands on.
+from_node(key, subject) if {
+	key in topology_keys
+	not subject.spec.nodeSelector[key]
+}
+
 # The name that the controller derives labels from. An operator may give its workload any.
 _own_name(subject) := subject.object.metadata.name if not subject.mapping
 
@@ -148,17 +188,19 @@ selected(wanted, subject) if {
 	not wanted.matchExpressions
 	object.subset(subject.labels, wanted.matchLabels)
 } else if {
-	selector.matches(wanted, labels(subject))
+	selector.matches(wanted, bound_labels(subject))
 }
 
 # METADATA
-# description: Holds if a label selector matches the pod, or could once its controller has labelled it.
+# description: Holds if a label selector matches the pod, or could once Kubernetes has labelled it.
 maybe_selected(wanted, subject) if {
 	selected(wanted, subject)
 } else if {
 	open := [requirement | some requirement in selector.requirements(wanted); not _guessable(requirement, subject)]
-	selector.met(open, labels(subject))
+	selector.met(open, bound_labels(subject))
 }
+
+_guessable(requirement, subject) if from_node(requirement.key, subject)
 
 _guessable(requirement, subject) if {
 	requirement.operator == "In"

@@ -103,9 +103,9 @@ _written(term) := selector.describe(selector.requirements(terms.label_selector(t
 
 _own_labels(term) := concat(", ", {_own_label(requirement.key) |
 	some requirement in selector.requirements(terms.label_selector(term, review.pod))
-	not selector.met([requirement], workload.labels(review.pod))
+	not workload.maybe_selected({"matchExpressions": [requirement]}, review.pod)
 })
 
 _own_label(key) := sprintf("%s=%v", [key, value]) if {
-	value := workload.labels(review.pod)[key]
+	value := workload.bound_labels(review.pod)[key]
 } else := sprintf("no label %s", [key])

@@ -2,13 +2,16 @@
 # title: allowed-node-labels
 # description: >-
 #   A platform promises some node labels and may change the rest. This holds the nodeSelector and node affinity,
-#   required and preferred, to the promised ones. Values are checked where the pod asks for them.
+#   required and preferred, to the promised ones. Values are checked where the pod asks for them. A Pod may
+#   have the nodeSelector of its RuntimeClass.
 # custom:
 #   level: error
 #   optIn: true
 #   summary: The nodeSelector or node affinity names a label outside the allowed list.
 #   fix: Select nodes by an allowed label.
 #   fields: [nodeSelector, affinity.nodeAffinity]
+#   inventory: [node.k8s.io/v1/RuntimeClass]
+#   inventoryOnlyExcuses: true
 #   parameters:
 #     type: object
 #     required: [labels]
@@ -21,6 +24,7 @@
 #     labels: [kubernetes.io/*, pool=general, pool=db]
 package rules["allowed-node-labels"]
 
+import data.lib.inventory
 import data.lib.nodes
 import data.lib.review
 import data.lib.text
@@ -28,8 +32,14 @@ import data.lib.text
 violation contains review.pod_finding(use.path, message, "") if {
 	some use in nodes.label_uses(review.pod.spec)
 	some label in _refused(use.requirement)
+	not _from_runtime_class(use)
 
 	message := sprintf("the node label %s is not in the allowed list: [%s]", [label, text.list(input.parameters.labels)])
+}
+
+_from_runtime_class(use) if {
+	use.path[0] == "nodeSelector"
+	[inventory.runtime_scheduling(review.pod).nodeSelector[use.path[1]]] == use.requirement.values
 }
 
 _refused(requirement) := {sprintf("%s=%v", [requirement.key, value]) |

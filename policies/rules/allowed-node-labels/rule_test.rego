@@ -27,3 +27,11 @@ test_requirements[name] if {
 	}
 	count(_found(build.web(build.node_affinity([[requirement]])), _parameters)) == findings
 }
+
+test_a_pod_gets_the_selector_of_its_runtime_class[value] if {
+	class := {"scheduling": {"nodeSelector": {"sandbox": "kata"}}}
+	classes := {"cluster": {"node.k8s.io/v1": {"RuntimeClass": {"kata": class}}}}
+	some value, findings in {"kata": 0, "other": 1}
+	pod := build.workload("Pod", "web", {"runtimeClassName": "kata", "nodeSelector": {"sandbox": value}})
+	count(_found(pod, {"labels": ["pool"]})) == findings with data.inventory as classes
+}

@@ -20,3 +20,14 @@ test_allowed_classes[name] if {
 	some name in {"", "batch", "tenant-high"}
 	count(_found(build.web({"priorityClassName": name}), _parameters)) == 0
 }
+
+test_a_pod_gets_the_global_default[name] if {
+	some name, [kind, is_default, findings] in {
+		"the default": ["Pod", true, 0],
+		"another class": ["Pod", false, 1],
+		"written in a template": ["Deployment", true, 1],
+	}
+	classes := {"cluster": {"scheduling.k8s.io/v1": {"PriorityClass": {"usual": {"globalDefault": is_default}}}}}
+	obj := build.workload(kind, "web", {"priorityClassName": "usual"})
+	count(_found(obj, _parameters)) == findings with data.inventory as classes
+}

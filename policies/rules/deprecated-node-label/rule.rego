@@ -3,14 +3,18 @@
 # description: >-
 #   Nodes need not have the beta labels, and kubeadm replaced the master label and taint with control-plane in 1.24
 #   and 1.25. A pod that names only the old form stays Pending, or misses the control-plane nodes. Node affinity
-#   that names the new label as well is written for old and new clusters alike, and is not reported.
+#   that names the new label as well is written for old and new clusters alike, and is not reported. Nor is a
+#   label that a known node has, or the master taint where known nodes have it and none has its successor.
 # custom:
 #   level: warning
 #   summary: A beta or removed node label is used, or only the old master taint is tolerated.
 #   fix: Use the label or taint that replaced it.
 #   fields: [nodeSelector, affinity, tolerations, topologySpreadConstraints]
+#   inventory: [Node]
+#   inventoryOnlyExcuses: true
 package rules["deprecated-node-label"]
 
+import data.lib.inventory
 import data.lib.review
 import data.lib.taints
 
@@ -18,6 +22,7 @@ violation contains review.pod_finding(use.path, message, sprintf("Use %s.", [suc
 	some use in review.node_keys
 	successor := _successors[use.key]
 	not _has_fallback(use, successor)
+	not _on_a_node(use.key)
 
 	message := sprintf("the node label %s is deprecated, and nodes may not have it", [use.key])
 }
@@ -25,6 +30,7 @@ violation contains review.pod_finding(use.path, message, sprintf("Use %s.", [suc
 violation contains review.pod_finding(["tolerations", i, "key"], _taint_message, _taint_fix) if {
 	count(_master_tolerations) > 0
 	not _tolerates_successor
+	not _nodes_keep_master
 	some i in _master_tolerations
 }
 
@@ -52,6 +58,21 @@ _tolerates_successor if taints.tolerated(_taint, review.pod.spec)
 _tolerates_successor if {
 	some toleration in review.pod.spec.tolerations
 	toleration.key == _taint.key
+}
+
+_on_a_node(key) if {
+	some node in inventory.nodes
+	node.metadata.labels[key]
+}
+
+_nodes_keep_master if {
+	_master in _node_taints
+	not _taint.key in _node_taints
+}
+
+_node_taints contains taint.key if {
+	some node in inventory.nodes
+	some taint in node.spec.taints
 }
 
 # The old label does no harm where the new one is named beside it, unless a node must have both.

@@ -46,3 +46,17 @@ test_master_taint_with_its_successor[other] if {
 	some other in ["node-role.kubernetes.io/control-plane", ""]
 	count(_found(_tolerating(["node-role.kubernetes.io/master", other]))) == 0
 }
+
+test_known_nodes[name] if {
+	master := "node-role.kubernetes.io/master"
+	successor := "node-role.kubernetes.io/control-plane"
+	web := build.web({"nodeSelector": {master: ""}, "tolerations": [{"key": master, "operator": "Exists"}]})
+	some name, [labels, taints, findings] in {
+		"the old label and taint": [{master: ""}, [master], 0],
+		"the old label": [{master: ""}, [successor], 1],
+		"both taints": [{master: ""}, [master, successor], 1],
+		"neither": [{successor: ""}, [successor], 2],
+	}
+	node := build.node("n", labels, [{"key": key, "effect": "NoSchedule"} | some key in taints])
+	count(_found(web)) == findings with data.inventory as build.inventory([node])
+}

@@ -3,7 +3,8 @@
 # description: >-
 #   A drain evicts pods, and the API server refuses an eviction that a budget does not allow or that two budgets
 #   cover. Node upgrades and scale-downs then hang. Percentages round up, and under an autoscaler its least count
-#   is used. A drain leaves DaemonSet pods alone, so a budget for those blocks nothing. A percentage and
+#   is used; a HorizontalPodAutoscaler leaves a workload of zero replicas alone, and KEDA does not.
+#   A drain leaves DaemonSet pods alone, so a budget for those blocks nothing. A percentage and
 #   maxUnavailable go by the replicas of the pods' controllers, so they count no bare Pod, and all of a StatefulSet
 #   even where the selector names only some of its pods. With a DaemonSet's pod among the others they cannot be
 #   worked out, and then allow no eviction.
@@ -83,7 +84,6 @@ violation contains review.finding(["spec", _limit], message, fix) if {
 	pod.kind == "StatefulSet"
 	_by_generated_value(review.pod_selector, pod)
 	scale := inventory.scale(pod)
-	scale.autoscaler == ""
 	picked := _picked(pod, scale.least)
 	picked > 0
 	picked <= _needed(scale.least)
@@ -104,25 +104,37 @@ violation contains review.finding(["spec"], message, "Set maxUnavailable to 1.")
 }
 
 violation contains review.finding(["spec", "selector"], message, "Keep one budget for each pod.") if {
-	overlaps := {[workload.ref(other), workload.ref(pod.object)] |
-		some pod in _evictable
-		some other in inventory.budgets(review.namespace, pod)
-		wanted := terms.pod_selector(other)
-		workload.selected(wanted, pod)
-		not _by_generated_value(review.pod_selector, pod)
-		not _by_generated_value(wanted, pod)
+	shared := {[workload.ref(pod.object), i] | some i, pod in _evictable; _has_another_budget(pod)}
+	[name, first] := min(shared)
+	others := {_budget_over(key, _evictable[first]) |
+		some keys in inventory.budget_keys(_evictable[first])
+		some key in keys
 	}
-	count(overlaps) > 0
 
 	message := sprintf("the pods of %s are also covered by %s, and a pod with two budgets cannot be evicted", [
-		text.list({pod | some [_, pod] in overlaps}),
-		text.list({budget | some [budget, _] in overlaps}),
+		name,
+		text.list(others),
 	])
+}
+
+# This stops at the first, and only one workload's budgets are listed: all of each would take cubic time.
+_has_another_budget(pod) if {
+	some keys in inventory.budget_keys(pod)
+	some key in keys
+	_budget_over(key, pod)
+}
+
+# The budget's name, if it covers every pod of the workload.
+_budget_over(key, pod) := workload.ref(other) if {
+	other := inventory.budget(key)
+	wanted := terms.pod_selector(other)
+	workload.selected(wanted, pod)
+	not _by_generated_value(wanted, pod)
 }
 
 _spec := review.subject.spec if review.subject.kind == "PodDisruptionBudget"
 
-# What a workload owns is counted with it. The pods of an operator that is not mapped count for themselves.
+# What a workload owns is counted with it. Pods whose owner is missing, or not mapped, count for themselves.
 _covered := [pod | some pod in _matched; not _counted_with_owner(pod)]
 
 _matched := [pod |
@@ -131,25 +143,34 @@ _matched := [pod |
 	workload.maybe_selected(review.pod_selector, pod)
 ]
 
-_counted_with_owner(pod) if workload.is_kind(workload.controller(pod.object))
+_counted_with_owner(pod) if inventory.has_owner(pod)
+
+# A drain leaves such a pod alone, even if its DaemonSet is missing.
+_counted_with_owner(pod) if {
+	pod.kind == "Pod"
+	workload.controller(pod.object) == "DaemonSet"
+}
 
 _evictable := [pod |
-	some pod in _covered
+	some i, pod in _covered
 	pod.kind != "DaemonSet"
-	not _scaled_to_zero(pod)
+	not _covered_scales[i].most == 0
 ]
 
-_scaled_to_zero(pod) if {
-	workload.replicas(pod) == 0
-	inventory.scale(pod).least == 0
-}
+# regal ignore:prefer-set-or-object-rule
+_covered_scales := {i: inventory.scale(pod) | some i, pod in _covered}
 
 _names := text.list({workload.ref(pod.object) | some pod in _evictable})
 
 # Pods that end do not make room for good, so they are not counted.
 _lasting := [pod | some pod in _covered; not workload.transient(pod)]
 
-_scales := [inventory.scale(pod) | some pod in _lasting; not _by_generated_value(review.pod_selector, pod)]
+_scales := [scale |
+	some i, scale in _covered_scales
+	pod := _covered[i]
+	not workload.transient(pod)
+	not _by_generated_value(review.pod_selector, pod)
+]
 
 # Undefined unless every count is known.
 _total := sum([each.least | some each in _scales]) if {
@@ -165,12 +186,16 @@ _autoscaled := sprintf(" at the least count of %s", [text.list(autoscalers)]) if
 	count(autoscalers) > 0
 }
 
-# Such a selector picks some of a workload's pods, as by their names.
+# Such a selector picks some of a workload's pods, as by their names or their zone.
 _by_generated_value(wanted, pod) if {
 	some requirement in selector.requirements(wanted)
 	requirement.operator in {"In", "NotIn"}
-	requirement.key in workload.unknown_keys(pod)
+	_varies(requirement.key, pod)
 }
+
+_varies(key, pod) if key in workload.unknown_keys(pod)
+
+_varies(key, pod) if workload.from_node(key, pod)
 
 # The field that limits evictions. Undefined if it allows none whatever the count, which is reported as such.
 _limit := "maxUnavailable" if {
@@ -200,7 +225,7 @@ _needed(replicas) := replicas - amount.up(_spec.maxUnavailable, replicas) if {
 # How many of a StatefulSet's pods the selector matches. Undefined where there are too many to try each.
 _picked(pod, replicas) := count([ordinal |
 	some ordinal in numbers.range(first, (first + replicas) - 1)
-	selector.matches(review.pod_selector, object.union(workload.labels(pod), {
+	selector.matches(review.pod_selector, object.union(workload.bound_labels(pod), {
 		"apps.kubernetes.io/pod-index": sprintf("%d", [ordinal]),
 		"statefulset.kubernetes.io/pod-name": sprintf("%s-%d", [pod.object.metadata.name, ordinal]),
 	}))

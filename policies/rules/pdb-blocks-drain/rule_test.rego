@@ -38,8 +38,7 @@ test_replicas_are_summed if {
 }
 
 test_owned_pods_are_not_counted_twice if {
-	owner := {"ownerReferences": [{"kind": "Deployment", "controller": true}]}
-	owned := build.with_metadata(build.labelled("ReplicaSet", "web-1", {"app": "web"}, {}), owner)
+	owned := build.owned(build.labelled("ReplicaSet", "web-1", {"app": "web"}, {}), "Deployment", "web")
 	count(_found(_budget({"minAvailable": 1}), [_web(1), owned])) == 1
 }
 
@@ -82,7 +81,7 @@ test_budgets_for_two_bare_pods[name] if {
 test_a_bare_pod_is_harmless_beside_a_controller_or_if_it_ends if {
 	budget := _budget({"maxUnavailable": 1})
 	count(_found(budget, [_bare("a"), _web(2)])) == 0
-	owned := build.with_metadata(_bare("b"), {"ownerReferences": [{"kind": "ReplicaSet", "controller": true}]})
+	owned := build.owned(_bare("b"), "ReplicaSet", "web-1")
 	count(_found(budget, [_bare("a"), owned])) == 0
 	count(_found(budget, [build.with_spec(_bare("a"), {"restartPolicy": "Never"})])) == 0
 }
@@ -117,4 +116,46 @@ test_a_rollout_that_runs_the_template_owns_the_count if {
 	rollout := build.resource("argoproj.io/v1alpha1", "Rollout", "web", spec)
 	count(_found(_budget({"minAvailable": 1}), [_web(1), rollout])) == 0
 	count(_found(_budget({"maxUnavailable": 0}), [_web(0), rollout])) == 1
+}
+
+test_a_workload_whose_owner_is_missing_counts_for_itself[kind] if {
+	some kind in ["Deployment", "ReplicaSet"]
+	orphan := build.owned(build.workload(kind, "web", {}), "Deployment", "nobody")
+	count(_found(_budget({"minAvailable": 1}), [orphan])) == 1
+}
+
+test_an_autoscaler_leaves_zero_alone_unless_it_set_it if {
+	budget := _budget({"minAvailable": 1})
+	count(_found(budget, [_web(0), build.autoscaler(1, 5)])) == 0
+	status := {"status": {"conditions": [{"type": "ScaledToZero", "status": "True"}]}}
+	count(_found(budget, [_web(0), object.union(build.autoscaler(0, 5), status)])) == 1
+}
+
+test_keda_against_a_minimum_of_two[name] if {
+	some name, [replicas, spec, annotations, findings] in {
+		"its default minimum": [5, {}, {}, 1],
+		"its minimum": [1, {"minReplicaCount": 3}, {}, 0],
+		"it scales up from zero": [0, {"minReplicaCount": 2}, {}, 1],
+		"idle at none": [1, {"minReplicaCount": 3, "idleReplicaCount": 0}, {}, 0],
+		"idle at one": [5, {"minReplicaCount": 3, "idleReplicaCount": 1}, {}, 1],
+		"held at two": [5, {"minReplicaCount": 3}, {"autoscaling.keda.sh/paused-replicas": "2"}, 1],
+		"held at none": [2, {}, {"autoscaling.keda.sh/paused-replicas": "0"}, 0],
+		"paused": [2, {"minReplicaCount": 3}, {"autoscaling.keda.sh/paused": "true"}, 1],
+		"not paused": [2, {"minReplicaCount": 3}, {"autoscaling.keda.sh/paused": "false"}, 0],
+		"another kind": [2, {"minReplicaCount": 3, "scaleTargetRef": {"kind": "StatefulSet"}}, {}, 1],
+	}
+	count(_found(_budget({"minAvailable": 2}), [_web(replicas), build.scaled_object(spec, annotations)])) == findings
+}
+
+_in_zone(name, zone, spec) := build.budget(name, "web", object.union(
+	{"selector": {"matchLabels": {"topology.kubernetes.io/zone": zone}}},
+	spec,
+))
+
+test_budgets_by_zone if {
+	a := _in_zone("a", "a", {"minAvailable": 1})
+	count(_found(a, [_web(6), _in_zone("b", "b", {"minAvailable": 1})])) == 0
+	build.paths(_found(a, [_web(6), _budget({"maxUnavailable": 1})])) == {"spec.selector"}
+	pinned := build.web({"nodeSelector": {"topology.kubernetes.io/zone": "a"}})
+	build.paths(_found(a, [pinned])) == {"spec.minAvailable"}
 }

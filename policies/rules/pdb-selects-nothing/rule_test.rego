@@ -33,3 +33,15 @@ test_an_operators_workload_has_pods if {
 	owned := build.with_metadata(build.web({}), {"ownerReferences": [{"kind": "Operator", "controller": true}]})
 	count(_found(build.budget("web", "web", {}), [owned])) == 0
 }
+
+test_pods_get_the_zone_and_region_of_their_node[name] if {
+	some name, [key, node_selector, findings] in {
+		"zone": ["topology.kubernetes.io/zone", {}, 0],
+		"region": ["topology.kubernetes.io/region", {}, 0],
+		"the selected zone": ["topology.kubernetes.io/zone", {"topology.kubernetes.io/zone": "a"}, 0],
+		"another zone": ["topology.kubernetes.io/zone", {"topology.kubernetes.io/zone": "b"}, 1],
+		"no other label is copied": ["kubernetes.io/hostname", {}, 1],
+	}
+	budget := build.budget("web", "web", {"selector": {"matchLabels": {key: "a"}}})
+	count(_found(budget, [build.web({"nodeSelector": node_selector})])) == findings
+}

@@ -35,6 +35,7 @@ import data.lib.terms
 
 violation contains review.pod_finding(["topologySpreadConstraints"], message, "") if {
 	review.pod.kind != "Pod"
+	review.made_by != "Deployment" # which sets the count
 	replicas := inventory.scale(review.pod).most
 	replicas > _parameter("replicasAbove", 1)
 	some key in _parameter("topologyKeys", ["kubernetes.io/hostname"])

@@ -40,3 +40,14 @@ test_a_preference_counts_unless_strict if {
 test_an_autoscaler_owns_the_count if {
 	count(_found(build.web({}), {})) == 1 with data.inventory as build.inventory([build.autoscaler(1, 5)])
 }
+
+test_the_greatest_count[name] if {
+	some name, [replicas, scaler, findings] in {
+		"a maximum of one": [3, build.autoscaler(1, 1), 0],
+		"left at zero": [0, build.autoscaler(1, 5), 0],
+		"KEDA's default maximum": [1, build.scaled_object({}, {}), 1],
+		"KEDA's maximum": [3, build.scaled_object({"maxReplicaCount": 1}, {}), 0],
+	}
+	web := build.with_spec(build.web({}), {"replicas": replicas})
+	count(_found(web, {})) == findings with data.inventory as build.inventory([scaler])
+}

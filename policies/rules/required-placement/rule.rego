@@ -2,7 +2,8 @@
 # title: required-placement
 # description: >-
 #   A toleration lets a pod onto a dedicated pool and a selector keeps it there, so it needs both. A pod is pinned
-#   if its nodeSelector, or every term of its required node affinity, demands each of the pool's labels.
+#   if its nodeSelector, or every term of its required node affinity, demands each of the pool's labels. The
+#   DaemonSet controller replaces that affinity with a node's name, so for its pods the DaemonSet is judged.
 # custom:
 #   level: error
 #   optIn: true
@@ -52,6 +53,7 @@ import data.lib.text
 import data.lib.workload
 
 violation contains review.pod_finding(["nodeSelector"], message, fix) if {
+	not _placed_by_daemon_set
 	some placement in _placements
 	some label in selector.equalities(placement.labels)
 	some wanted in nodes.alternatives(review.pod.spec)
@@ -69,6 +71,12 @@ violation contains review.pod_finding(["tolerations"], message, fix) if {
 
 	message := sprintf("does not tolerate %s, a taint of the pool that it must run on", [taint])
 	fix := sprintf("Add a toleration of %s.", [taint])
+}
+
+_placed_by_daemon_set if {
+	review.made_by == "DaemonSet"
+	[term] := object.get(review.pod.spec, nodes.required_path, [])
+	term.matchFields[0].key == "metadata.name"
 }
 
 _placements contains placement if {

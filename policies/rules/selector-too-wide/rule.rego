@@ -73,7 +73,7 @@ _may_have_strays(namespaces) if {
 _selected(pods, wanted) := [pod |
 	some pod in pods
 	workload.selected(wanted, pod)
-	not workload.controller(pod.object)
+	not inventory.has_owner(pod)
 ]
 
 # A term that selects Jobs alone keeps away from them on purpose.

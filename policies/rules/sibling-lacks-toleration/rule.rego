@@ -80,7 +80,15 @@ _examples(wanted) := [[sibling, toleration] |
 
 _is_sibling(pod) if {
 	pod.kind != "DaemonSet"
-	not workload.controller(pod.object)
+	not _is_copy(pod.object)
+}
+
+# What a controller makes is no example: its template is, and a Pod has what admission added.
+_is_copy(obj) if workload.makes(workload.controller(obj), obj.kind)
+
+_is_copy(obj) if {
+	obj.kind == "Pod"
+	workload.controller(obj)
 }
 
 _workloads := inventory.workloads(review.namespace)

@@ -40,10 +40,10 @@ test_every_kind_is_reviewed[kind] if {
 	count(_found(build.workload(kind, "web", _on_pool("general", [[_db]])))) == 1
 }
 
-test_owned_and_deleted_objects_are_skipped[name] if {
+test_an_object_cannot_excuse_itself[name] if {
 	some name, metadata in {
 		"owned": {"ownerReferences": [{"kind": "Operator", "controller": true}]},
 		"deleted": {"deletionTimestamp": "2026-01-01T00:00:00Z"},
 	}
-	count(_found(build.with_metadata(build.web(_on_pool("general", [[_db]])), metadata))) == 0
+	count(_found(build.with_metadata(build.web(_on_pool("general", [[_db]])), metadata))) == 1
 }
