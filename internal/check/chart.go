@@ -68,6 +68,7 @@ func combine(variants []*variant) Examined {
 	var all Examined
 	objects, faults := map[result.Checked]*variant{}, map[fault]*variant{}
 	for _, v := range variants {
+		all.unjudged = append(all.unjudged, v.unjudged...)
 		for _, o := range v.Objects {
 			if isFirst(objects, identify(o), v) {
 				all.Objects = append(all.Objects, o)
@@ -110,6 +111,12 @@ func (r *run) variantErrors(chart *render.Chart, variants []*variant) error {
 	var errs []error
 	seen := map[string]bool{}
 	for _, v := range variants {
+		for _, fault := range result.InputErrors(v.RuleErr) {
+			if !seen[fault.Error()] {
+				seen[fault.Error()] = true
+				errs = append(errs, v.named(&fault))
+			}
+		}
 		bad, isBadInput := errors.AsType[*result.InputError](v.err)
 		switch {
 		case v.err == nil:
@@ -120,11 +127,19 @@ func (r *run) variantErrors(chart *render.Chart, variants []*variant) error {
 		case seen[v.err.Error()]:
 		case isBadInput && v.valuesFile != "" && bad.File != v.valuesFile:
 			seen[v.err.Error()] = true
-			errs = append(errs, result.BadInput(bad.File, bad.Line, "with %s: %s", v.valuesFile, bad.Message))
+			errs = append(errs, v.named(bad))
 		default:
 			seen[v.err.Error()] = true
 			errs = append(errs, v.err)
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// named says under which ci file a fault was met.
+func (v *variant) named(bad *result.InputError) error {
+	if v.valuesFile == "" {
+		return bad
+	}
+	return result.BadInput(bad.File, bad.Line, "with %s: %s", v.valuesFile, bad.Message)
 }

@@ -65,6 +65,10 @@ type Examined struct {
 	Objects  []*manifest.Object
 	Findings []result.Finding
 	Skipped  []result.Skip
+	// RuleErr is the bad input of users' rules that failed. The findings are those of all other rules.
+	RuleErr error
+	// unjudged are the objects that such a rule failed on.
+	unjudged []*manifest.Object
 }
 
 // Load renders and decodes the paths as one release. Its findings are those of the decoding rules.
@@ -112,6 +116,9 @@ func (c *Checker) decode(docs []render.Document, r render.Options) (Examined, er
 func (c *Checker) evaluate(ctx context.Context, examined *Examined, input policy.Input) error {
 	input.Objects = examined.Objects
 	findings, err := c.engine.Evaluate(ctx, input)
+	if failed, ok := errors.AsType[*policy.RuleError](err); ok {
+		examined.RuleErr, examined.unjudged, err = failed, failed.Unjudged, nil
+	}
 	objects := map[result.Checked]*manifest.Object{}
 	for _, o := range examined.Objects {
 		objects[identify(o)] = o

@@ -92,7 +92,7 @@ func (r *run) source(ctx context.Context, source render.Source) error {
 	examined, err := r.examine(ctx, docs)
 	r.add(examined)
 	r.noteUnused(ctx, source)
-	return errors.Join(renderErr, err)
+	return errors.Join(renderErr, err, examined.RuleErr)
 }
 
 func (r *run) examine(ctx context.Context, docs []render.Document) (Examined, error) {
@@ -101,16 +101,21 @@ func (r *run) examine(ctx context.Context, docs []render.Document) (Examined, er
 	return examined, errors.Join(decodeErr, ruleErr)
 }
 
-// add puts a release in the report. A workload that the API server would refuse is counted, but never as passed.
+// add puts a release in the report. A workload that the API server would refuse, or that a rule failed on, is
+// counted, but never as passed.
 func (r *run) add(examined Examined) {
 	r.report.Findings = append(r.report.Findings, examined.Findings...)
 	r.report.Skipped = append(r.report.Skipped, examined.Skipped...)
+	unjudged := map[result.Checked]bool{}
+	for _, o := range examined.unjudged {
+		unjudged[identify(o)] = true
+	}
 	for _, o := range examined.Objects {
 		if !o.IsWorkload() {
 			continue
 		}
 		r.report.Summary.Workloads++
-		if _, skipped := o.Skip(); !skipped || !o.Invalid {
+		if _, skipped := o.Skip(); (!skipped || !o.Invalid) && !unjudged[identify(o)] {
 			r.report.Checked = append(r.report.Checked, identify(o))
 		}
 	}

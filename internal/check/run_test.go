@@ -209,3 +209,26 @@ func TestUnknownRuleInTheConfigIsBadInput(t *testing.T) {
 	require.ErrorContains(t, err, `podfit.yaml:2: unknown rule "invalid-feild"; did you mean "invalid-field"?`)
 	assert.True(t, result.IsBadInput(err))
 }
+
+func TestARuleThatFailsLeavesTheOtherFindings(t *testing.T) {
+	for name, files := range map[string]map[string]string{
+		"manifests": {"in/a.yaml": deployment("odd", "nodeName: n1") + "---\n" + deployment("plain", "")},
+		"a chart": {
+			"in/Chart.yaml": chartfile, "in/ci/a-values.yaml": "a: 1",
+			"in/templates/a.yaml": deployment("odd", "nodeName: n1"), "in/templates/b.yaml": deployment("plain", ""),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files["policy/p.rego"] = "package main\ndeny contains \"m\" if to_number(input.spec.template.spec.nodeName)"
+			inFolder(t, files)
+			checker, err := New(t.Context(), Options{PolicyDirs: []string{"policy"}})
+			require.NoError(t, err)
+			report, err := checker.Run(t.Context(), []string{"in"}, RunOptions{NoProbe: true})
+			require.NoError(t, err)
+			report.Finish(result.Error)
+			assert.Equal(t, []string{"node-name-pinned Deployment/odd"}, brief(report.Findings))
+			assert.Equal(t, result.Summary{Workloads: 2, Passed: 1, Errored: 1}, report.Summary)
+			assert.Equal(t, result.ExitBadInput, report.ExitStatus(result.Error))
+		})
+	}
+}

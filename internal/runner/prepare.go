@@ -2,6 +2,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ type Prepared struct {
 	upgrades             [][]*manifest.Object // by scenario
 	findings             []result.Finding
 	skipped              []result.Skip
+	ruleErr              error // of users' rules that failed
 }
 
 // Title is the case's name with its matrix combination.
@@ -85,10 +87,12 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 }
 
 func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, values map[string]any, upgrade bool) (check.Examined, error) {
-	return r.Checker.Examine(ctx, source, render.Options{
+	examined, err := r.Checker.Examine(ctx, source, render.Options{
 		ReleaseName: p.ReleaseName, Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions,
 		ValuesFiles: p.ValuesFiles, Values: values, Upgrade: upgrade, Installed: p.installed(),
 	}, p.given, p.nodes())
+	p.ruleErr = cmp.Or(p.ruleErr, examined.RuleErr)
+	return examined, err
 }
 
 // inCase says in which case a fault was met, and keeps its own file and line.

@@ -67,6 +67,10 @@ func (r *Runner) Run(ctx context.Context, cluster Cluster, p *Prepared) *result.
 	case err != nil:
 		run.outcome.Status, run.outcome.Reason = result.Errored, err.Error()
 	}
+	if p.ruleErr != nil {
+		report.Errors = append(report.Errors, result.InputErrors(inCase(p.Case, p.ruleErr))...)
+		run.skip(result.Skip{What: "rules", Reason: p.ruleErr.Error()})
+	}
 	if len(run.outcome.Failures) > 0 && run.outcome.Status != result.Errored {
 		run.outcome.Status, run.outcome.Reason = result.Failed, ""
 	}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/owners"
 	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/placement/settle"
 	"github.com/podfit/podfit/internal/placement/volumes"
@@ -116,14 +117,7 @@ func workloadOf(object *manifest.Object) placement.Workload {
 
 // isOwnedWithin spots the ReplicaSets and pods in `kubectl get` output, which their owner will make anew.
 func isOwnedWithin(object *manifest.Object, all []*manifest.Object) bool {
-	for _, owner := range object.GetOwnerReferences() {
-		if slices.ContainsFunc(all, func(other *manifest.Object) bool {
-			return other.GetKind() == owner.Kind && other.GetName() == owner.Name && other.GetNamespace() == object.GetNamespace() && other.IsWorkload()
-		}) {
-			return true
-		}
-	}
-	return false
+	return len(object.GetOwnerReferences()) > 0 && owners.Find(all)[object] != nil
 }
 
 func (s *Site) prepare(item *Item, all []*manifest.Object) error {
