@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +11,6 @@ import (
 	"github.com/podfit/podfit/internal/progress"
 	"github.com/podfit/podfit/internal/render"
 )
-
-// ballastBytes of memory that is never touched spare the collector its many early rounds. Unlike a higher GOGC, that
-// adds a fixed amount to the peak, whatever the size of the input.
-const ballastBytes = 96 << 20
 
 func newCheckCommand() *cobra.Command {
 	var f checkFlags
@@ -49,14 +44,12 @@ type checkFlags struct {
 }
 
 func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
-	render.Anticipate(paths)
 	if err := f.out.validate(); err != nil {
 		return err
 	}
 	if err := f.out.protect(func() []string { return f.inputs(paths) }); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	checker, err := f.rules.newChecker(cmd.Context())
 	if err != nil {
 		return err

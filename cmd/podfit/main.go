@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	_ "github.com/podfit/podfit/cmd/podfit/early" // starts the process that renders
 )
 
 // repeatGrace is how long further signals count as the first: a parent process often forwards the one that the

@@ -53,7 +53,6 @@ The status is then 1 if a pod is left behind.`,
 }
 
 func (f *probeFlags) probe(cmd *cobra.Command, args []string) error {
-	render.Anticipate(args)
 	if f.format != "text" && f.format != "json" {
 		return result.BadInput("", 0, "-o %s: use text or json", f.format)
 	}

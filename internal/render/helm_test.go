@@ -1,11 +1,14 @@
 package render
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 )
 
 func widgetCRD(group string) string {
@@ -62,6 +65,22 @@ func TestTextAfterASeparatorStartsADocument(t *testing.T) {
 	byTemplate, err := chart.Prepare(nil, Options{}).Render(t.Context(), nil, nil)
 	require.NoError(t, err)
 	assert.Equal(t, docs, byTemplate["c/templates/t.yaml"])
+}
+
+func TestOutputIsSplitAsHelmSplitsIt(t *testing.T) {
+	pieces := []string{"---", "-", "\n", "\n", "\r\n", " ", "\t", "a: b", "# c", "..."}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		var text strings.Builder
+		for range random.IntN(12) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		got := map[string]string{}
+		for i, doc := range splitOutput("", text.String()) {
+			got[fmt.Sprint("manifest-", i)] = string(doc.YAML)
+		}
+		require.Equal(t, releaseutil.SplitManifests(text.String()), got, "%q", &text)
+	}
 }
 
 func TestSetFileAndSetLiteralComeLast(t *testing.T) {

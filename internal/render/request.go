@@ -13,12 +13,13 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/podfit/podfit/internal/render/worker"
+	"github.com/podfit/podfit/internal/render/worker/launch"
 	"github.com/podfit/podfit/internal/result"
 )
 
 // child loads and renders all charts and kustomizations. Neither Go's templates nor kustomize can be interrupted, so
 // only a process can be held to limits.
-var child = worker.New[request, answer]("podfit-render-worker",
+var child = worker.New[request, answer](launch.Renderer,
 	worker.Limits{Time: maxRenderTime, Memory: maxRenderMemory, Stack: maxRenderStack})
 
 //nolint:gochecknoinits // Only init runs before the tests of a program that imports the harness.
@@ -139,7 +140,7 @@ func ask(ctx context.Context, q request) (answer, error) {
 	return a, nil
 }
 
-// asBadInput lays what the child reported at the file's door, unless it names a file of its own.
+// asBadInput blames the file for what the child reported, unless it names a file of its own.
 func asBadInput(file string, err error) error {
 	if f, reported := errors.AsType[*failure](err); reported {
 		return cmp.Or(f.Unwrap(), result.BadInput(file, 0, "%s", strings.TrimSpace(f.Text)))

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"regexp"
-	"slices"
-	"sort"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
@@ -100,14 +98,19 @@ func (c *loadedChart) nameTemplates(chart *helmchart.Chart, paths map[string]str
 }
 
 // splitOutput cuts a template's output where Helm does, which unlike YAML takes `---text` for a separator.
-func splitOutput(file, text string) []Document {
-	parts := releaseutil.SplitManifests(text)
-	names := slices.Collect(maps.Keys(parts))
-	sort.Sort(releaseutil.BySplitManifestsOrder(names))
-	docs := make([]Document, len(names))
-	for i, name := range names {
-		docs[i] = Document{File: file, YAML: []byte(parts[name])}
+// Helm's SplitManifests does the same with a regular expression, which is too slow for the probe's many renders.
+func splitOutput(file, text string) (docs []Document) {
+	add := func(part string) {
+		if part = strings.TrimLeftFunc(part, unicode.IsSpace); part != "" {
+			docs = append(docs, Document{File: file, YAML: []byte(part)})
+		}
 	}
+	rest := strings.TrimPrefix(strings.TrimLeftFunc(text, unicode.IsSpace), "---")
+	for at := strings.Index(rest, "\n---"); at >= 0; at = strings.Index(rest, "\n---") {
+		add(rest[:at+1])
+		rest = rest[at+len("\n---"):]
+	}
+	add(rest)
 	return docs
 }
 

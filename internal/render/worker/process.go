@@ -3,18 +3,18 @@ package worker
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/rpc"
 	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/podfit/podfit/internal/render/worker/launch"
 )
 
 // maxStartTime is far above what a start takes on a busy machine.
@@ -22,14 +22,15 @@ const maxStartTime = time.Minute
 
 // process is the parent's side of one child.
 type process struct {
-	cmd *exec.Cmd
+	child *launch.Child
 	// client is set once ready is closed.
 	client       *rpc.Client
 	ready, ended chan struct{}
 	// stopped is set if the parent ended it on purpose, and killed if the parent ended it at all.
 	stopped, killed atomic.Bool
-	// fatal is the line with which it gave up. It may be read once ended is closed.
+	// fatal is the line with which it gave up. It and state may be read once ended is closed.
 	fatal string
+	state *os.ProcessState
 
 	lock    sync.Mutex
 	calls   map[uint64]*call
@@ -52,37 +53,20 @@ type pipes struct {
 }
 
 func start(name string) (*process, error) {
-	p := &process{ready: make(chan struct{}), ended: make(chan struct{}), calls: map[uint64]*call{}}
-	if err := p.start(name); err != nil {
+	child, err := launch.Start(name)
+	if err != nil {
 		return nil, fmt.Errorf("%w to start: %w", ErrFailed, err)
 	}
-	return p, nil
-}
-
-func (p *process) start(name string) error {
-	path, err := executable()
-	if err != nil {
-		return err
-	}
-	p.cmd = exec.Command(path, name)
-	// The collector is off until the child serves. With cgo, each of glibc's arenas would count toward the limit.
-	p.cmd.Env = append(os.Environ(), "GOGC=off", "MALLOC_ARENA_MAX=1")
-	stdin, inErr := p.cmd.StdinPipe()
-	stdout, outErr := p.cmd.StdoutPipe()
-	stderr, errErr := p.cmd.StderrPipe()
-	p.cmd.Err = errors.Join(p.cmd.Err, inErr, outErr, errErr) // Start returns it, and closes the other pipes
-	if err := p.cmd.Start(); err != nil {
-		return err
-	}
+	p := &process{child: child, ready: make(chan struct{}), ended: make(chan struct{}), calls: map[uint64]*call{}}
 	go func() {
 		// In a user's test binary, other packages may print before the child takes over.
-		for output := bufio.NewReader(stdout); ; {
+		for output := bufio.NewReader(child.Stdout); ; {
 			line, err := output.ReadString('\n')
 			if err != nil {
 				return
 			}
 			if strings.HasSuffix(line, greeting) {
-				p.client = rpc.NewClient(pipes{output, stdin})
+				p.client = rpc.NewClient(pipes{output, child.Stdin})
 				close(p.ready)
 				return
 			}
@@ -90,22 +74,11 @@ func (p *process) start(name string) error {
 	}()
 	go func() {
 		defer close(p.ended)
-		p.listen(stderr)
-		_ = p.cmd.Wait() // ProcessState tells
+		p.listen(child.Stderr)
+		p.state, _ = child.Wait() // only an error's detail is lost
+		child.Close()
 	}()
-	return nil
-}
-
-// executable names the running binary, even if its file has been replaced since, where the system allows.
-func executable() (string, error) {
-	const self = "/proc/self/exe"
-	path, err := os.Executable()
-	if running, selfErr := os.Stat(self); selfErr == nil {
-		if named, err := os.Stat(path); err != nil || !os.SameFile(running, named) {
-			return self, nil
-		}
-	}
-	return path, err
+	return p, nil
 }
 
 var fatalLine = regexp.MustCompile(`^(fatal error|panic|runtime/cgo): `)
@@ -188,7 +161,7 @@ func (p *process) stop() {
 // kill returns once the child has ended.
 func (p *process) kill() {
 	p.killed.Store(true)
-	_ = p.cmd.Process.Kill() // it may have ended already
+	_ = p.child.Kill() // it may have ended already
 	<-p.ended
 }
 
@@ -222,5 +195,5 @@ func size(bytes int) string {
 }
 
 func (p *process) describeEnd() string {
-	return strings.TrimSuffix(p.cmd.ProcessState.String()+", "+p.fatal, ", ")
+	return strings.TrimSuffix(p.state.String()+", "+p.fatal, ", ")
 }

@@ -123,7 +123,7 @@ func TestARunawayIsStoppedAndTheNextCallServed(t *testing.T) {
 			if order != "spin" { // which a busy machine may not have begun
 				assert.Equal(t, "in "+order, limit.At)
 			}
-			assert.NotNil(t, w.current.cmd.ProcessState, "the child has ended")
+			assert.NotNil(t, w.current.state, "the child has ended")
 
 			w.Time = testLimits.Time
 			_, err = w.Call(t.Context(), 2, "")
@@ -187,7 +187,7 @@ func TestAChildThatWasKilledIsReplaced(t *testing.T) {
 	w := newWorker(t)
 	first, err := w.Call(t.Context(), 1, "")
 	require.NoError(t, err)
-	require.NoError(t, w.current.cmd.Process.Kill())
+	require.NoError(t, w.current.child.Kill())
 	second, err := w.Call(t.Context(), 1, "")
 	require.NoError(t, err)
 	assert.NotEqual(t, first, second)
@@ -198,7 +198,7 @@ func TestABusyChildEndsWithItsParent(t *testing.T) {
 	if os.Getenv(asParent) != "" {
 		w := newWorker(t)
 		go w.Call(t.Context(), 1, "spin") //nolint:errcheck // It never returns.
-		fmt.Println(awaitPlace(t, w, "in spin").cmd.Process.Pid)
+		fmt.Println(awaitPlace(t, w, "in spin").child.Pid)
 		time.Sleep(testLimits.Time)
 	}
 	if runtime.GOOS != "linux" {
