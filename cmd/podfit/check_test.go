@@ -72,6 +72,9 @@ func TestCheckFlagsDecideTheStatus(t *testing.T) {
 		{"chart absent", result.ExitBadInput, "absent"},
 		{"chart --nodes absent", result.ExitBadInput, "absent"},
 		{"chart --namespace Team", result.ExitBadInput, `"Team" is not a namespace's name`},
+		{"chart --set-literal nodeSelector.pool=a,b=c", result.ExitFailed, "a,b=c"},
+		{"chart --set-file nodeSelector.pool=ssd.yaml", result.ExitFailed, "invalid-field"},
+		{"- --set-file a=-", result.ExitBadInput, "standard input cannot hold both"},
 		{"- -f -", result.ExitBadInput, "standard input cannot hold both"},
 	} {
 		status, stdout, stderr := runCheckLine(t, step.line)

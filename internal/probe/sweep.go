@@ -104,7 +104,9 @@ func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
 func (p *prober) sweep(ctx context.Context, v *variant, attempts []*attempt) []*outcome {
 	outcomes := slices.Concat(each(v.independent(attempts), func(group []*attempt) []*outcome { return p.testGroup(ctx, v, group) })...)
 	slices.SortStableFunc(outcomes, func(a, b *outcome) int { return a.key.number - b.key.number })
-	p.checkSchema(ctx, v, slices.DeleteFunc(slices.Clone(outcomes), func(o *outcome) bool { return len(o.reached) == 0 || o.troubled() }))
+	p.checkSchema(ctx, v, slices.DeleteFunc(slices.Clone(outcomes), func(o *outcome) bool {
+		return len(o.reached) == 0 || o.troubled()
+	}))
 	return outcomes
 }
 

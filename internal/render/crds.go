@@ -2,6 +2,8 @@ package render
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"strings"
@@ -52,6 +54,30 @@ func (d definition) apis() (apis []string) {
 		add(d.Spec.Version)
 	}
 	return apis
+}
+
+// OwnAPIs lists the API versions that installing the charts among the paths adds through their crds/ folders.
+func OwnAPIs(ctx context.Context, paths []string, opts Options) (apis []string, err error) {
+	sources, discoverErr := Discover(paths)
+	values, valuesErr := opts.MergedValues()
+	if err := cmp.Or(discoverErr, valuesErr); err != nil {
+		return nil, err
+	}
+	for _, source := range sources {
+		if source.Kind != HelmChart {
+			continue
+		}
+		chart, err := OpenChart(ctx, source.Path, opts)
+		if err != nil {
+			return nil, err
+		}
+		own, err := chart.ask(ctx, request{Step: ownAPIsStep, Values: values}, nil)
+		if err != nil {
+			return nil, asBadInput(chart.Path, err)
+		}
+		apis = append(apis, own.APIs...)
+	}
+	return apis, nil
 }
 
 // ownAPIs lists what crds/ adds, in the chart and in the subcharts that are on. Helm installs those before it asks

@@ -39,7 +39,10 @@ func (c *loadedChart) prepare(values map[string]any, r release) (*preparedChart,
 	for _, object := range r.Installed {
 		restoreEmpty(object)
 	}
-	caps.APIVersions = slices.Concat(caps.APIVersions, c.ownAPIs(p.chart), p.installed.apis())
+	caps.APIVersions = slices.Concat(caps.APIVersions, p.installed.apis())
+	if !r.SkipCRDs {
+		caps.APIVersions = append(caps.APIVersions, c.ownAPIs(p.chart)...)
+	}
 	scope := func(skipSchema bool) (common.Values, error) {
 		return commonutil.ToRenderValuesWithSchemaValidation(p.chart, values, r.ReleaseOptions, caps, skipSchema)
 	}
@@ -98,7 +101,8 @@ func (p *preparedChart) execute(
 		return ""
 	}
 	scope := maps.Clone(p.scope)
-	scope["Values"] = common.Values(copyTable(p.subcharts.apply(p.values, changes))) // templates may change their values
+	// Templates may change their values.
+	scope["Values"] = common.Values(copyTable(p.subcharts.apply(p.values, changes)))
 	files, err := engine.Engine{CustomTemplateFuncs: funcs}.
 		RenderWithContext(context.Background(), narrow(p.chart, only), scope)
 	if err == nil {

@@ -56,7 +56,9 @@ func TestOwnCRDsAreInCapabilities(t *testing.T) {
 }
 
 func TestTextAfterASeparatorStartsADocument(t *testing.T) {
-	inFolder(t, map[string]string{"c/Chart.yaml": chartfile("c"), "c/templates/t.yaml": configMap("a") + "---" + configMap("b")})
+	inFolder(t, map[string]string{
+		"c/Chart.yaml": chartfile("c"), "c/templates/t.yaml": configMap("a") + "---" + configMap("b"),
+	})
 	chart, err := LoadChart(t.Context(), "c")
 	require.NoError(t, err)
 	docs, err := chart.Render(t.Context(), Options{})

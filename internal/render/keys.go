@@ -93,7 +93,8 @@ func (r *randomness) reissue(certPEM, issuerKeyPEM string, own ed25519.PrivateKe
 	}
 	cert.SerialNumber, cert.SignatureAlgorithm = new(big.Int).SetBytes(own.Seed()[:16]), x509.PureEd25519
 	cert.NotBefore, cert.NotAfter = r.now(), r.now().Add(cert.NotAfter.Sub(cert.NotBefore).Round(time.Hour))
-	der, err := x509.CreateCertificate(rand.Reader, cert, &x509.Certificate{RawSubject: cert.RawIssuer}, cert.PublicKey, signer)
+	issuer := &x509.Certificate{RawSubject: cert.RawIssuer}
+	der, err := x509.CreateCertificate(rand.Reader, cert, issuer, cert.PublicKey, signer)
 	if err != nil {
 		return certPEM
 	}

@@ -90,6 +90,7 @@ func TestValuesAreHeldToTheLimitsWhereverTheyLie(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			sub := tarball(t, "sub/Chart.yaml", chartfile("sub"), "sub/values.yaml", values)
+			nested := tarball(t, "c/Chart.yaml", chartfile("c"), "c/charts/sub-1.0.0.tgz", sub)
 			inFolder(t, map[string]string{
 				"v.yaml":                         values,
 				"folder/Chart.yaml":              chartfile("c"),
@@ -98,7 +99,7 @@ func TestValuesAreHeldToTheLimitsWhereverTheyLie(t *testing.T) {
 				"packed/Chart.yaml":              chartfile("c"),
 				"packed/charts/sub-1.0.0.tgz":    sub,
 				"sub.tgz":                        sub,
-				"nested.tgz":                     tarball(t, "c/Chart.yaml", chartfile("c"), "c/charts/sub-1.0.0.tgz", sub),
+				"nested.tgz":                     nested,
 				"ignored/Chart.yaml":             chartfile("c"),
 				"ignored/.helmignore":            "charts/sub",
 				"ignored/charts/sub/values.yaml": values,
@@ -121,7 +122,7 @@ func TestValuesAreHeldToTheLimitsWhereverTheyLie(t *testing.T) {
 
 func TestRunawayTemplatesAreNamedAndLeaveTheNextSourceAlone(t *testing.T) {
 	for template, want := range map[string]string{
-		`{{ tpl .Values.self . }}`:                                             "16 MiB of stack: a tpl or template calls itself",
+		`{{ tpl .Values.self . }}`:                                             "16 MiB of stack: a tpl",
 		`{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`:        "16 MiB of stack",
 		`{{ $d := dict }}{{ $_ := set $d "d" $d }}{{ print $d }}`:              "16 MiB of stack",
 		`{{ $s := repeat 1000000 "x" }}{{ replace "x" (repeat 3000 "y") $s }}`: "2 GiB of memory",

@@ -51,7 +51,8 @@ func load(from origin) (*loadedChart, error) {
 	}
 	if missing := missingSubcharts(loaded); len(missing) > 0 {
 		return nil, result.BadInput(join(from.Path, chartutil.ChartfileName), 0,
-			"subcharts missing from charts/: %s; run `helm dependency build %s`", strings.Join(missing, ", "), from.Path)
+			"subcharts missing from charts/: %s; run `helm dependency build %s`",
+			strings.Join(missing, ", "), from.Path)
 	}
 	c := &loadedChart{path: from.Path, loaded: loaded, templatePaths: map[*common.File]string{}}
 	c.locateTemplates(loaded, from.Path)
@@ -81,7 +82,9 @@ func checkDefaultsDepth(chart *helmchart.Chart, location string) error {
 func missingSubcharts(chart *helmchart.Chart) []string {
 	var missing []string
 	for _, wanted := range chart.Metadata.Dependencies {
-		present := slices.ContainsFunc(chart.Dependencies(), func(sub *helmchart.Chart) bool { return sub.Name() == wanted.Name })
+		present := slices.ContainsFunc(chart.Dependencies(), func(sub *helmchart.Chart) bool {
+			return sub.Name() == wanted.Name
+		})
 		if label := describeDependency(wanted); !present && !slices.Contains(missing, label) {
 			missing = append(missing, label)
 		}

@@ -101,7 +101,10 @@ func removeSwitches(chart *helmchart.Chart, prefix string, switches map[string]h
 }
 
 // addParts walks the processed chart beside the loaded one, whose defaults have had no subchart's merged in.
-func (c *loadedChart) addParts(o *Outline, chart, loaded *helmchart.Chart, location string, scope []string, switches map[string]helmchart.Dependency) {
+func (c *loadedChart) addParts(
+	o *Outline, chart, loaded *helmchart.Chart, location string, scope []string,
+	switches map[string]helmchart.Dependency,
+) {
 	dependency := switches[path.Join(scope...)]
 	part := Part{
 		Name: chart.Name(), Scope: scope, Tags: dependency.Tags,

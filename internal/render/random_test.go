@@ -56,7 +56,8 @@ func TestTheClockMovesOnlyBetweenRevisions(t *testing.T) {
 - {{ ago (now | dateModify "-1h") }}
 - {{ durationRound (now | dateModify "-49h") }}`
 	assert.Equal(t, []string{"Jun 15 12:30:30", "2026-06-15", "1h0m0s", "2d"}, renderList(t, times, Options{}))
-	assert.Equal(t, []string{"Jun 16 13:31:31", "2026-06-16", "1h0m0s", "2d"}, renderList(t, times, Options{Upgrade: true}))
+	assert.Equal(t, []string{"Jun 16 13:31:31", "2026-06-16", "1h0m0s", "2d"},
+		renderList(t, times, Options{Upgrade: true}))
 }
 
 func TestGeneratedSecretsAreWellFormed(t *testing.T) {
@@ -81,8 +82,9 @@ func TestGeneratedSecretsAreWellFormed(t *testing.T) {
 func TestRandomNamesStayAsBaselinesHaveThemUnlessTheyClash(t *testing.T) {
 	inFolder(t, map[string]string{
 		"c/Chart.yaml": chartfile("c"),
-		"c/templates/t.yaml": configMap("a-{{ randAlphaNum 5 }}") + "data: {x: {{ randAlpha 5 }}, z: {{ randAlpha 5 }}}\n---\n" +
-			configMap("b-{{ uuidv4 | trunc 4 }}") + "{{ range until 3 }}---\n" + configMap("c-{{ randAlphaNum 5 }}") + "{{ end }}",
+		"c/templates/t.yaml": configMap("a-{{ randAlphaNum 5 }}") +
+			"data: {x: {{ randAlpha 5 }}, z: {{ randAlpha 5 }}}\n---\n" + configMap("b-{{ uuidv4 | trunc 4 }}") +
+			"{{ range until 3 }}---\n" + configMap("c-{{ randAlphaNum 5 }}") + "{{ end }}",
 	})
 	docs, err := Paths(t.Context(), []string{"c"}, Options{})
 	require.NoError(t, err)

@@ -32,6 +32,8 @@ type Options struct {
 	Upgrade bool
 	// Installed are the objects that the first revision left in the cluster. Templates find them with lookup.
 	Installed []map[string]any
+	// SkipCRDs leaves crds/ out of .Capabilities, as Helm installs none in an upgrade. See OwnAPIs.
+	SkipCRDs bool
 
 	ValuesFiles []string
 	Values      map[string]any

@@ -50,6 +50,7 @@ const (
 	loadStep
 	renderStep
 	outlineStep
+	ownAPIsStep
 	preparedValuesStep
 	preparedRenderStep
 )
@@ -90,6 +91,7 @@ type answer struct {
 	Documents  []Document
 	ByTemplate map[string][]Document
 	Outline    *Outline
+	APIs       []string
 	Values     map[string]any
 	Subcharts  subcharts
 }

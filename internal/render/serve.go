@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/utils/lru"
 
 	"github.com/podfit/podfit/internal/result"
@@ -60,6 +61,10 @@ func take(q request, at func(string)) (a answer, err error) {
 		a.Documents, err = chart.template(q.Values, q.Release, at)
 	case outlineStep:
 		a.Outline, err = chart.outline(q.Values)
+	case ownAPIsStep:
+		enabled := cloneChart(chart.loaded)
+		err = chartutil.ProcessDependencies(enabled, q.Values)
+		a.APIs = chart.ownAPIs(enabled)
 	case preparedValuesStep, preparedRenderStep:
 		return chart.takePrepared(q, at)
 	}

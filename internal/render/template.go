@@ -27,6 +27,7 @@ type release struct {
 	APIVersions          []string
 	Installed            []map[string]any
 	SkipSchemaValidation bool
+	SkipCRDs             bool
 }
 
 func (o Options) release() release {
@@ -39,7 +40,7 @@ func (o Options) release() release {
 			IsUpgrade: o.Upgrade,
 		},
 		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions, Installed: o.Installed,
-		SkipSchemaValidation: o.SkipSchemaValidation,
+		SkipSchemaValidation: o.SkipSchemaValidation, SkipCRDs: o.SkipCRDs,
 	}
 	if o.Upgrade {
 		r.Revision++

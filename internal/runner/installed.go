@@ -1,13 +1,16 @@
 package runner
 
 import (
+	"context"
+	"slices"
+
 	"github.com/podfit/podfit/internal/manifest"
 	"github.com/podfit/podfit/internal/placement/lifecycle"
+	"github.com/podfit/podfit/internal/render"
 )
 
-// installed lists what the install leaves for the templates of an upgrade to look up, once it has been rendered.
-// Argo CD renders with no cluster, so its templates find nothing.
-func (p *Prepared) installed() []map[string]any {
+// addInstalled shows the templates of an upgrade what the install left in the cluster. Argo CD's look up nothing.
+func (p *Prepared) addInstalled(ctx context.Context, opts *render.Options) error {
 	helm, isHelm := lifecycle.For(p.Installer, p.release).(lifecycle.Helm)
 	if !isHelm {
 		return nil
@@ -18,11 +21,12 @@ func (p *Prepared) installed() []map[string]any {
 			exists[o] = step.Action != lifecycle.Delete
 		}
 	}
-	var objects []map[string]any
 	for _, o := range p.release {
 		if exists[o] {
-			objects = append(objects, o.Object)
+			opts.Installed = append(opts.Installed, o.Object)
 		}
 	}
-	return objects
+	apis, err := render.OwnAPIs(ctx, p.Source, render.Options{ValuesFiles: p.ValuesFiles, Values: p.Values})
+	opts.APIVersions, opts.SkipCRDs = slices.Concat(opts.APIVersions, apis), true
+	return err
 }

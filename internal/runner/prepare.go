@@ -87,10 +87,16 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 }
 
 func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, values map[string]any, upgrade bool) (check.Examined, error) {
-	examined, err := r.Checker.Examine(ctx, source, render.Options{
+	opts := render.Options{
 		ReleaseName: p.ReleaseName, Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions,
-		ValuesFiles: p.ValuesFiles, Values: values, Upgrade: upgrade, Installed: p.installed(),
-	}, p.given, p.nodes())
+		ValuesFiles: p.ValuesFiles, Values: values, Upgrade: upgrade,
+	}
+	if upgrade {
+		if err := p.addInstalled(ctx, &opts); err != nil {
+			return check.Examined{}, err
+		}
+	}
+	examined, err := r.Checker.Examine(ctx, source, opts, p.given, p.nodes())
 	p.ruleErr = cmp.Or(p.ruleErr, examined.RuleErr)
 	return examined, err
 }

@@ -124,8 +124,9 @@ func unfinished(lines []string, stop int) int {
 func unclosed(lines []string, stop int) int {
 	// The added word ends a list that is cut off after a comma.
 	open := enclosing(append(slices.Clone(lines[:min(stop-1, len(lines))]), "x"))
-	if open.line == 0 || open.line > len(lines) ||
-		open.cause != "found unexpected end of stream" && !strings.HasPrefix(open.cause, "did not find expected ',' or") {
+	isOpen := open.cause == "found unexpected end of stream" ||
+		strings.HasPrefix(open.cause, "did not find expected ',' or")
+	if !isOpen || open.line == 0 || open.line > len(lines) {
 		return 0
 	}
 	key := indentation(lines[open.line-1], " -")

@@ -55,7 +55,7 @@ type pipes struct {
 func start(name string) (*process, error) {
 	child, err := launch.Start(name)
 	if err != nil {
-		return nil, fmt.Errorf("%w to start: %w", ErrFailed, err)
+		return nil, failed("the child process failed to start: %w", err)
 	}
 	p := &process{child: child, ready: make(chan struct{}), ended: make(chan struct{}), calls: map[uint64]*call{}}
 	go func() {
@@ -119,7 +119,7 @@ func (p *process) awaitReady(ctx context.Context) error {
 	case <-p.ready: // the call finds out why it ended
 		return nil
 	default:
-		return fmt.Errorf("%w to start (%s)", ErrFailed, p.describeEnd())
+		return failed("the child process failed to start (%s)", p.describeEnd())
 	}
 }
 

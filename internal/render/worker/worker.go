@@ -14,6 +14,15 @@ import (
 // ErrFailed marks a child that could not be started, or that ended for a reason other than its input.
 var ErrFailed = errors.New("the child process failed")
 
+// failure is ErrFailed, with a cause.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+func (failure) Is(target error) bool { return target == ErrFailed }
+
+func failed(format string, args ...any) error { return failure{fmt.Errorf(format, args...)} }
+
 // Limits bound a child. Time is for one call, Stack for one goroutine, and Memory for the whole process.
 type Limits struct {
 	Time          time.Duration
@@ -141,5 +150,5 @@ func (w *Worker[Q, A]) attempt(ctx context.Context, source uint64, request Q, al
 	case !alone:
 		return none, errUnclear
 	}
-	return none, fmt.Errorf("%w: %w (%s)", ErrFailed, err, p.describeEnd())
+	return none, failed("the child process ended (%s): %w", p.describeEnd(), err)
 }
