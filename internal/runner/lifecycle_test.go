@@ -3,6 +3,8 @@ package runner
 import (
 	"fmt"
 	"testing"
+
+	"github.com/podfit/podfit/internal/result"
 )
 
 const usesHigh = "priorityClassName: high"
@@ -66,6 +68,16 @@ func TestHelmsLifeCycle(t *testing.T) {
 		release: []string{object("v1 Namespace", "other", ""), withMetadata("namespace: other", hook("pre-install", 0, job("j", "")))},
 		fails:   []string{"scheduled Job/j"}, says: []string{"creates it later"},
 	}, {
+		name: "and its ServiceAccount, unless that is a hook too",
+		release: []string{object("v1 ServiceAccount", "late", ""), hook("pre-install", -1, object("v1 ServiceAccount", "early", "")),
+			hook("pre-install", 0, job("a", "", "serviceAccountName: late")), hook("pre-install", 0, job("b", "", "serviceAccountName: early")),
+			deployment("web", "", "serviceAccountName: late")},
+		fails: []string{"scheduled Job/a"}, says: []string{"ServiceAccount/late"},
+	}, {
+		name:    "the next revision's delete hook is placed too",
+		release: []string{web}, next: []string{web, hook("pre-delete", 0, job("j", "", inZone("z")))},
+		rest: upgrade, fails: []string{"scheduled Job/j"},
+	}, {
 		name:    "a hook without pods is deleted before it is made anew",
 		release: []string{hook("pre-install,pre-upgrade", 0, priorityClass("high", 9)), deployment("web", "", usesHigh)},
 		next:    []string{hook("pre-install,pre-upgrade", 0, priorityClass("high", 10)), deployment("web", "", usesHigh)}, rest: upgrade,
@@ -112,6 +124,15 @@ func TestArgoCDsOrder(t *testing.T) {
 		name:    "so does a claim that waits for its first pod",
 		release: []string{inWave(-2, storageClass("s", "disk")), inWave(-1, claim("c", "storageClassName: s")), deployment("web", "", mounts("c"))},
 		fails:   []string{"scheduled Deployment/web"}, says: []string{"PersistentVolumeClaim/c"},
+	}, {
+		name:    "which is not known of a class that the input lacks",
+		release: []string{inWave(-1, claim("c", "")), deployment("web", "", mounts("c"))}, status: result.Skipped,
+	}, {
+		name:    "a Helm hook that Argo CD skips is still placed",
+		release: []string{web, annotated("helm.sh/hook: pre-install, argocd.argoproj.io/hook: Skip", job("j", "", inZone("z")))},
+		fails:   []string{"scheduled Job/j"},
+	}, {
+		name: "nothing passes if Argo CD skips it all", release: []string{argoHook("Skip", job("j", ""))}, status: result.Skipped,
 	}, {
 		name:    "an upgrade hook of Helm's runs at the first sync",
 		release: []string{inWave(1, web), hook("pre-upgrade", 0, job("j", "", beside("web")))},

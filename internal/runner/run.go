@@ -147,7 +147,7 @@ func (c *caseRun) place(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.playScenarios(ctx, !uninstalled)
+	return c.playScenarios(ctx, record, !uninstalled)
 }
 
 // install makes a fresh deployment of the case.

@@ -3,6 +3,8 @@ package runner
 import (
 	"strings"
 	"testing"
+
+	"github.com/podfit/podfit/internal/result"
 )
 
 const (
@@ -61,6 +63,9 @@ func TestADiskIsOnOneNodeAtATime(t *testing.T) {
 		name:    "a ReadWriteMany volume is in no zone",
 		release: []string{strings.Replace(claim("c", ""), "Once", "Many", 1), apart},
 		rest:    `expect: [{pods: "*", minZones: 2, minReady: 2}]`,
+	}, {
+		name: "a cloud disk is not taken to provide one", status: result.Skipped,
+		release: []string{storageClass("s", "ebs.csi.aws.com"), strings.Replace(claim("c", "storageClassName: s"), "Once", "Many", 1), apart},
 	}, {
 		name: "a local-path volume stays on its node", nodes: twoNodesInOneZone,
 		release: []string{storageClass("s", "rancher.io/local-path"), statefulSet("db", claimTemplate("storageClassName: s"))},

@@ -43,7 +43,7 @@ func (r *Runner) prepareUpgrades(ctx context.Context, p *Prepared) error {
 }
 
 // playScenarios lets the install that was just judged serve the first scenario, if it is untouched.
-func (c *caseRun) playScenarios(ctx context.Context, untouched bool) error {
+func (c *caseRun) playScenarios(ctx context.Context, record *placement.Record, untouched bool) error {
 	fresh := func(ctx context.Context) (*deploy.Site, error) {
 		if !untouched {
 			if err := c.install(ctx); err != nil {
@@ -54,7 +54,7 @@ func (c *caseRun) playScenarios(ctx context.Context, untouched bool) error {
 		return c.site, nil
 	}
 	for i, step := range c.Then {
-		stage := scenario.Stage{Fresh: fresh, Pools: c.Pools, RealNodes: c.cluster.StandInImage() != "", Upgraded: c.upgrades[i], LostFields: c.lostFields}
+		stage := scenario.Stage{Fresh: fresh, Pools: c.Pools, RealNodes: c.cluster.StandInImage() != "", Upgraded: c.upgrades[i], LostFields: c.lostFields, Stuck: scenario.Stuck(record)}
 		outcome, err := scenario.Run(ctx, stage, step)
 		if unsupported, isUnsupported := errors.AsType[*placement.UnsupportedError](err); isUnsupported {
 			outcome.Scenario = result.Scenario{Name: step.String(), Status: result.Skipped, Message: unsupported.Reason}

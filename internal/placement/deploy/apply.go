@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -65,7 +66,7 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 		item.Refusal = "the API server would refuse it: " + item.Source.Refusal
 		return nil
 	}
-	if item.Refusal = s.whyNoNamespace(item); item.Refusal != "" {
+	if item.Refusal = cmp.Or(s.whyNoNamespace(item), s.whyNoAccount(item)); item.Refusal != "" {
 		return nil
 	}
 	if spec, _ := shapeOf(item.Object); spec != nil && spec.NodeName != "" || item.scalesDownReferenced() {

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,4 +77,28 @@ func claimsOf(object client.Object) []corev1.PersistentVolumeClaimSpec {
 		}
 	}
 	return claims
+}
+
+// trackAccounts notes which of the release's ServiceAccounts exist. They are not sent to the cluster.
+func (s *Site) trackAccounts(objects []*manifest.Object, exist bool) {
+	for _, object := range objects {
+		if object.GetKind() == "ServiceAccount" {
+			s.accounts[workloadOf(object)] = exist
+		}
+	}
+}
+
+// whyNoAccount says that an item's pods name a ServiceAccount of the release that does not exist now, or returns "".
+func (s *Site) whyNoAccount(item *Item) string {
+	spec, _ := shapeOf(item.Object)
+	if spec == nil || item.given || spec.ServiceAccountName == "default" {
+		return ""
+	}
+	account := placement.Workload{Kind: "ServiceAccount", Namespace: item.Namespace, Name: spec.ServiceAccountName}
+	isAccount := func(object *manifest.Object) bool { return workloadOf(object) == account }
+	exists, wasApplied := s.accounts[account]
+	if exists || !slices.ContainsFunc(s.objects, isAccount) || !wasApplied && slices.ContainsFunc(s.Given, isAccount) {
+		return ""
+	}
+	return "the API server refuses its pods, as the release's " + account.String() + " does not exist at that point"
 }

@@ -66,6 +66,15 @@ func (s *Site) setRelease(ctx context.Context, objects []*manifest.Object) (err 
 	for _, item := range s.release {
 		item.isHook = s.installer.IsHook(item.Source)
 	}
+	if _, isArgoCD := s.installer.(lifecycle.ArgoCD); isArgoCD {
+		skipped := only(s.Workloads(), func(item *Item) bool { return lifecycle.IsSkipped(item.Source) })
+		for _, item := range skipped {
+			s.note(item, "is not created by Argo CD, as its hook is Skip")
+		}
+		if len(skipped) == len(s.Workloads()) {
+			return placement.Unsupported("Argo CD skips every workload of the release")
+		}
+	}
 	return s.createImplied(ctx, s.release)
 }
 

@@ -64,6 +64,7 @@ type Site struct {
 	objects    []*manifest.Object
 	release    []*Item
 	live       map[placement.Workload][]*Item // by the object of the input that they are made of
+	accounts   map[placement.Workload]bool    // whether each of the release's ServiceAccounts exists
 	namespaces sets.Set[string]               // those that exist whatever the release does
 	roots      map[types.UID]*Item
 	removed    map[types.UID]int    // how many pods the site had had when each root was removed
@@ -82,6 +83,7 @@ func Open(ctx context.Context, opts Options) (*Site, error) {
 	s := &Site{
 		Options: opts, watcher: watcher, realNames: map[string]string{}, roots: map[types.UID]*Item{},
 		live: map[placement.Workload][]*Item{}, provisioner: &volumes.Provisioner{Client: opts.API.Client},
+		accounts:   map[placement.Workload]bool{},
 		namespaces: sets.New(opts.Namespace, metav1.NamespaceDefault, metav1.NamespaceSystem),
 		removed:    map[types.UID]int{}, stuck: map[types.UID]string{}, notes: sets.New[string](), notApplied: sets.New[string](),
 	}

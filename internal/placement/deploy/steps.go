@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/placement/lifecycle"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
@@ -29,8 +30,10 @@ func (s *Site) run(ctx context.Context, steps []lifecycle.Step, stopsWhenUnready
 		var err error
 		switch step.Action {
 		case lifecycle.Apply:
+			s.trackAccounts(step.Objects, true)
 			err = s.applyAll(ctx, items)
 		case lifecycle.Delete:
+			s.trackAccounts(step.Objects, false)
 			err = s.deleteAll(ctx, step.Objects)
 		default:
 			err = s.wait(ctx, step.Action, items)
@@ -43,7 +46,9 @@ func (s *Site) run(ctx context.Context, steps []lifecycle.Step, stopsWhenUnready
 			return nil
 		}
 		if step.Action == lifecycle.WaitHealthy {
-			if cause := s.whyUnhealthy(items); cause != "" {
+			if cause, err := s.whyUnhealthy(items, s.placesPods(steps[i+1:])); err != nil {
+				return err
+			} else if cause != "" {
 				s.neverApply(steps[i+1:], "Argo CD never gets to its wave, as "+cause)
 				return nil
 			}
@@ -81,28 +86,35 @@ func (s *Site) wait(ctx context.Context, action lifecycle.Action, items []*Item)
 }
 
 // whyUnhealthy names an object that keeps Argo CD in a wave, or returns "".
-func (s *Site) whyUnhealthy(wave []*Item) string {
+func (s *Site) whyUnhealthy(wave []*Item, podsFollow bool) (string, error) {
 	for _, item := range wave {
 		if item.UID == "" || item.Kind == "CronJob" {
 			continue
 		}
 		if s.Backlog(item) > 0 || len(s.unstartedPods(item)) > 0 || len(s.shortfallsOf(func(i *Item) bool { return i == item })) > 0 {
-			return fmt.Sprintf("%s of an earlier wave does not become healthy", item)
+			return fmt.Sprintf("%s of an earlier wave does not become healthy", item), nil
 		}
-		if s.waitsForConsumer(item) {
-			return fmt.Sprintf("%s of an earlier wave stays Pending until a pod uses it", item)
+		switch class := s.classOfUnbound(item); {
+		case class == nil || !podsFollow:
+		case s.State.Root(class) != "":
+			return fmt.Sprintf("%s of an earlier wave stays Pending until a pod uses it", item), nil
+		default:
+			return "", placement.Unsupported("%s is in an earlier wave than its pods, which Argo CD gets past only if its "+
+				"StorageClass binds immediately; list that class under `given`", item)
 		}
 	}
-	return ""
+	return "", nil
 }
 
-// waitsForConsumer is true only of a class that the input defines: how any other binds is not known.
-func (s *Site) waitsForConsumer(item *Item) bool {
-	classes := settle.Named[*storagev1.StorageClass](s.State)
-	return slices.ContainsFunc(settle.Under[*corev1.PersistentVolumeClaim](s.State, item.UID), func(claim *corev1.PersistentVolumeClaim) bool {
-		class := classes[client.ObjectKey{Name: volume.GetPersistentVolumeClaimClass(claim)}]
-		return claim.UID == item.UID && claim.Status.Phase != corev1.ClaimBound && class != nil && s.State.Root(class) != ""
-	})
+// classOfUnbound returns the StorageClass of an item that is a PersistentVolumeClaim with no volume yet, or nil.
+func (s *Site) classOfUnbound(item *Item) *storagev1.StorageClass {
+	for _, claim := range settle.Under[*corev1.PersistentVolumeClaim](s.State, item.UID) {
+		if claim.UID == item.UID && claim.Status.Phase != corev1.ClaimBound {
+			name := client.ObjectKey{Name: volume.GetPersistentVolumeClaimClass(claim)}
+			return settle.Named[*storagev1.StorageClass](s.State)[name]
+		}
+	}
+	return nil
 }
 
 func (s *Site) neverApply(steps []lifecycle.Step, reason string) {

@@ -34,9 +34,16 @@ type ArgoCD struct {
 	AlsoHelm bool
 }
 
+// hasArgoCDOrder is false for a Helm hook that Argo CD is told to skip, which shows that Helm installs the chart too.
 func hasArgoCDOrder(o *manifest.Object) bool {
+	if IsSkipped(o) {
+		return !Helm{}.IsHook(o)
+	}
 	return o.Annotation(argoHook) != "" || o.Annotation(argoWave) != ""
 }
+
+// IsSkipped reports whether Argo CD is told not to create the object.
+func IsSkipped(o *manifest.Object) bool { return o.Annotation(argoHook) == "Skip" }
 
 // IsHook is true also for an object that Argo CD skips.
 func (ArgoCD) IsHook(o *manifest.Object) bool {
@@ -76,7 +83,7 @@ func (a ArgoCD) Uninstall(objects []*manifest.Object) (before, after []Step) {
 func (a ArgoCD) LaterHooks(objects []*manifest.Object) [][]Step {
 	later := [][]Step{a.waves(a.inPhase(objects, "SyncFail"))}
 	if a.AlsoHelm {
-		forHelm := only(objects, func(o *manifest.Object) bool { return o.Annotation(argoHook) == "" })
+		forHelm := only(objects, func(o *manifest.Object) bool { return o.Annotation(argoHook) == "" || IsSkipped(o) })
 		later = append(later, helmHooks(forHelm, release.HookTest),
 			helmHooks(forHelm, release.HookPreRollback, release.HookPostRollback))
 	}

@@ -122,6 +122,33 @@ func (p *play) upgrade(ctx context.Context) error {
 	if updated == 0 && len(p.skipped) > 0 && len(p.blockers) == 0 {
 		return placement.Unsupported("%s is left out, as %s", p.skipped[0].What, p.skipped[0].Reason)
 	}
+	if len(p.blockers) > 0 {
+		return nil
+	}
+	return p.runLaterHooks(ctx)
+}
+
+// runLaterHooks fails the upgrade's revision on a test, rollback or delete hook that could not run.
+func (p *play) runLaterHooks(ctx context.Context) error {
+	mark := p.site.Mark()
+	if _, _, err := p.site.RunLaterHooks(ctx); err != nil {
+		return err
+	}
+	record, err := p.site.Since(ctx, mark)
+	if err != nil {
+		return err
+	}
+	lacking := wants(record)
+	for _, item := range p.site.Refused() {
+		lacking = append(lacking, want{item.Workload, "is not created", item.Refusal})
+	}
+	for _, w := range lacking {
+		if !slices.Contains(p.stage.Stuck, w.workload) {
+			p.failures = append(p.failures, result.Failure{
+				Check: result.CheckScheduled, Workload: w.workload.String(), Fix: roomFix, Message: "after the upgrade, " + w.String(),
+			})
+		}
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/placement"
 	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/expect"
 	"github.com/podfit/podfit/internal/pool"
@@ -24,6 +25,8 @@ type Stage struct {
 	RealNodes bool
 	// Upgraded is the release that an upgrade installs.
 	Upgraded []*manifest.Object
+	// Stuck are the workloads that lacked pods at the install already.
+	Stuck []placement.Workload
 	// LostFields returns the scheduling fields that an operator has not carried to its pods.
 	LostFields func() []result.Failure
 }

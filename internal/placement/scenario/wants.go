@@ -18,6 +18,15 @@ func (w want) String() string {
 	return fmt.Sprintf("a pod of %s %s: %s", w.workload, w.state, w.reason)
 }
 
+// Stuck returns the workloads of a record that lack pods.
+func Stuck(record *placement.Record) []placement.Workload {
+	var stuck []placement.Workload
+	for _, w := range wants(record) {
+		stuck = append(stuck, w.workload)
+	}
+	return stuck
+}
+
 // wants gives the first cause for each workload that has Pending or uncreated pods.
 func wants(record *placement.Record) []want {
 	var all []want

@@ -5,6 +5,7 @@ package storage
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,6 +46,14 @@ func TopologyKey(class *storagev1.StorageClass, claim *corev1.PersistentVolumeCl
 		return ""
 	}
 	return corev1.LabelTopologyZone
+}
+
+// MayRefuse reports whether a claim asks a disk or a node's folder for a file system that many nodes write to. Most
+// set-ups of those provisioners make no such volume.
+func MayRefuse(class *storagev1.StorageClass, claim *corev1.PersistentVolumeClaim) bool {
+	name := Provisioner(class)
+	return (diskOfOneZone.MatchString(name) || strings.Contains(name, "local-path")) &&
+		slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && !volumeutil.CheckPersistentVolumeClaimModeBlock(claim)
 }
 
 // isZoneRedundant spots Azure's disks that are replicated over a region.

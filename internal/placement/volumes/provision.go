@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/podfit/podfit/internal/placement"
+
 	"github.com/podfit/podfit/internal/placement/storage"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,6 +61,12 @@ func (p *Provisioner) React(ctx context.Context, state *settle.State) (string, e
 		}
 		if needed == nil {
 			continue
+		}
+		if pv, isVolume := needed.(*corev1.PersistentVolume); isVolume {
+			if class := stock.classes[client.ObjectKey{Name: pv.Spec.StorageClassName}]; storage.MayRefuse(class, claim) {
+				return "", placement.Unsupported("PersistentVolumeClaim %s is ReadWriteMany, which %s does not provide by default",
+					claim.Name, storage.Provisioner(class))
+			}
 		}
 		if err := p.Client.Create(ctx, needed); client.IgnoreAlreadyExists(err) != nil {
 			return "", fmt.Errorf("provisioning for claim %s: %w", claim.Name, err)
