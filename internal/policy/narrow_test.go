@@ -20,7 +20,10 @@ import (
 var (
 	podValue    = rapid.SampledFrom([]string{"x", "y"})
 	podLabels   = rapid.MapOfN(rapid.SampledFrom([]string{"a", "b"}), podValue, 1, 2)
-	podSelector = selectors(rapid.SampledFrom([]string{"a", "a", "a", "b", "job-name", "rollouts-pod-template-hash", zone}), podValue)
+	podSelector = selectors(rapid.SampledFrom([]string{
+		"a", "a", "a", "b", "job-name", "rollouts-pod-template-hash", zone,
+	}), podValue)
+	nodeKey     = rapid.SampledFrom([]string{"a", "b", corev1.LabelOSStable, zone})
 	objectName  = rapid.SampledFrom([]string{"p", "q", "r", "s"})
 	namespace   = rapid.SampledFrom([]string{"default", "default", "default", "other"})
 	topologyKey = rapid.SampledFrom([]string{corev1.LabelHostname, corev1.LabelHostname + "s", corev1.LabelFailureDomainBetaZone, "a"})
@@ -47,7 +50,7 @@ var affinityTerm = rapid.Custom(func(t *rapid.T) corev1.PodAffinityTerm {
 
 var podSpec = rapid.Custom(func(t *rapid.T) corev1.PodSpec {
 	spec := corev1.PodSpec{
-		NodeSelector: rapid.MapOfN(rapid.SampledFrom([]string{"a", "b", corev1.LabelOSStable, zone}), podValue, 0, 2).Draw(t, "nodeSelector"),
+		NodeSelector: rapid.MapOfN(nodeKey, podValue, 0, 2).Draw(t, "nodeSelector"),
 		Tolerations:  rapid.SliceOfN(toleration, 0, 1).Draw(t, "tolerations"),
 	}
 	var affinity corev1.Affinity
@@ -103,7 +106,8 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 		o = resource(kind, name, object{"scaleTargetRef": target, "minReplicas": rapid.IntRange(1, 5).Draw(t, "least"), "maxReplicas": 9})
 	case "ScaledObject":
 		target := object{"name": objectName.Draw(t, "target")}
-		o = resource(kind, name, object{"scaleTargetRef": target, "minReplicaCount": rapid.IntRange(0, 5).Draw(t, "least")})
+		least := rapid.IntRange(0, 5).Draw(t, "least")
+		o = resource(kind, name, object{"scaleTargetRef": target, "minReplicaCount": least})
 	case "workloadRef":
 		o = resource("Rollout", name, object{"workloadRef": object{"kind": "Deployment", "name": objectName.Draw(t, "target")}})
 	case "Namespace":
@@ -126,7 +130,8 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 	case 10, 11, 12:
 		owner := rapid.SampledFrom([]string{"CronJob", "Deployment", "Job", "Rollout"}).Draw(t, "owner")
 		metadata["ownerReferences"] = []metav1.OwnerReference{{
-			APIVersion: apiVersions[owner], Kind: owner, Name: objectName.Draw(t, "owner's name"), UID: "1", Controller: new(true),
+			APIVersion: apiVersions[owner], Kind: owner, Name: objectName.Draw(t, "owner's name"),
+			UID: "1", Controller: new(true),
 		}}
 	}
 	return o

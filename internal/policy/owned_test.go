@@ -20,7 +20,8 @@ func made(kind, name, owner, fields string) string {
 	if kind != "Pod" {
 		spec = "{selector: {matchLabels: {app: a}}, template: {metadata: {labels: {app: a}}, spec: " + spec + "}}"
 	}
-	return "{apiVersion: " + apiVersions[kind] + ", kind: " + kind + ", metadata: {" + metadata + "}, spec: " + spec + "}\n---\n"
+	return "{apiVersion: " + apiVersions[kind] + ", kind: " + kind + ", metadata: {" + metadata +
+		"}, spec: " + spec + "}\n---\n"
 }
 
 func TestOnlyAJudgedOwnerAnswersForAnObject(t *testing.T) {
@@ -65,13 +66,18 @@ func TestOnlyAJudgedOwnerAnswersForAnObject(t *testing.T) {
 			[]string{"allowed-tolerations ReplicaSet/set"},
 		},
 		"a deletionTimestamp": {
-			strings.Replace(made("Pod", "p", "", tolerant), "uid:", "deletionTimestamp: '2026-01-01T00:00:00Z', uid:", 1),
+			strings.Replace(made("Pod", "p", "", tolerant), "uid:",
+				"deletionTimestamp: '2026-01-01T00:00:00Z', uid:", 1),
 			[]string{"allowed-tolerations Pod/p"},
 		},
 		"a DaemonSet's pod": {
-			made("DaemonSet", "db", "", blanket+", "+byPool) + made("Pod", "db-1", "DaemonSet db u-db", blanket+", "+byName), nil,
+			made("DaemonSet", "db", "", blanket+", "+byPool) +
+				made("Pod", "db-1", "DaemonSet db u-db", blanket+", "+byName),
+			nil,
 		},
-		"a made-up DaemonSet": {made("Pod", "db-1", "DaemonSet db u-db", byName), []string{"required-placement Pod/db-1"}},
+		"a made-up DaemonSet": {
+			made("Pod", "db-1", "DaemonSet db u-db", byName), []string{"required-placement Pod/db-1"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string

@@ -22,6 +22,7 @@ _selected(pods) := {workload.ref(pod.object) | some pod in pods; workload.maybe_
 _tolerations(pods) := {[workload.ref(pod.object), each] | some pod in pods; some each in pod.spec.tolerations}
 _covering(budgets, pod) := {budget.metadata.name | some budget in budgets; workload.selected(terms.pod_selector(budget), pod)}
 
+_indexed(pod) := [inventory.budget(key) | key := inventory.budget_keys(pod)[_][_]]
 _elsewhere := {"metadata": {"namespace": "elsewhere"}}
 _scales := [inventory.scale(pod) | some pod in _pods]
 _scanned_scales := scales if scales := _scales with input.review.object as _elsewhere
@@ -36,7 +37,7 @@ pairs := {
 	],
 	"budget_keys": [
 		[name | some pod in _pods; some name in _covering(_budgets, pod)],
-		[name | some pod in _pods; some name in _covering([inventory.budget(key) | key := inventory.budget_keys(pod)[_][_]], pod)],
+		[name | some pod in _pods; some name in _covering(_indexed(pod), pod)],
 	],
 }`
 

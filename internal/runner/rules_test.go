@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,9 +15,11 @@ import (
 
 // ownedBy is a Deployment whose controller is a Deployment.
 func ownedBy(name, owner, fields string) string {
-	return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: " + name + ", ownerReferences: [{apiVersion: apps/v1, " +
-		"kind: Deployment, name: " + owner + ", uid: u, controller: true}]}, spec: {selector: {matchLabels: {app: " + name +
-		"}}, template: {metadata: {labels: {app: " + name + "}}, spec: {containers: [{name: a, image: a}], " + fields + "}}}}"
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment,
+  metadata: {name: %s, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: %s, uid: u, controller: true}]},
+  spec: {selector: {matchLabels: {app: %[1]s}},
+    template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: a, image: a}], %[3]s}}}}`,
+		name, owner, fields)
 }
 
 func TestAMadeUpOwnerKeepsNoWorkloadOutOfACase(t *testing.T) {

@@ -120,8 +120,8 @@ budgets(namespace, subject) := [obj |
 #   `budgets` for a pod in the namespace under review, as sets of keys for `budget`. Its cost does not grow with the
 #   number of budgets, so a rule can ask for each of many pods.
 budget_keys(subject) := [by_labels[object.filter(labels, keys)] |
-	labels := workload.bound_labels(subject)
 	some keys, by_labels in _budget_index
+	labels := workload.bound_labels(subject)
 ]
 
 # METADATA
@@ -132,8 +132,10 @@ budget(key) := _object(_own_namespace, key)
 _budget_index := _budgets_by_labels # regal ignore:pointless-reassignment
 
 _budgets_by_labels[keys][labels] contains [place, version, "PodDisruptionBudget", name] if {
-	some [place, version, "PodDisruptionBudget"] in _drawers(_own_namespace)
-	some name, obj in _shelf(_own_namespace, place)[version].PodDisruptionBudget
+	some place in _places
+	some version, kinds in _shelf(_own_namespace, place)
+	some name, obj in kinds.PodDisruptionBudget
+	["PodDisruptionBudget", name] != _own_kind_and_name
 	labels := object.union_n(array.concat([object.get(obj, ["spec", "selector", "matchLabels"], {})], [{each.key: value} |
 		some each in obj.spec.selector.matchExpressions
 		each.operator == "In"
@@ -143,6 +145,8 @@ _budgets_by_labels[keys][labels] contains [place, version, "PodDisruptionBudget"
 }
 
 _own_namespace := workload.namespace(input.review.object)
+
+_own_kind_and_name := [object.get(input.review.object, path, "") | some path in ["kind", ["metadata", "name"]]]
 
 _object(namespace, [place, version, kind, name]) := obj if {
 	obj := _shelf(namespace, place)[version][kind][name]

@@ -152,25 +152,28 @@ _counted_with_owner(pod) if {
 }
 
 _evictable := [pod |
-	some i, pod in _covered
+	some pod in _covered
 	pod.kind != "DaemonSet"
-	not _covered_scales[i].most == 0
+	not _scaled_to_zero(pod)
 ]
 
-# regal ignore:prefer-set-or-object-rule
-_covered_scales := {i: inventory.scale(pod) | some i, pod in _covered}
+_scaled_to_zero(pod) if {
+	_may_be_zero(pod)
+	inventory.scale(pod).most == 0
+}
+
+_may_be_zero(pod) if {
+	workload.replicas(pod) == 0
+} else := _has_keda
+
+_has_keda if inventory.holds(review.namespace, {"ScaledObject"})
 
 _names := text.list({workload.ref(pod.object) | some pod in _evictable})
 
 # Pods that end do not make room for good, so they are not counted.
 _lasting := [pod | some pod in _covered; not workload.transient(pod)]
 
-_scales := [scale |
-	some i, scale in _covered_scales
-	pod := _covered[i]
-	not workload.transient(pod)
-	not _by_generated_value(review.pod_selector, pod)
-]
+_scales := [inventory.scale(pod) | some pod in _lasting; not _by_generated_value(review.pod_selector, pod)]
 
 # Undefined unless every count is known.
 _total := sum([each.least | some each in _scales]) if {
