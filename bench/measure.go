@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/podfit/podfit/internal/tail"
+	"github.com/podfit/podfit/internal/util/tail"
 )
 
 var errNoPeer = errors.New("the peer is missing")

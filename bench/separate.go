@@ -27,7 +27,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/model/pool"
 )
 
 // controlPlane is etcd, kube-apiserver, kube-scheduler and kube-controller-manager as processes on loopback, the way

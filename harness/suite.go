@@ -10,12 +10,12 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
-	"github.com/podfit/podfit/internal/check"
-	"github.com/podfit/podfit/internal/config"
+	"github.com/podfit/podfit/internal/app/check"
+	"github.com/podfit/podfit/internal/app/runner"
+	"github.com/podfit/podfit/internal/model/config"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/runner"
-	"github.com/podfit/podfit/internal/suite"
 )
 
 // The parts of a Result, with the fields of the JSON report.

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/env"
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 
-	"github.com/podfit/podfit/internal/placement/nodes"
-	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/cluster/nodes"
+	"github.com/podfit/podfit/internal/model/pool"
 )
 
 // Pool is a group of like workers.

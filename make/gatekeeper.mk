@@ -2,7 +2,7 @@
 .PHONY: gatekeeper
 
 gatekeeper: $(TOOLS)/gatekeeper $(TOOLS)/gator $(TOOLS)/gatekeeper.yaml
-	PODFIT_GATEKEEPER_TOOLS=$(abspath $(TOOLS)) $(GO_TEST) -count=1 -v ./internal/gatekeeper/e2e
+	PODFIT_GATEKEEPER_TOOLS=$(abspath $(TOOLS)) $(GO_TEST) -count=1 -v ./internal/app/gatekeeper/e2e
 
 # One module pins both programs.
 $(TOOLS)/gator: $(TOOLS)/gatekeeper

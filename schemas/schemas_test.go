@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/podfit/podfit/internal/baseline"
-	"github.com/podfit/podfit/internal/config"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/lint/baseline"
+	"github.com/podfit/podfit/internal/model/config"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
 )
 
 // readers are the code that each schema describes.
@@ -67,11 +67,11 @@ func inConfig(keys string) string { return "{version: 1, " + keys + "}" }
 
 func TestTheProjectsOwnFilesAreValid(t *testing.T) {
 	for pattern, name := range map[string]string{
-		"../suites/*.suite.yaml":               "suite",
-		"../fixtures/broken/*.suite.yaml":      "suite",
-		"../internal/config/testdata/*.yaml":   "config",
-		"../internal/baseline/testdata/*.json": "baseline",
-		"../internal/report/testdata/*.json":   "report",
+		"../suites/*.suite.yaml":                    "suite",
+		"../fixtures/broken/*.suite.yaml":           "suite",
+		"../internal/model/config/testdata/*.yaml":  "config",
+		"../internal/lint/baseline/testdata/*.json": "baseline",
+		"../internal/report/testdata/*.json":        "report",
 	} {
 		files, err := filepath.Glob(pattern)
 		require.NoError(t, err)

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/baseline"
+	"github.com/podfit/podfit/internal/lint/baseline"
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/result"
 )
 
 // baselineFlags read a baseline, or write one.

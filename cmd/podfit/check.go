@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/check"
-	"github.com/podfit/podfit/internal/config"
-	"github.com/podfit/podfit/internal/pool"
-	"github.com/podfit/podfit/internal/progress"
-	"github.com/podfit/podfit/internal/render"
+	"github.com/podfit/podfit/internal/app/check"
+	"github.com/podfit/podfit/internal/model/config"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/util/progress"
 )
 
 func newCheckCommand() *cobra.Command {

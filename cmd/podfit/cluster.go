@@ -11,11 +11,11 @@ import (
 
 	"github.com/podfit/podfit/harness/embedded"
 	"github.com/podfit/podfit/harness/kind"
-	"github.com/podfit/podfit/internal/pool"
-	"github.com/podfit/podfit/internal/progress"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/runner"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/app/runner"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/util/progress"
 )
 
 const (

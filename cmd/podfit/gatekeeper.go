@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/gatekeeper"
-	"github.com/podfit/podfit/internal/phrase"
-	"github.com/podfit/podfit/internal/progress"
+	"github.com/podfit/podfit/internal/app/gatekeeper"
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/util/phrase"
+	"github.com/podfit/podfit/internal/util/progress"
 )
 
 func newGatekeeperCommand() *cobra.Command {

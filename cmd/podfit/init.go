@@ -13,16 +13,16 @@ import (
 	"github.com/spf13/cobra"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
-	"github.com/podfit/podfit/internal/atomicfile"
-	"github.com/podfit/podfit/internal/check"
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/probe"
-	"github.com/podfit/podfit/internal/progress"
-	"github.com/podfit/podfit/internal/render"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/runner"
-	"github.com/podfit/podfit/internal/scaffold"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/app/check"
+	"github.com/podfit/podfit/internal/app/runner"
+	"github.com/podfit/podfit/internal/app/scaffold"
+	"github.com/podfit/podfit/internal/lint/probe"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/util/atomicfile"
+	"github.com/podfit/podfit/internal/util/progress"
 )
 
 type initFlags struct {

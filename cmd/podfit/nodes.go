@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/podfit/podfit/internal/pool"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/strictyaml"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/strictyaml"
 )
 
 func newNodesCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestNodesImport(t *testing.T) {
-	const file = "../../internal/pool/testdata/gke.json"
+	const file = "../../internal/model/pool/testdata/gke.json"
 	list, err := os.ReadFile(file)
 	require.NoError(t, err)
 	for name, c := range map[string]struct {

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/atomicfile"
-	"github.com/podfit/podfit/internal/progress"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/rule"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/rule"
+	"github.com/podfit/podfit/internal/util/atomicfile"
+	"github.com/podfit/podfit/internal/util/progress"
 )
 
 // output is the flags that say where a report goes and what fails the run.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/baseline"
-	"github.com/podfit/podfit/internal/config"
-	"github.com/podfit/podfit/internal/render"
+	"github.com/podfit/podfit/internal/lint/baseline"
+	"github.com/podfit/podfit/internal/model/config"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/source/render"
 )
 
 // protect refuses an output that would replace one of the inputs, which are files and folders of them. They are

@@ -9,14 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podfit/podfit/internal/config"
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/pool"
-	"github.com/podfit/podfit/internal/probe"
-	"github.com/podfit/podfit/internal/progress"
-	"github.com/podfit/podfit/internal/render"
+	"github.com/podfit/podfit/internal/lint/probe"
+	"github.com/podfit/podfit/internal/model/config"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/util/progress"
 )
 
 type probeFlags struct {

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
-const probeCharts = "../../internal/probe/testdata/"
+const probeCharts = "../../internal/lint/probe/testdata/"
 
 func runWords(t *testing.T, line string) (status int, stdout, stderr string) {
 	t.Helper()

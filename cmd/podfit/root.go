@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/result"
 )
 
 func newRootCommand() *cobra.Command {

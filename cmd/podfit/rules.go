@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/reference"
+	"github.com/podfit/podfit/internal/lint/reference"
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/result"
 )
 
 func newRulesCommand() *cobra.Command {

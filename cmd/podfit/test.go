@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podfit/podfit/internal/progress"
-	"github.com/podfit/podfit/internal/render"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/runner"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/app/runner"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/util/progress"
 )
 
 type testFlags struct {

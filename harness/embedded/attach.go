@@ -9,7 +9,7 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/podfit/podfit/internal/placement/storage"
+	"github.com/podfit/podfit/internal/scheduling/storage"
 )
 
 // attacher stands in for the attach/detach controller: a ReadWriteOnce disk is on one node at a time.

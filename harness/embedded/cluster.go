@@ -23,8 +23,8 @@ import (
 	"sigs.k8s.io/e2e-framework/klient"
 	"sigs.k8s.io/e2e-framework/support"
 
-	"github.com/podfit/podfit/internal/pool"
-	"github.com/podfit/podfit/internal/scratch"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/util/scratch"
 )
 
 // DefaultWorkers is how many workers a new cluster has.

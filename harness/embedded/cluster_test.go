@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/model/pool"
 )
 
 func TestCluster(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 	"go.uber.org/zap/zapcore"
 	"k8s.io/klog/v2"
 
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/tail"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/util/tail"
 )
 
 // Kubernetes logs, and exits, through process-wide state, so these are process-wide too.

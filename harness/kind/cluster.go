@@ -14,11 +14,11 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/e2e-framework/klient"
 	"sigs.k8s.io/e2e-framework/support"
-	"sigs.k8s.io/kind/pkg/cluster"
+	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/nodes"
-	"github.com/podfit/podfit/internal/scratch"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/cluster/nodes"
+	"github.com/podfit/podfit/internal/util/scratch"
 )
 
 // DefaultWorkers is how many workers a new cluster has.
@@ -33,11 +33,11 @@ type Cluster struct {
 	image   string
 	keep    bool
 
-	provider   *cluster.Provider
+	provider   *kindcluster.Provider
 	dir        *scratch.Dir
 	name       string
 	config     *rest.Config
-	api        *placement.API
+	api        *cluster.API
 	pauseImage string
 	// seen is the nodes as the scheduler and the kubelets are known to have them.
 	seen roster

@@ -17,11 +17,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	nodeutil "k8s.io/kubernetes/pkg/util/node"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
-	"sigs.k8s.io/kind/pkg/cluster"
+	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/scratch"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/util/scratch"
 )
 
 const (
@@ -68,34 +68,34 @@ func (c *Cluster) start(ctx context.Context, configFile string) error {
 
 // findEngine returns the names of the clusters that the engine has, which proves that it runs.
 func (c *Cluster) findEngine() ([]string, error) {
-	var engine cluster.ProviderOption
+	var engine kindcluster.ProviderOption
 	switch name := os.Getenv("KIND_EXPERIMENTAL_PROVIDER"); name {
 	case "docker":
-		engine = cluster.ProviderWithDocker()
+		engine = kindcluster.ProviderWithDocker()
 	case "podman":
-		engine = cluster.ProviderWithPodman()
+		engine = kindcluster.ProviderWithPodman()
 	case "nerdctl", "finch", "nerdctl.lima":
-		engine = cluster.ProviderWithNerdctl(name)
+		engine = kindcluster.ProviderWithNerdctl(name)
 	default:
 		var err error
-		if engine, err = cluster.DetectNodeProvider(); err != nil {
+		if engine, err = kindcluster.DetectNodeProvider(); err != nil {
 			return nil, errors.New("none is on the PATH")
 		}
 	}
-	c.provider = cluster.NewProvider(engine)
+	c.provider = kindcluster.NewProvider(engine)
 	existing, err := c.provider.List()
 	return existing, withOutput(err)
 }
 
 func (c *Cluster) boot(ctx context.Context, configFile string) error {
-	config := cluster.CreateWithConfigFile(configFile)
+	config := kindcluster.CreateWithConfigFile(configFile)
 	if configFile == "" {
-		config = cluster.CreateWithV1Alpha4Config(configFor(c.workers, c.image))
+		config = kindcluster.CreateWithV1Alpha4Config(configFor(c.workers, c.image))
 	}
 	provider, name, kubeconfig := c.provider, c.name, c.GetKubeconfig()
 	done := make(chan error, 1)
 	go func() {
-		done <- provider.Create(name, config, cluster.CreateWithNodeImage(c.image), cluster.CreateWithKubeconfigPath(kubeconfig))
+		done <- provider.Create(name, config, kindcluster.CreateWithNodeImage(c.image), kindcluster.CreateWithKubeconfigPath(kubeconfig))
 	}()
 	select {
 	case err := <-done:
@@ -140,7 +140,7 @@ func (c *Cluster) connect(ctx context.Context) error {
 		return errors.New("the node image's containerd config names no pause image")
 	}
 	c.pauseImage = match[1]
-	api, err := placement.Connect(c.config)
+	api, err := cluster.Connect(c.config)
 	if err != nil {
 		return err
 	}
@@ -152,7 +152,7 @@ func (c *Cluster) connect(ctx context.Context) error {
 }
 
 // awaitNodes stands in for kind's own wait, which looks only at control planes and succeeds when it times out.
-func (c *Cluster) awaitNodes(ctx context.Context, api *placement.API) error {
+func (c *Cluster) awaitNodes(ctx context.Context, api *cluster.API) error {
 	containers, err := c.provider.ListInternalNodes(c.name)
 	if err != nil {
 		return withOutput(err)

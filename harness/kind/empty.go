@@ -17,9 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/cluster/nodes"
 	"github.com/podfit/podfit/internal/placement/deploy"
-	"github.com/podfit/podfit/internal/placement/nodes"
 )
 
 const emptyTimeout = 2 * time.Minute
@@ -42,7 +42,7 @@ var (
 )
 
 // empty deletes what earlier cases left, and returns once it is gone.
-func empty(ctx context.Context, api *placement.API) error {
+func empty(ctx context.Context, api *cluster.API) error {
 	var left []string
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, emptyTimeout, true, func(ctx context.Context) (bool, error) {
 		sweeps, err := sweepsFor(ctx, api.Client)

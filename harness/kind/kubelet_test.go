@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/feasible"
-	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/scheduling/feasible"
 )
 
 // Each pod is bound to a real worker, and must run there exactly if podfit says that it would.
@@ -35,7 +35,7 @@ func TestOnKindKubeletsAgreeWithTheStandIn(t *testing.T) {
 	pods := c.api.Clientset.CoreV1().Pods(metav1.NamespaceSystem)
 
 	const hostPort = `spec: {containers: [{ports: [{containerPort: 80, hostPort: 8080}]}]}`
-	cluster := feasible.Cluster{Nodes: []placement.Node{{Node: node}}}
+	cluster := feasible.Cluster{Nodes: []scheduling.Node{{Node: node}}}
 	for _, row := range []struct {
 		name, pod string
 		runs      bool
@@ -69,7 +69,7 @@ func TestOnKindKubeletsAgreeWithTheStandIn(t *testing.T) {
 		require.NoError(t, err)
 		refusal, err := filters.KubeletRefusal(ctx, pod)
 		require.NoError(t, err)
-		assert.Equal(t, row.runs, cmp.Or(refusal, placement.WhyNotRunning(pod, node)) == "", "podfit on %s", row.name)
+		assert.Equal(t, row.runs, cmp.Or(refusal, scheduling.WhyNotRunning(pod, node)) == "", "podfit on %s", row.name)
 
 		require.EventuallyWithT(t, func(t *assert.CollectT) {
 			now, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/podfit/podfit/internal/cluster/nodes"
 	"github.com/podfit/podfit/internal/placement/deploy"
-	"github.com/podfit/podfit/internal/placement/nodes"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/placement/deploy"
-	"github.com/podfit/podfit/internal/pool"
 )
 
 func TestOnKindResetWaitsForThoseWhoCacheNodes(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 //go:embed page.html page.css

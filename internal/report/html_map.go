@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 // Past these sizes a node is a small tile and a pod a numbered mark, with their names in a tooltip.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 type junitTotals struct {

@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 // host is a node and the pods on it.

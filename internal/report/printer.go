@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 // style is the parameter of an ANSI colour sequence.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 // caseRulePrefix turns the check of a failed case into a rule id. No rule has it.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/rule"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/rule"
 )
 
 // Options are what the formats need besides the report. The zero value is usable.

@@ -3,8 +3,8 @@ package report
 import (
 	"fmt"
 
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/rule"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/rule"
 )
 
 var sampleOptions = Options{Version: "v1.2.3", Rules: []rule.Rule{{

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/rule"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/rule"
 )
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 // maxExcerptWidth keeps a manifest that is one long line of JSON from flooding the report.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 const caseIndent = 6

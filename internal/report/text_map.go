@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 // The map stays within a screen, however large the cluster.

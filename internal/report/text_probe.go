@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
 )
 
 // ProbeText writes the table of which values key steers which pod, one block for each workload.

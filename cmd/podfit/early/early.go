@@ -5,7 +5,7 @@ package early
 import (
 	"os"
 
-	"github.com/podfit/podfit/internal/render/worker/launch"
+	"github.com/podfit/podfit/internal/source/render/worker/launch"
 )
 
 // ballast is never touched, and spares the collector its many early rounds. Unlike a higher GOGC, that adds a fixed

@@ -18,7 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement/feasible"
+	"github.com/podfit/podfit/internal/scheduling/feasible"
 )
 
 // applyAll creates items, or updates what the cluster has of the same objects.

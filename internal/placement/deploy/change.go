@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // RunsToCompletion reports whether the item's pods end by themselves.
@@ -96,6 +96,6 @@ func (s *Site) Backlog(item *Item) int {
 }
 
 // WorkloadOf returns the object of the input that a pod descends from.
-func (s *Site) WorkloadOf(pod *corev1.Pod) placement.Workload {
+func (s *Site) WorkloadOf(pod *corev1.Pod) scheduling.Workload {
 	return s.roots[s.State.Root(pod)].Workload
 }

@@ -5,7 +5,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/model/manifest"
 )
 
 // Demand is how many pods a workload asks for. A DaemonSet counts as one, as the nodes have their own limit.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/scheduling"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -94,7 +94,7 @@ func (s *Site) whyNoAccount(item *Item) string {
 	if spec == nil || item.given || spec.ServiceAccountName == "default" {
 		return ""
 	}
-	account := placement.Workload{Kind: "ServiceAccount", Namespace: item.Namespace, Name: spec.ServiceAccountName}
+	account := scheduling.Workload{Kind: "ServiceAccount", Namespace: item.Namespace, Name: spec.ServiceAccountName}
 	isAccount := func(object *manifest.Object) bool { return workloadOf(object) == account }
 	exists, wasApplied := s.accounts[account]
 	if exists || !slices.ContainsFunc(s.objects, isAccount) || !wasApplied && slices.ContainsFunc(s.Given, isAccount) {

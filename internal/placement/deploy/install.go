@@ -6,11 +6,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/placement/lifecycle"
 	"github.com/podfit/podfit/internal/placement/settle"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // Give applies what the cluster holds before the release.
@@ -72,7 +73,7 @@ func (s *Site) setRelease(ctx context.Context, objects []*manifest.Object) (err 
 			s.note(item, "is not created by Argo CD, as its hook is Skip")
 		}
 		if len(skipped) == len(s.Workloads()) {
-			return placement.Unsupported("Argo CD skips every workload of the release")
+			return cluster.Unsupported("Argo CD skips every workload of the release")
 		}
 	}
 	return s.createImplied(ctx, s.release)
@@ -80,7 +81,7 @@ func (s *Site) setRelease(ctx context.Context, objects []*manifest.Object) (err 
 
 // RunLaterHooks places the pods of the hooks that an install does not run, and returns the record of all pods. For
 // the sake of post-delete hooks it may uninstall the release, and the site is then of no further use.
-func (s *Site) RunLaterHooks(ctx context.Context) (_ *placement.Record, uninstalled bool, err error) {
+func (s *Site) RunLaterHooks(ctx context.Context) (_ *scheduling.Record, uninstalled bool, err error) {
 	beforeDelete, deletion := s.installer.Uninstall(s.objects)
 	for _, operation := range s.installer.LaterHooks(s.objects) {
 		if err := s.tryHooks(ctx, operation); err != nil {
@@ -121,7 +122,7 @@ func (s *Site) placesPods(steps []lifecycle.Step) bool {
 }
 
 // uninstall returns the record of the release as it stood, with the pods of the post-delete hooks added.
-func (s *Site) uninstall(ctx context.Context, steps []lifecycle.Step) (*placement.Record, error) {
+func (s *Site) uninstall(ctx context.Context, steps []lifecycle.Step) (*scheduling.Record, error) {
 	record, err := s.Record(ctx)
 	if err != nil {
 		return nil, err
@@ -141,14 +142,14 @@ func (s *Site) uninstall(ctx context.Context, steps []lifecycle.Step) (*placemen
 	}
 	// The pods go in any order, so they all end with the wave in which the uninstall began.
 	for i, pod := range record.Pods {
-		if pod.Lasts() && ends[pod.UID] != placement.Forever {
+		if pod.Lasts() && ends[pod.UID] != scheduling.Forever {
 			record.Pods[i].Until, record.Pods[i].Uninstalled = mark.wave, true
 		}
 	}
-	isHook := func(w placement.Workload) bool {
+	isHook := func(w scheduling.Workload) bool {
 		return slices.ContainsFunc(s.release, func(item *Item) bool { return item.isHook && item.Workload == w })
 	}
-	record.Pods = append(record.Pods, slices.DeleteFunc(after.Pods, func(pod placement.Pod) bool { return !isHook(pod.Workload) })...)
+	record.Pods = append(record.Pods, slices.DeleteFunc(after.Pods, func(pod scheduling.Pod) bool { return !isHook(pod.Workload) })...)
 	record.Shortfalls = append(record.Shortfalls, s.shortfalls[mark.shortfalls:]...)
 	return record, nil
 }

@@ -11,8 +11,9 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/placement/settle"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // playOperators takes the next step of the operators that podfit stands in for. As a settle.Condition, it sees only a
@@ -40,7 +41,7 @@ func (s *Site) switchOver(ctx context.Context, state *settle.State, item *Item) 
 	nodes := settle.Named[*corev1.Node](state)
 	var primaries, ready, fit []*corev1.Pod
 	pods := settle.Under[*corev1.Pod](state, item.UID)
-	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return placement.CompareNumbered(a.Name, b.Name) })
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return scheduling.CompareNumbered(a.Name, b.Name) })
 	for _, pod := range pods {
 		if labels.SelectorFromSet(roles.Primary).Matches(labels.Set(pod.Labels)) {
 			primaries = append(primaries, pod)
@@ -69,7 +70,7 @@ func (s *Site) relabel(ctx context.Context, state *settle.State, pod *corev1.Pod
 	changed := pod.DeepCopy()
 	changed.Labels = labels.Merge(pod.Labels, role)
 	err := s.API.Client.Patch(ctx, changed, client.MergeFromWithOptions(pod, client.MergeFromWithOptimisticLock{}))
-	if placement.IgnoreGone(err) != nil {
+	if cluster.IgnoreGone(err) != nil {
 		return "", fmt.Errorf("changing the role of pod %s: %w", pod.Name, err)
 	}
 	return "pod " + pod.Name + " is changing its role", nil
@@ -114,7 +115,7 @@ func (i *Item) scalesDownReferenced() bool {
 // RunsTemplateOf reports whether the item's workloadRef names another.
 func (i *Item) RunsTemplateOf(other *Item) bool {
 	ref, refers := i.Source.WorkloadRef()
-	return refers && other.Workload == placement.Workload{Kind: ref.Kind, Namespace: i.Namespace, Name: ref.Name}
+	return refers && other.Workload == scheduling.Workload{Kind: ref.Kind, Namespace: i.Namespace, Name: ref.Name}
 }
 
 // IsOnlyTemplate reports whether an item runs no pod itself, and is there for the workloadRef that names it.

@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/owners"
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/owners"
 	"github.com/podfit/podfit/internal/placement/settle"
 	"github.com/podfit/podfit/internal/placement/volumes"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // AppliedLabel marks what podfit created, so that a cluster that outlives a case can be emptied.
@@ -25,7 +25,7 @@ const AppliedLabel = "podfit/applied"
 
 // Item is an object of the input, made ready for the cluster.
 type Item struct {
-	placement.Workload
+	scheduling.Workload
 	Source *manifest.Object
 	// Object is what is sent. It may be of another kind than Source, as a Job stands for a CronJob.
 	Object client.Object
@@ -110,9 +110,9 @@ func (s *Site) plan(objects []*manifest.Object) ([]*Item, error) {
 	return items, nil
 }
 
-func workloadOf(object *manifest.Object) placement.Workload {
+func workloadOf(object *manifest.Object) scheduling.Workload {
 	name := cmp.Or(object.GetName(), object.GetGenerateName())
-	return placement.Workload{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: name}
+	return scheduling.Workload{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: name}
 }
 
 // isOwnedWithin spots the ReplicaSets and pods in `kubectl get` output, which their owner will make anew.

@@ -10,15 +10,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/feasible"
-	"github.com/podfit/podfit/internal/placement/nodes"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/cluster/nodes"
 	"github.com/podfit/podfit/internal/placement/settle"
 	"github.com/podfit/podfit/internal/placement/volumes"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/scheduling/feasible"
 )
 
 // Record returns every pod that the site has had.
-func (s *Site) Record(ctx context.Context) (*placement.Record, error) {
+func (s *Site) Record(ctx context.Context) (*scheduling.Record, error) {
 	return s.record(ctx, func(int, settle.Sighting) bool { return true })
 }
 
@@ -29,7 +30,7 @@ type Mark struct{ pods, shortfalls, wave int }
 func (s *Site) Mark() Mark { return Mark{len(s.State.History), len(s.shortfalls), s.State.Wave} }
 
 // Since returns the pods that are there now, and the hook and Job pods that ran after a mark.
-func (s *Site) Since(ctx context.Context, mark Mark) (*placement.Record, error) {
+func (s *Site) Since(ctx context.Context, mark Mark) (*scheduling.Record, error) {
 	record, err := s.record(ctx, func(i int, pod settle.Sighting) bool {
 		if pod.Status.Phase == corev1.PodSucceeded && !pod.Replaced || s.stuck[pod.UID] != "" {
 			return i >= mark.pods
@@ -42,7 +43,7 @@ func (s *Site) Since(ctx context.Context, mark Mark) (*placement.Record, error) 
 	return record, err
 }
 
-func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool) (*placement.Record, error) {
+func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool) (*scheduling.Record, error) {
 	reasons, err := s.explain(ctx, slices.DeleteFunc(settle.Owned[*corev1.Pod](s.State), func(pod *corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodPending
 	}))
@@ -50,7 +51,7 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 		return nil, err
 	}
 	maps.Copy(reasons, s.stuck)
-	record := &placement.Record{
+	record := &scheduling.Record{
 		Nodes:      s.currentNodes(),
 		Shortfalls: append(slices.Clone(s.shortfalls), s.shortfallsOf(func(item *Item) bool { return !item.given })...),
 	}
@@ -72,12 +73,12 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 		if item.given {
 			given = append(given, seen.Pod)
 		}
-		pod := placement.Pod{
+		pod := scheduling.Pod{
 			Pod: asPlanned(seen.Pod), Workload: item.Workload, Given: item.given, Pinned: seen.Pinned,
 			From: seen.From, Until: seen.Until, Reason: reasons[seen.UID], SingleNodeClaims: s.State.SingleNodeClaims(seen.Pod),
 		}
 		if node := pooled[pod.Spec.NodeName]; node != nil && pod.Reason == "" && !item.given {
-			pod.Reason = placement.WhyNotRunning(pod.Pod, node)
+			pod.Reason = scheduling.WhyNotRunning(pod.Pod, node)
 		}
 		pod.Ready = !seen.Deleted && podutil.IsPodReady(seen.Pod) && pod.Reason == ""
 		record.Pods = append(record.Pods, pod)
@@ -86,19 +87,19 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 	return record, nil
 }
 
-func (s *Site) shortfallsOf(keep func(*Item) bool) []placement.Shortfall {
-	var shortfalls []placement.Shortfall
+func (s *Site) shortfallsOf(keep func(*Item) bool) []scheduling.Shortfall {
+	var shortfalls []scheduling.Shortfall
 	for _, missing := range s.State.Missing {
 		if item := s.roots[missing.Root]; keep(item) {
-			shortfalls = append(shortfalls, placement.Shortfall{Workload: item.Workload, Count: missing.Count, Reason: missing.Reason})
+			shortfalls = append(shortfalls, scheduling.Shortfall{Workload: item.Workload, Count: missing.Count, Reason: missing.Reason})
 		}
 	}
 	return shortfalls
 }
 
 // Shortfall is the pods that a refused workload asked for.
-func (i *Item) Shortfall() (placement.Shortfall, bool) {
-	shortfall := placement.Shortfall{Workload: i.Workload, Count: 1, Reason: i.Refusal}
+func (i *Item) Shortfall() (scheduling.Shortfall, bool) {
+	shortfall := scheduling.Shortfall{Workload: i.Workload, Count: 1, Reason: i.Refusal}
 	if _, replicas := shapeOf(i.Object); replicas != nil {
 		shortfall.Count = max(int(*replicas), 1)
 	}
@@ -126,7 +127,7 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 			if fits, err := filters.Fits(ctx, planned); err != nil {
 				return nil, err
 			} else if fits {
-				return nil, placement.Unsupported("pod %s fits the pools, but asks for more than the real workers have, or for another architecture", pod.Name)
+				return nil, cluster.Unsupported("pod %s fits the pools, but asks for more than the real workers have, or for another architecture", pod.Name)
 			}
 		}
 		if reasons[pod.UID], err = filters.Explain(ctx, planned); err != nil {
@@ -150,7 +151,7 @@ func (s *Site) cluster(keep func(*corev1.Pod) bool) feasible.Cluster {
 
 // currentNodes are the pools' nodes with the taints and cordons that they have now. Their capacity stays as planned,
 // so that no verdict rests on the size of the machine that runs kind.
-func (s *Site) currentNodes() []placement.Node {
+func (s *Site) currentNodes() []scheduling.Node {
 	live := map[string]*corev1.Node{}
 	for _, node := range settle.All[*corev1.Node](s.State) {
 		live[nodes.Alias(node)] = node

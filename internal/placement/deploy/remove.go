@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement/storage"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/scheduling/storage"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
@@ -108,7 +108,7 @@ func (s *Site) collectGarbage(ctx context.Context, state *settle.State) (string,
 // delete spares a later object of the same name.
 func (s *Site) delete(ctx context.Context, object client.Object, uid types.UID) error {
 	err := s.API.Client.Delete(ctx, object, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
-	if placement.IgnoreGone(err) != nil {
+	if cluster.IgnoreGone(err) != nil {
 		return fmt.Errorf("deleting %s: %w", object.GetName(), err)
 	}
 	return nil

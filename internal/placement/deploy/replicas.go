@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // autoscaler is the counts that a HorizontalPodAutoscaler or a ScaledObject allows, whatever the load.
@@ -94,7 +94,7 @@ func (s *Site) neighbours(item *Item, planned []*manifest.Object) []*manifest.Ob
 }
 
 // installed returns the items with pods that the cluster holds for a workload.
-func (s *Site) installed(workload placement.Workload) []*Item {
+func (s *Site) installed(workload scheduling.Workload) []*Item {
 	return only(s.live[workload], func(item *Item) bool { return item.ownsPods })
 }
 

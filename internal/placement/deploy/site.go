@@ -17,17 +17,18 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/nodes"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/cluster/nodes"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/placement/settle"
 	"github.com/podfit/podfit/internal/placement/volumes"
-	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // Options describe an empty cluster whose nodes play the pools.
 type Options struct {
-	API   *placement.API
+	API   *cluster.API
 	Pools []pool.Pool
 	// StandInImage replaces every container on a cluster that really runs them. It is empty on the embedded one.
 	StandInImage string
@@ -55,7 +56,7 @@ type Site struct {
 	watcher       *settle.Watcher
 	quotasInForce []*corev1.ResourceQuota
 	// planned are the pools' nodes, and realNames what the cluster calls them.
-	planned   []placement.Node
+	planned   []scheduling.Node
 	realNames map[string]string
 
 	provisioner *volumes.Provisioner
@@ -63,13 +64,13 @@ type Site struct {
 	// objects are those of the release's current revision, and release the items that are made of them.
 	objects    []*manifest.Object
 	release    []*Item
-	live       map[placement.Workload][]*Item // by the object of the input that they are made of
-	accounts   map[placement.Workload]bool    // whether each of the release's ServiceAccounts exists
-	namespaces sets.Set[string]               // those that exist whatever the release does
+	live       map[scheduling.Workload][]*Item // by the object of the input that they are made of
+	accounts   map[scheduling.Workload]bool    // whether each of the release's ServiceAccounts exists
+	namespaces sets.Set[string]                // those that exist whatever the release does
 	roots      map[types.UID]*Item
 	removed    map[types.UID]int    // how many pods the site had had when each root was removed
 	stuck      map[types.UID]string // why each pod of an abandoned hook was Pending
-	shortfalls []placement.Shortfall
+	shortfalls []scheduling.Shortfall
 	notes      sets.Set[string]
 	notApplied sets.Set[string]
 }
@@ -82,14 +83,14 @@ func Open(ctx context.Context, opts Options) (*Site, error) {
 	}
 	s := &Site{
 		Options: opts, watcher: watcher, realNames: map[string]string{}, roots: map[types.UID]*Item{},
-		live: map[placement.Workload][]*Item{}, provisioner: &volumes.Provisioner{Client: opts.API.Client},
-		accounts:   map[placement.Workload]bool{},
+		live: map[scheduling.Workload][]*Item{}, provisioner: &volumes.Provisioner{Client: opts.API.Client},
+		accounts:   map[scheduling.Workload]bool{},
 		namespaces: sets.New(opts.Namespace, metav1.NamespaceDefault, metav1.NamespaceSystem),
 		removed:    map[types.UID]int{}, stuck: map[types.UID]string{}, notes: sets.New[string](), notApplied: sets.New[string](),
 	}
 	for _, p := range opts.Pools {
 		for _, node := range p.Nodes() {
-			s.planned = append(s.planned, placement.Node{Node: node, Pool: p.Name})
+			s.planned = append(s.planned, scheduling.Node{Node: node, Pool: p.Name})
 		}
 	}
 	if s.State, err = watcher.View(ctx); err != nil {
@@ -146,7 +147,7 @@ func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
 	if s.IsReal() {
 		for _, pod := range state.Running() {
 			if conflict := state.MultiAttach(pod); conflict != "" && pod.DeletionTimestamp == nil {
-				return "", placement.Unsupported("a real worker attaches no disk, so it cannot show this: %s", conflict)
+				return "", cluster.Unsupported("a real worker attaches no disk, so it cannot show this: %s", conflict)
 			}
 		}
 	}
@@ -157,7 +158,7 @@ func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
 func (s *Site) IsReal() bool { return s.StandInImage != "" }
 
 // Nodes returns the pools' nodes.
-func (s *Site) Nodes() []placement.Node { return s.planned }
+func (s *Site) Nodes() []scheduling.Node { return s.planned }
 
 // RealName is what the cluster calls a pool's node.
 func (s *Site) RealName(alias string) string {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement/nodes"
+	"github.com/podfit/podfit/internal/cluster/nodes"
 )
 
 // outgoing is an item's object as the cluster gets it.

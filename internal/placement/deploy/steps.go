@@ -13,8 +13,8 @@ import (
 	jobutil "k8s.io/kubernetes/pkg/controller/job/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/placement/lifecycle"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
@@ -99,7 +99,7 @@ func (s *Site) whyUnhealthy(wave []*Item, podsFollow bool) (string, error) {
 		case s.State.Root(class) != "":
 			return fmt.Sprintf("%s of an earlier wave stays Pending until a pod uses it", item), nil
 		default:
-			return "", placement.Unsupported("%s is in an earlier wave than its pods, which Argo CD gets past only if its "+
+			return "", cluster.Unsupported("%s is in an earlier wave than its pods, which Argo CD gets past only if its "+
 				"StorageClass binds immediately; list that class under `given`", item)
 		}
 	}

@@ -12,9 +12,10 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/pool"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // maxJobRounds bounds how many times over a Job's pods are placed. Later rounds meet the same cluster as the first.
@@ -49,9 +50,9 @@ func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
 	case spec == nil:
 		return nil
 	case spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName && spec.NodeName == "":
-		return placement.Unsupported("%s asks for the scheduler %q, and the cluster runs only the default one", item, spec.SchedulerName)
+		return cluster.Unsupported("%s asks for the scheduler %q, and the cluster runs only the default one", item, spec.SchedulerName)
 	case len(spec.ResourceClaims) > 0:
-		return placement.Unsupported("%s claims devices, and the cluster has no device driver", item)
+		return cluster.Unsupported("%s claims devices, and the cluster has no device driver", item)
 	}
 	if replicas != nil && !item.IsStandIn() {
 		*replicas = s.autoscale(item, *replicas, all)
@@ -108,8 +109,8 @@ func (s *Site) delayEvictions(spec *corev1.PodSpec) {
 		tolerates := func(taint corev1.Taint) bool { return toleration.ToleratesTaint(logr.Discard(), &taint, false) }
 		if toleration.TolerationSeconds != nil &&
 			slices.ContainsFunc(s.Pools, func(p pool.Pool) bool { return slices.ContainsFunc(p.Taints, tolerates) }) {
-			seconds := min(max(*toleration.TolerationSeconds, 0), placement.TolerationDelay-1)
-			spec.Tolerations[i].TolerationSeconds = new(placement.TolerationDelay + seconds)
+			seconds := min(max(*toleration.TolerationSeconds, 0), scheduling.TolerationDelay-1)
+			spec.Tolerations[i].TolerationSeconds = new(scheduling.TolerationDelay + seconds)
 		}
 	}
 }

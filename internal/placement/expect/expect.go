@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // The checks that are named after an expectation.
@@ -27,14 +27,14 @@ const (
 // Install judges a fresh install: that every pod was created and scheduled, and each expectation. Unless it is marked
 // as observed, an expectation about where pods go must hold for every placement that the scheduler's filters allow. A
 // skip is one that could be neither proven nor broken.
-func Install(ctx context.Context, r *placement.Record, expectations []suite.Expectation) ([]result.Failure, []result.Skip, error) {
+func Install(ctx context.Context, r *scheduling.Record, expectations []suite.Expectation) ([]result.Failure, []result.Skip, error) {
 	g := &guarantor{judge: newJudge(r, expectations)}
 	lucky, err := g.alwaysRun(ctx)
 	failures := append(g.scheduled(), lucky...)
 	if err != nil {
 		return failures, g.skips, err
 	}
-	g.excused = func(placement.Workload) bool { return true } // `scheduled` or `pending` speaks for them
+	g.excused = func(scheduling.Workload) bool { return true } // `scheduled` or `pending` speaks for them
 	for _, e := range expectations {
 		checks, unmatched := g.checksOf(e)
 		failures = append(failures, unmatched...)
@@ -53,7 +53,7 @@ func Install(ctx context.Context, r *placement.Record, expectations []suite.Expe
 }
 
 // Observed judges only the placement in the record, as after a scenario. Pending pods fail nothing by themselves.
-func Observed(r *placement.Record, expectations []suite.Expectation) []result.Failure {
+func Observed(r *scheduling.Record, expectations []suite.Expectation) []result.Failure {
 	j := newJudge(r, expectations)
 	var failures []result.Failure
 	for _, e := range expectations {
@@ -67,20 +67,20 @@ func Observed(r *placement.Record, expectations []suite.Expectation) []result.Fa
 }
 
 type judge struct {
-	record *placement.Record
-	nodes  map[string]placement.Node
+	record *scheduling.Record
+	nodes  map[string]scheduling.Node
 	// has is the verb of the messages: "has", or "could have" of a placement that did not happen.
 	has string
 	// excused reports whether the workload's unplaced pods are accounted for.
-	excused func(placement.Workload) bool
+	excused func(scheduling.Workload) bool
 }
 
-func newJudge(r *placement.Record, expectations []suite.Expectation) *judge {
-	j := &judge{record: r, has: "has", nodes: make(map[string]placement.Node, len(r.Nodes))}
+func newJudge(r *scheduling.Record, expectations []suite.Expectation) *judge {
+	j := &judge{record: r, has: "has", nodes: make(map[string]scheduling.Node, len(r.Nodes))}
 	for _, node := range r.Nodes {
 		j.nodes[node.Name] = node
 	}
-	j.excused = func(w placement.Workload) bool {
+	j.excused = func(w scheduling.Workload) bool {
 		return slices.ContainsFunc(expectations, func(e suite.Expectation) bool { return e.Pending != nil && Matches(e.Pods, w) })
 	}
 	return j

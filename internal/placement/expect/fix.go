@@ -12,8 +12,8 @@ import (
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 
-	"github.com/podfit/podfit/internal/phrase"
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/util/phrase"
 )
 
 const (
@@ -29,11 +29,11 @@ var generatedLabels = []string{
 }
 
 // poolFix proposes a label that only the right pools have, and the tolerations that they need.
-func (j *judge) poolFix(c check, stray *placement.Pod) string {
+func (j *judge) poolFix(c check, stray *scheduling.Pod) string {
 	if stray.Pinned {
 		return "Remove nodeName, and choose the pool with nodeSelector."
 	}
-	var right, wrong []placement.Node
+	var right, wrong []scheduling.Node
 	for _, node := range j.record.Nodes {
 		if c.forbids(node) {
 			wrong = append(wrong, node)
@@ -49,7 +49,7 @@ func (j *judge) poolFix(c check, stray *placement.Pod) string {
 	} else if key, values := distinguishing(wrong, right); len(values) > 0 {
 		fix = fmt.Sprintf("Require %s NotIn (%s) in affinity.nodeAffinity.%s", key, strings.Join(values, ", "), required)
 	}
-	welcome := slices.ContainsFunc(right, func(node placement.Node) bool { return len(taintsAgainst(stray, node)) == 0 })
+	welcome := slices.ContainsFunc(right, func(node scheduling.Node) bool { return len(taintsAgainst(stray, node)) == 0 })
 	if !welcome && len(right) > 0 {
 		fix += ", and add a toleration for " + strings.Join(taintsAgainst(stray, right[0]), ", ")
 	}
@@ -60,7 +60,7 @@ func (j *judge) poolFix(c check, stray *placement.Pod) string {
 }
 
 // distinguishing finds the label key, with the fewest values, that all of these nodes have and none of the others shares.
-func distinguishing(these, others []placement.Node) (key string, values []string) {
+func distinguishing(these, others []scheduling.Node) (key string, values []string) {
 	if len(these) == 0 {
 		return "", nil
 	}
@@ -73,7 +73,7 @@ func distinguishing(these, others []placement.Node) (key string, values []string
 			value, has := node.Labels[candidate]
 			seen[value], everywhere = true, everywhere && has
 		}
-		shared := slices.ContainsFunc(others, func(node placement.Node) bool {
+		shared := slices.ContainsFunc(others, func(node scheduling.Node) bool {
 			value, has := node.Labels[candidate]
 			return has && seen[value]
 		})
@@ -84,7 +84,7 @@ func distinguishing(these, others []placement.Node) (key string, values []string
 	return key, values
 }
 
-func taintsAgainst(pod *placement.Pod, node placement.Node) []string {
+func taintsAgainst(pod *scheduling.Pod, node scheduling.Node) []string {
 	var taints []string
 	for _, taint := range node.Spec.Taints {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !corev1helpers.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, &taint, true) {
@@ -95,7 +95,7 @@ func taintsAgainst(pod *placement.Pod, node placement.Node) []string {
 }
 
 // untolerated lists the nodes' taints that keep the group's first pod away.
-func (j *judge) untolerated(g group, nodes []placement.Node) string {
+func (j *judge) untolerated(g group, nodes []scheduling.Node) string {
 	if len(g.pods) == 0 {
 		return ""
 	}
@@ -106,7 +106,7 @@ func (j *judge) untolerated(g group, nodes []placement.Node) string {
 	return phrase.Some(taints, namesShown)
 }
 
-func crowdFix(c check, crowd []*placement.Pod) string {
+func crowdFix(c check, crowd []*scheduling.Pod) string {
 	if c.number <= 1 {
 		return termFix("podAntiAffinity", crowd[0], crowd...)
 	}
@@ -132,13 +132,13 @@ func (j *judge) zoneFix(c check, g group) string {
 	return spreadFix(corev1.LabelTopologyZone, pods)
 }
 
-func spreadFix(key string, pods []*placement.Pod) string {
+func spreadFix(key string, pods []*scheduling.Pod) string {
 	return fmt.Sprintf("In topologySpreadConstraints, set {topologyKey: %s, maxSkew: 1, whenUnsatisfiable: DoNotSchedule} with a labelSelector for %s.",
 		key, selectorFor(pods))
 }
 
 // termFix proposes a required term, of podAffinity or podAntiAffinity, for the owner to select the targets with.
-func termFix(field string, owner *placement.Pod, targets ...*placement.Pod) string {
+func termFix(field string, owner *scheduling.Pod, targets ...*scheduling.Pod) string {
 	fix := fmt.Sprintf("In affinity.%s.%s, add a term with topologyKey %s and a labelSelector for %s",
 		field, required, corev1.LabelHostname, selectorFor(targets))
 	if namespace := targets[0].Namespace; namespace != owner.Namespace {
@@ -148,11 +148,11 @@ func termFix(field string, owner *placement.Pod, targets ...*placement.Pod) stri
 }
 
 // selectorFor words the labels that the pods have in common.
-func selectorFor(pods []*placement.Pod) string {
+func selectorFor(pods []*scheduling.Pod) string {
 	var shared []string
 	for _, key := range slices.Sorted(maps.Keys(pods[0].Labels)) {
 		value := pods[0].Labels[key]
-		differs := slices.ContainsFunc(pods, func(pod *placement.Pod) bool { return pod.Labels[key] != value })
+		differs := slices.ContainsFunc(pods, func(pod *scheduling.Pod) bool { return pod.Labels[key] != value })
 		if !differs && !slices.Contains(generatedLabels, key) && !slices.Contains(releaseLabels, key) {
 			shared = append(shared, key+"="+value)
 		}

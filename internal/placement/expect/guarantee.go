@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/feasible"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/scheduling/feasible"
 )
 
 // goal is the check as a property of any placement, or nil if the check is only ever observed.
@@ -76,7 +76,7 @@ func (g *guarantor) search(ctx context.Context, c check, goal feasible.Goal) (_ 
 // broken words a counterexample by judging it as if it had been observed.
 func (g *guarantor) broken(c check, found *feasible.Counterexample) ([]result.Failure, error) {
 	imagined := *g.judge
-	imagined.record = &placement.Record{Nodes: g.record.Nodes, Workloads: g.record.Workloads, Pods: found.Pods}
+	imagined.record = &scheduling.Record{Nodes: g.record.Nodes, Workloads: g.record.Workloads, Pods: found.Pods}
 	imagined.has = "could have"
 	failures := imagined.examine(c)
 	if len(failures) == 0 {

@@ -10,14 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/placement/expect"
-	pt "github.com/podfit/podfit/internal/placement/placementtest"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/scheduling"
+	pt "github.com/podfit/podfit/internal/scheduling/schedulingtest"
 )
 
 // dealt is a workload whose pods happened to land on the nodes in turn.
-func dealt(app string, count int, nodes []placement.Node, traits ...pt.Trait) pods {
+func dealt(app string, count int, nodes []scheduling.Node, traits ...pt.Trait) pods {
 	var all pods
 	for i := range count {
 		all = append(all, pt.Pod(app, i, append(slices.Clone(traits), pt.On(nodes[i%len(nodes)].Name))...))
@@ -26,7 +26,7 @@ func dealt(app string, count int, nodes []placement.Node, traits ...pt.Trait) po
 }
 
 // brokenChecks installs, and requires every check to be decided and to have held in the run itself.
-func brokenChecks(tb testing.TB, r *placement.Record, lines ...line) []string {
+func brokenChecks(tb testing.TB, r *scheduling.Record, lines ...line) []string {
 	tb.Helper()
 	failures, skips, err := expect.Install(tb.Context(), r, lines)
 	require.NoError(tb, err)
@@ -71,7 +71,7 @@ func TestGuarantees(t *testing.T) {
 			"a hook's claim ties later pods to its zone",
 			pods{
 				pt.Pod("init", 0, pt.Mounts("data"), pt.Selects(pt.Zone, "b"), pt.Waves(0, 0), pt.On("general-2")),
-				pt.Pod("web", 0, pt.Mounts("data"), pt.Tolerant, pt.Waves(1, placement.Forever), pt.On("general-2")),
+				pt.Pod("web", 0, pt.Mounts("data"), pt.Tolerant, pt.Waves(1, scheduling.Forever), pt.On("general-2")),
 			},
 			line{Pods: "*/web", NeverOn: []string{"db"}}, nil,
 		},
@@ -125,14 +125,14 @@ func TestAHundredReplicasAreDecided(t *testing.T) {
 	}
 }
 
-func thousandPods() (*placement.Record, line) {
+func thousandPods() (*scheduling.Record, line) {
 	nodes := pt.Nodes("general", 1000, "a", "b", "c")
 	all := slices.Concat(dealt("batch", 5, nodes, pt.CPU("1")), dealt("web", 1000, nodes, pt.CPU("1"), pt.Avoids(pt.Host, "web")))
 	return record(nodes, all), line{Pods: "*/web", MaxPerNode: new(1), MinZones: new(3), OnlyOn: []string{"general"}}
 }
 
 // ordinaryChart has a dozen workloads that could not all fit on one node.
-func ordinaryChart() (*placement.Record, line) {
+func ordinaryChart() (*scheduling.Record, line) {
 	nodes := pt.Nodes("general", 6, "a", "b", "c")
 	var all pods
 	for i := range 11 {
@@ -142,7 +142,7 @@ func ordinaryChart() (*placement.Record, line) {
 	return record(nodes, all), line{Pods: "*/db", MaxPerNode: new(1), MinZones: new(3), OnlyOn: []string{"general"}}
 }
 
-var sizes = map[string]func() (*placement.Record, line){"a thousand pods": thousandPods, "an ordinary chart": ordinaryChart}
+var sizes = map[string]func() (*scheduling.Record, line){"a thousand pods": thousandPods, "an ordinary chart": ordinaryChart}
 
 func TestLargeAndBusyClustersAreDecided(t *testing.T) {
 	for name, build := range sizes {

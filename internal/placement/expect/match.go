@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/phrase"
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/util/phrase"
 )
 
 // How many pods or nodes, and how many workloads, a message names before it only counts them.
@@ -18,7 +18,7 @@ const (
 )
 
 // Matches reports whether a `pods` pattern matches the workload's Kind/name. A * stands for any text.
-func Matches(pattern string, w placement.Workload) bool {
+func Matches(pattern string, w scheduling.Workload) bool {
 	return compile(pattern).MatchString(w.String())
 }
 
@@ -30,7 +30,7 @@ func compile(pattern string) *regexp.Regexp {
 // group is the workloads that a pattern matches. Their pods are judged together.
 type group struct {
 	pattern   string
-	workloads []placement.Workload
+	workloads []scheduling.Workload
 	// pods are indexes into the record's pods.
 	pods []int
 }
@@ -52,7 +52,7 @@ func (g group) String() string {
 
 func (j *judge) match(pattern string, withGiven bool) group {
 	g, expression := group{pattern: pattern}, compile(pattern)
-	matched := map[placement.Workload]bool{}
+	matched := map[scheduling.Workload]bool{}
 	for _, w := range j.workloads(withGiven) {
 		if expression.MatchString(w.String()) {
 			g.workloads, matched[w] = append(g.workloads, w), true
@@ -67,9 +67,9 @@ func (j *judge) match(pattern string, withGiven bool) group {
 }
 
 // workloads lists the release's workloads and, if asked, those that were there before it.
-func (j *judge) workloads(withGiven bool) []placement.Workload {
+func (j *judge) workloads(withGiven bool) []scheduling.Workload {
 	all := slices.Clone(j.record.Workloads)
-	given := map[placement.Workload]bool{}
+	given := map[scheduling.Workload]bool{}
 	for _, pod := range j.record.Pods {
 		onlyGiven, seen := given[pod.Workload]
 		if !seen && !slices.Contains(all, pod.Workload) {
@@ -77,7 +77,7 @@ func (j *judge) workloads(withGiven bool) []placement.Workload {
 		}
 		given[pod.Workload] = pod.Given && (onlyGiven || !seen)
 	}
-	return slices.DeleteFunc(all, func(w placement.Workload) bool { return given[w] && !withGiven })
+	return slices.DeleteFunc(all, func(w scheduling.Workload) bool { return given[w] && !withGiven })
 }
 
 func (j *judge) noMatch(key, pattern string, withGiven bool) result.Failure {
@@ -96,7 +96,7 @@ func (j *judge) noMatch(key, pattern string, withGiven bool) result.Failure {
 	return failure
 }
 
-func workloadNames(workloads []placement.Workload) []string {
+func workloadNames(workloads []scheduling.Workload) []string {
 	names := make([]string, len(workloads))
 	for i, w := range workloads {
 		names[i] = w.String()
@@ -105,8 +105,8 @@ func workloadNames(workloads []placement.Workload) []string {
 }
 
 // placed lists the group's pods that have a node.
-func (j *judge) placed(g group) []*placement.Pod {
-	var pods []*placement.Pod
+func (j *judge) placed(g group) []*scheduling.Pod {
+	var pods []*scheduling.Pod
 	for _, i := range g.pods {
 		if pod := &j.record.Pods[i]; isPlaced(pod) {
 			pods = append(pods, pod)
@@ -116,14 +116,14 @@ func (j *judge) placed(g group) []*placement.Pod {
 }
 
 // isPlaced is false also for a pod whose nodeName the kubelet refuses.
-func isPlaced(pod *placement.Pod) bool {
+func isPlaced(pod *scheduling.Pod) bool {
 	return pod.Spec.NodeName != "" && (!pod.Pinned || pod.Reason == "")
 }
 
 // byWorkload splits pods by workload, in order of first appearance.
-func byWorkload(pods []*placement.Pod) [][]*placement.Pod {
-	var groups [][]*placement.Pod
-	index := map[placement.Workload]int{}
+func byWorkload(pods []*scheduling.Pod) [][]*scheduling.Pod {
+	var groups [][]*scheduling.Pod
+	index := map[scheduling.Workload]int{}
 	for _, pod := range pods {
 		i, seen := index[pod.Workload]
 		if !seen {
@@ -134,15 +134,15 @@ func byWorkload(pods []*placement.Pod) [][]*placement.Pod {
 	return groups
 }
 
-func byNode(pods []*placement.Pod) map[string][]*placement.Pod {
-	nodes := map[string][]*placement.Pod{}
+func byNode(pods []*scheduling.Pod) map[string][]*scheduling.Pod {
+	nodes := map[string][]*scheduling.Pod{}
 	for _, pod := range pods {
 		nodes[pod.Spec.NodeName] = append(nodes[pod.Spec.NodeName], pod)
 	}
 	return nodes
 }
 
-func podNames(pods []*placement.Pod) string {
+func podNames(pods []*scheduling.Pod) string {
 	names := make([]string, len(pods))
 	for i, pod := range pods {
 		names[i] = pod.Name

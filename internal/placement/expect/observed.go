@@ -8,19 +8,19 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/phrase"
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/util/phrase"
 )
 
 // forbids reports whether onlyOn or neverOn rules the node out.
-func (c check) forbids(node placement.Node) bool {
+func (c check) forbids(node scheduling.Node) bool {
 	return slices.Contains(c.pools, node.Pool) == (c.name == checkNeverOn)
 }
 
 // onPools fails once for each workload with a pod in the wrong pool.
 func (j *judge) onPools(c check) []result.Failure {
-	strays := slices.DeleteFunc(j.placed(c.subject), func(pod *placement.Pod) bool { return !c.forbids(j.nodes[pod.Spec.NodeName]) })
+	strays := slices.DeleteFunc(j.placed(c.subject), func(pod *scheduling.Pod) bool { return !c.forbids(j.nodes[pod.Spec.NodeName]) })
 	var failures []result.Failure
 	for _, pods := range byWorkload(strays) {
 		var places []string
@@ -42,7 +42,7 @@ func (j *judge) onPools(c check) []result.Failure {
 
 // lasting drops the pods that others of their workload outlived, such as preempted ones: they cover no node or zone.
 func (j *judge) lasting(g group) group {
-	lives := map[placement.Workload]bool{}
+	lives := map[scheduling.Workload]bool{}
 	for _, i := range g.pods {
 		pod := &j.record.Pods[i]
 		lives[pod.Workload] = lives[pod.Workload] || pod.Lasts()
@@ -56,7 +56,7 @@ func (j *judge) lasting(g group) group {
 
 func (j *judge) onEvery(c check) []result.Failure {
 	covered := byNode(j.placed(j.lasting(c.subject)))
-	var bare []placement.Node
+	var bare []scheduling.Node
 	var places []string
 	wanted := 0
 	for _, node := range j.record.Nodes {
@@ -84,7 +84,7 @@ func (j *judge) onEvery(c check) []result.Failure {
 func (j *judge) maxPerNode(c check) []result.Failure {
 	onNode := byNode(j.placed(c.subject))
 	var crowds []string
-	var example []*placement.Pod
+	var example []*scheduling.Pod
 	for _, node := range j.record.Nodes {
 		if crowd := fullest(onNode[node.Name]); len(crowd) > c.number {
 			example = crowd
@@ -102,15 +102,15 @@ func (j *judge) maxPerNode(c check) []result.Failure {
 }
 
 // fullest is the largest set of the pods that exist at one time. There is always one that starts with a pod's creation.
-func fullest(pods []*placement.Pod) []*placement.Pod {
-	var most []*placement.Pod
+func fullest(pods []*scheduling.Pod) []*scheduling.Pod {
+	var most []*scheduling.Pod
 	tried := map[int]bool{}
 	for _, newest := range pods {
 		if tried[newest.From] {
 			continue
 		}
 		tried[newest.From] = true
-		alive := slices.DeleteFunc(slices.Clone(pods), func(pod *placement.Pod) bool { return pod.From > newest.From || pod.Until < newest.From })
+		alive := slices.DeleteFunc(slices.Clone(pods), func(pod *scheduling.Pod) bool { return pod.From > newest.From || pod.Until < newest.From })
 		if len(alive) > len(most) {
 			most = alive
 		}
@@ -144,7 +144,7 @@ func (j *judge) minZones(c check) []result.Failure {
 }
 
 // neighbour finds another of the pods that is on this one's node at the same time.
-func neighbour(pod *placement.Pod, onNode map[string][]*placement.Pod) *placement.Pod {
+func neighbour(pod *scheduling.Pod, onNode map[string][]*scheduling.Pod) *scheduling.Pod {
 	for _, other := range onNode[pod.Spec.NodeName] {
 		if other != pod && pod.Overlaps(*other) {
 			return other
@@ -155,7 +155,7 @@ func neighbour(pod *placement.Pod, onNode map[string][]*placement.Pod) *placemen
 
 func (j *judge) apartFrom(c check) []result.Failure {
 	others := byNode(j.placed(c.other))
-	clashing := slices.DeleteFunc(j.placed(c.subject), func(pod *placement.Pod) bool { return neighbour(pod, others) == nil })
+	clashing := slices.DeleteFunc(j.placed(c.subject), func(pod *scheduling.Pod) bool { return neighbour(pod, others) == nil })
 	var failures []result.Failure
 	for _, pods := range byWorkload(clashing) {
 		var pairs []string
@@ -185,7 +185,7 @@ func (c check) followers() group {
 
 func (j *judge) alongside(c check) []result.Failure {
 	others := byNode(j.placed(c.other))
-	alone := slices.DeleteFunc(j.placed(c.followers()), func(pod *placement.Pod) bool { return neighbour(pod, others) != nil })
+	alone := slices.DeleteFunc(j.placed(c.followers()), func(pod *scheduling.Pod) bool { return neighbour(pod, others) != nil })
 	var failures []result.Failure
 	for _, pods := range byWorkload(alone) {
 		var places []string

@@ -8,26 +8,26 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
 	"github.com/podfit/podfit/internal/placement/expect"
-	pt "github.com/podfit/podfit/internal/placement/placementtest"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/scheduling"
+	pt "github.com/podfit/podfit/internal/scheduling/schedulingtest"
 )
 
 type (
-	pods = []placement.Pod
+	pods = []scheduling.Pod
 	line = suite.Expectation
 )
 
-var idle = placement.Workload{Kind: "StatefulSet", Namespace: "default", Name: "idle"}
+var idle = scheduling.Workload{Kind: "StatefulSet", Namespace: "default", Name: "idle"}
 
-func twoPools() []placement.Node {
+func twoPools() []scheduling.Node {
 	return slices.Concat(pt.Nodes("general", 3, "a", "b", "c"), pt.Tainted(corev1.TaintEffectNoSchedule, pt.Nodes("db", 1, "a")))
 }
 
-func record(nodes []placement.Node, all pods) *placement.Record {
-	r := &placement.Record{Nodes: nodes, Pods: all, Workloads: []placement.Workload{idle}}
+func record(nodes []scheduling.Node, all pods) *scheduling.Record {
+	r := &scheduling.Record{Nodes: nodes, Pods: all, Workloads: []scheduling.Workload{idle}}
 	for _, pod := range all {
 		if !pod.Given && !slices.Contains(r.Workloads, pod.Workload) {
 			r.Workloads = append(r.Workloads, pod.Workload)
@@ -36,7 +36,7 @@ func record(nodes []placement.Node, all pods) *placement.Record {
 	return r
 }
 
-func stuck(p *placement.Pod) { p.Reason = "pool db: untolerated taint dedicated=db:NoSchedule" }
+func stuck(p *scheduling.Pod) { p.Reason = "pool db: untolerated taint dedicated=db:NoSchedule" }
 
 func summaries(failures []result.Failure) []string {
 	var lines []string
@@ -50,7 +50,7 @@ func TestObserved(t *testing.T) {
 	const web, cache = "Deployment/web", "Deployment/cache"
 	web0, web1 := pt.Pod("web", 0, pt.On("general-1")), pt.Pod("web", 1, pt.On("general-2"))
 	hook := pt.Pod("hook", 0, pt.On("general-1"), pt.Waves(0, 0))
-	later := pt.Pod("web", 0, pt.On("general-1"), pt.Waves(1, placement.Forever))
+	later := pt.Pod("web", 0, pt.On("general-1"), pt.Waves(1, scheduling.Forever))
 	givenCache := pt.Pod("cache", 0, pt.On("general-1"), pt.Given)
 	for _, c := range []struct {
 		name      string
@@ -137,7 +137,7 @@ func TestObserved(t *testing.T) {
 
 func TestScheduled(t *testing.T) {
 	r := record(twoPools(), pods{pt.Pod("web", 0, stuck), pt.Pod("web", 1, stuck), pt.Pod("old", 0, pt.Given)})
-	r.Shortfalls = []placement.Shortfall{{Workload: idle, Count: 3, Reason: "no PriorityClass with name high was found"}}
+	r.Shortfalls = []scheduling.Shortfall{{Workload: idle, Count: 3, Reason: "no PriorityClass with name high was found"}}
 
 	failures, _, err := expect.Install(t.Context(), r, []line{{Pods: "*", OnlyOn: []string{"db"}, Observed: true}})
 	require.NoError(t, err)
@@ -152,7 +152,7 @@ func TestScheduled(t *testing.T) {
 }
 
 func TestMatches(t *testing.T) {
-	w := placement.Workload{Kind: "Job", Name: "rel.migrate"}
+	w := scheduling.Workload{Kind: "Job", Name: "rel.migrate"}
 	for pattern, want := range map[string]bool{
 		"*": true, "Job/*": true, "*/rel.migrate": true, "Job/*mig*": true,
 		"Job/rel": false, "ob/*": false, "Job/rel?migrate": false, "Job/r.l.migrate": false, "[": false, "\xff": false,

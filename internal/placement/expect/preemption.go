@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/feasible"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/scheduling/feasible"
 )
 
 // breakByPreemption searches again if a given pod was preempted in this run. The victim could have been another, so
@@ -17,12 +17,12 @@ func (g *guarantor) breakByPreemption(ctx context.Context, c check, goal feasibl
 	if c.name == checkApartFrom || c.name == checkAlongside { // which may be about those very pods
 		return nil, nil
 	}
-	isOutranked := func(given placement.Pod) bool {
+	isOutranked := func(given scheduling.Pod) bool {
 		return given.Given && !slices.ContainsFunc(c.subject.pods, func(i int) bool {
 			return corehelpers.PodPriority(g.record.Pods[i].Pod) <= corehelpers.PodPriority(given.Pod)
 		})
 	}
-	if !slices.ContainsFunc(g.record.Pods, func(pod placement.Pod) bool { return pod.Until != placement.Forever && isOutranked(pod) }) {
+	if !slices.ContainsFunc(g.record.Pods, func(pod scheduling.Pod) bool { return pod.Until != scheduling.Forever && isOutranked(pod) }) {
 		return nil, nil
 	}
 	cleared := *g.record

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/feasible"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/scheduling/feasible"
 )
 
 const (
@@ -36,8 +36,8 @@ func (g *guarantor) alwaysRun(ctx context.Context) ([]result.Failure, error) {
 	return failures, nil
 }
 
-func (g *guarantor) groupOf(w placement.Workload) group {
-	own := group{workloads: []placement.Workload{w}}
+func (g *guarantor) groupOf(w scheduling.Workload) group {
+	own := group{workloads: []scheduling.Workload{w}}
 	for i, pod := range g.record.Pods {
 		if pod.Workload == w && !pod.Given {
 			own.pods = append(own.pods, i)
@@ -48,7 +48,7 @@ func (g *guarantor) groupOf(w placement.Workload) group {
 
 func (g *guarantor) onUnfitNode(ctx context.Context, own group) ([]result.Failure, error) {
 	sample := g.record.Pods[own.pods[0]].Pod
-	isUnfit := func(node placement.Node) bool { return placement.WhyNotRunning(sample, node.Node) != "" }
+	isUnfit := func(node scheduling.Node) bool { return scheduling.WhyNotRunning(sample, node.Node) != "" }
 	if !slices.ContainsFunc(g.record.Nodes, isUnfit) {
 		return nil, nil
 	}
@@ -59,14 +59,14 @@ func (g *guarantor) onUnfitNode(ctx context.Context, own group) ([]result.Failur
 	}
 	node := found.Pods[found.Order[len(found.Order)-1]].Spec.NodeName
 	return g.byLuck(found, c.fail(fmt.Sprintf("%s could have a pod on %s, where %s",
-		own, g.where(node), placement.WhyNotRunning(sample, g.nodes[node].Node)), keepOffFix)), nil
+		own, g.where(node), scheduling.WhyNotRunning(sample, g.nodes[node].Node)), keepOffFix)), nil
 }
 
 // awayFromDisk asks, for each disk, whether a pod could be on another node than the first lasting pod that uses it.
 func (g *guarantor) awayFromDisk(ctx context.Context, own group) ([]result.Failure, error) {
 	for _, claim := range g.record.Pods[own.pods[0]].SingleNodeClaims {
-		uses := func(pod placement.Pod) bool { return slices.Contains(pod.SingleNodeClaims, claim) && isPlaced(&pod) }
-		first := slices.IndexFunc(g.record.Pods, func(pod placement.Pod) bool { return uses(pod) && pod.Lasts() })
+		uses := func(pod scheduling.Pod) bool { return slices.Contains(pod.SingleNodeClaims, claim) && isPlaced(&pod) }
+		first := slices.IndexFunc(g.record.Pods, func(pod scheduling.Pod) bool { return uses(pod) && pod.Lasts() })
 		if first < 0 {
 			continue
 		}

@@ -6,9 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/podfit/podfit/internal/phrase"
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/result"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/util/phrase"
 )
 
 // reasonsShown is how many different reasons one workload's failure spells out.
@@ -16,10 +16,10 @@ const reasonsShown = 2
 
 // lack is the pods that a workload asks for and that do not run.
 type lack struct {
-	workload   placement.Workload
-	pending    []*placement.Pod
-	notRunning []*placement.Pod // though bound
-	shortfalls []placement.Shortfall
+	workload   scheduling.Workload
+	pending    []*scheduling.Pod
+	notRunning []*scheduling.Pod // though bound
+	shortfalls []scheduling.Shortfall
 }
 
 func (l lack) count() int {
@@ -32,7 +32,7 @@ func (l lack) count() int {
 
 func (l lack) String() string {
 	var reasons, parts []string
-	alike := map[string][]*placement.Pod{}
+	alike := map[string][]*scheduling.Pod{}
 	for _, pod := range l.pending {
 		reasons, alike[pod.Reason] = append(reasons, pod.Reason), append(alike[pod.Reason], pod)
 	}
@@ -64,7 +64,7 @@ func because(fact, reason string) string {
 }
 
 func (j *judge) lacking(g group) []lack {
-	byWorkload := map[placement.Workload]lack{}
+	byWorkload := map[scheduling.Workload]lack{}
 	for _, i := range g.pods {
 		pod := &j.record.Pods[i]
 		l := byWorkload[pod.Workload]

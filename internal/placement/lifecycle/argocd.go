@@ -7,7 +7,7 @@ import (
 
 	release "helm.sh/helm/v4/pkg/release/v1"
 
-	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/model/manifest"
 )
 
 const (

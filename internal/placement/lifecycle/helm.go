@@ -7,7 +7,7 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
-	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/model/manifest"
 )
 
 const resourcePolicy = "helm.sh/resource-policy"

@@ -24,9 +24,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/podfit/podfit/harness/embedded"
-	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/placement/lifecycle"
-	"github.com/podfit/podfit/internal/render"
+	"github.com/podfit/podfit/internal/source/render"
 )
 
 const generatedCharts = 25

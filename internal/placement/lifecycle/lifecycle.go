@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/podfit/podfit/internal/manifest"
+	"github.com/podfit/podfit/internal/model/manifest"
 )
 
 // Installer is a program that puts a release on a cluster.

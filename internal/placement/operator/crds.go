@@ -14,11 +14,11 @@ import (
 	"k8s.io/client-go/restmapper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/settle"
-	"github.com/podfit/podfit/internal/result"
 )
 
 const pollInterval = 10 * time.Millisecond
@@ -48,7 +48,7 @@ func Kinds(crds []*manifest.Object) []schema.GroupKind {
 }
 
 // InstallCRDs returns once a new client would discover every kind.
-func InstallCRDs(ctx context.Context, api *placement.API, crds []*manifest.Object) error {
+func InstallCRDs(ctx context.Context, api *cluster.API, crds []*manifest.Object) error {
 	for _, crd := range crds {
 		object := crd.DeepCopy()
 		object.SetLabels(map[string]string{deploy.AppliedLabel: "true"})
@@ -96,7 +96,7 @@ func backdate(ctx context.Context, c client.Client, name string) error {
 	return fmt.Errorf("%s is not established: %v", name, conditions)
 }
 
-func areServed(ctx context.Context, api *placement.API, kinds []schema.GroupKind) error {
+func areServed(ctx context.Context, api *cluster.API, kinds []schema.GroupKind) error {
 	groups, err := restmapper.GetAPIGroupResources(api.Clientset.Discovery())
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/podfit/podfit/internal/mapping"
+	"github.com/podfit/podfit/internal/model/mapping"
 )
 
 var followed = []string{

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/podfit/podfit/internal/tail"
+	"github.com/podfit/podfit/internal/util/tail"
 )
 
 const (

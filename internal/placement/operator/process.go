@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
 )
 
 // stopGrace is how long an operator has between the request to stop and the kill.

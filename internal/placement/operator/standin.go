@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/cluster/nodes"
 	"github.com/podfit/podfit/internal/placement/deploy"
-	"github.com/podfit/podfit/internal/placement/nodes"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
@@ -25,7 +25,7 @@ var standInPolicy string
 
 // InstallStandIns has a real cluster's admission turn an operator's pods into stand-ins. podfit does not create those
 // pods, and the operator would undo a change to their workloads.
-func InstallStandIns(ctx context.Context, api *placement.API, image string) error {
+func InstallStandIns(ctx context.Context, api *cluster.API, image string) error {
 	for document := range strings.SplitSeq(strings.ReplaceAll(standInPolicy, "STAND_IN_IMAGE", image), "\n---\n") {
 		object := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(document), object); err != nil {
@@ -33,7 +33,7 @@ func InstallStandIns(ctx context.Context, api *placement.API, image string) erro
 		}
 		served, err := api.Client.RESTMapper().RESTMapping(object.GroupVersionKind().GroupKind())
 		if meta.IsNoMatchError(err) {
-			return placement.Unsupported("the cluster serves no MutatingAdmissionPolicy, so an operator's pods cannot be replaced by stand-ins; use Kubernetes 1.34 or later")
+			return cluster.Unsupported("the cluster serves no MutatingAdmissionPolicy, so an operator's pods cannot be replaced by stand-ins; use Kubernetes 1.34 or later")
 		} else if err != nil {
 			return err
 		}

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
 	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/expect"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 const (
@@ -51,7 +52,7 @@ func (p *play) leaveOut(item *deploy.Item, reason string, wouldAct bool) {
 		p.skipped = append(p.skipped, skip)
 	}
 	if wouldAct && p.unproven == nil {
-		p.unproven = placement.Unsupported("%s is left out, as %s", item, reason)
+		p.unproven = cluster.Unsupported("%s is left out, as %s", item, reason)
 	}
 }
 
@@ -74,7 +75,7 @@ func (p *play) change(ctx context.Context, fix string, whyNot func(*deploy.Item)
 		}
 	}
 	if len(changed) == 0 {
-		return placement.Unsupported("%s is left out, as %s", named[0], whyNot(named[0]))
+		return cluster.Unsupported("%s is left out, as %s", named[0], whyNot(named[0]))
 	}
 	for _, item := range changed {
 		if err := do(item); err != nil {
@@ -120,7 +121,7 @@ func (p *play) upgrade(ctx context.Context) error {
 		return err
 	}
 	if updated == 0 && len(p.skipped) > 0 && len(p.blockers) == 0 {
-		return placement.Unsupported("%s is left out, as %s", p.skipped[0].What, p.skipped[0].Reason)
+		return cluster.Unsupported("%s is left out, as %s", p.skipped[0].What, p.skipped[0].Reason)
 	}
 	if len(p.blockers) > 0 {
 		return nil
@@ -159,7 +160,7 @@ func (p *play) conclude(ctx context.Context, changed []*deploy.Item, fix string)
 		return err
 	}
 	lacking := wants(record)
-	backlogs := map[placement.Workload]int{} // over all shards
+	backlogs := map[scheduling.Workload]int{} // over all shards
 	for _, item := range changed {
 		backlogs[item.Workload] += p.site.Backlog(item)
 	}

@@ -16,10 +16,10 @@ import (
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement/nodes"
+	"github.com/podfit/podfit/internal/cluster/nodes"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/model/suite"
 	"github.com/podfit/podfit/internal/placement/settle"
-	"github.com/podfit/podfit/internal/pool"
-	"github.com/podfit/podfit/internal/suite"
 )
 
 func (p *play) drain(ctx context.Context) error {

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/podfit/podfit/internal/manifest"
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
 	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/expect"
-	"github.com/podfit/podfit/internal/pool"
-	"github.com/podfit/podfit/internal/result"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // Stage is where a scenario is played.
@@ -26,7 +26,7 @@ type Stage struct {
 	// Upgraded is the release that an upgrade installs.
 	Upgraded []*manifest.Object
 	// Stuck are the workloads that lacked pods at the install already.
-	Stuck []placement.Workload
+	Stuck []scheduling.Workload
 	// LostFields returns the scheduling fields that an operator has not carried to its pods.
 	LostFields func() []result.Failure
 }
@@ -52,7 +52,7 @@ type play struct {
 	unproven error
 }
 
-// Run plays a scenario. It returns a placement.UnsupportedError if the cluster or the release cannot.
+// Run plays a scenario. It returns a cluster.UnsupportedError if the cluster or the release cannot.
 func Run(ctx context.Context, stage Stage, scenario suite.Scenario) (Outcome, error) {
 	p := &play{Scenario: scenario, stage: stage}
 	action := map[suite.Action]func(context.Context) error{

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // want is why a workload lacks pods.
 type want struct {
-	workload placement.Workload
+	workload scheduling.Workload
 	state    string
 	reason   string
 }
@@ -19,8 +19,8 @@ func (w want) String() string {
 }
 
 // Stuck returns the workloads of a record that lack pods.
-func Stuck(record *placement.Record) []placement.Workload {
-	var stuck []placement.Workload
+func Stuck(record *scheduling.Record) []scheduling.Workload {
+	var stuck []scheduling.Workload
 	for _, w := range wants(record) {
 		stuck = append(stuck, w.workload)
 	}
@@ -28,7 +28,7 @@ func Stuck(record *placement.Record) []placement.Workload {
 }
 
 // wants gives the first cause for each workload that has Pending or uncreated pods.
-func wants(record *placement.Record) []want {
+func wants(record *scheduling.Record) []want {
 	var all []want
 	add := func(w want) {
 		if !slices.ContainsFunc(all, func(earlier want) bool { return earlier.workload == w.workload }) {

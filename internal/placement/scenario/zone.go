@@ -12,10 +12,11 @@ import (
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/nodes"
-	"github.com/podfit/podfit/internal/pool"
-	"github.com/podfit/podfit/internal/suite"
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/cluster/nodes"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // unreachable are the taints that Kubernetes gives a node that has stopped reporting.
@@ -27,7 +28,7 @@ var unreachable = []corev1.Taint{
 // loseZones takes the zones from one deployment. With a new one for each, a pod could dodge every loss by luck.
 func (p *play) loseZones(ctx context.Context) error {
 	if p.stage.RealNodes {
-		return placement.Unsupported("a real worker keeps reporting, so Kubernetes would take the unreachable taint off again")
+		return cluster.Unsupported("a real worker keeps reporting, so Kubernetes would take the unreachable taint off again")
 	}
 	zones := []string{p.Target}
 	if p.Target == suite.Each {
@@ -62,7 +63,7 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 	}
 	for first := true; first || len(doomed) > 0; first = false {
 		for _, pod := range doomed {
-			if err := p.site.API.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}); placement.IgnoreGone(err) != nil {
+			if err := p.site.API.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}); cluster.IgnoreGone(err) != nil {
 				return err
 			}
 		}
@@ -91,7 +92,7 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 
 // isEvicted is false for a pod that tolerates an unreachable node for ever. It stays there, and is not replaced.
 func isEvicted(pod *corev1.Pod) bool {
-	_, evicted := placement.EvictedAfter(pod, unreachable[1])
+	_, evicted := scheduling.EvictedAfter(pod, unreachable[1])
 	return evicted
 }
 

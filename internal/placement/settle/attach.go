@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement/storage"
+	"github.com/podfit/podfit/internal/scheduling/storage"
 )
 
 // SingleNodeClaims returns those of a pod's PersistentVolumeClaims whose volume attaches to one node at a time.

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // Sighting is a pod that the cluster holds or held, as last seen.
@@ -15,7 +15,7 @@ type Sighting struct {
 	Deleted bool
 	// Replaced pods were deleted while they ran. A real kubelet marks those Succeeded too.
 	Replaced bool
-	// From and Until are waves, as in placement.Pod. A wave ends whenever a pod gives up its node.
+	// From and Until are waves, as in scheduling.Pod. A wave ends whenever a pod gives up its node.
 	From, Until int
 }
 
@@ -32,17 +32,17 @@ func (h *history) see(pod *corev1.Pod, deleted bool) {
 			h.index = map[types.UID]int{}
 		}
 		i, h.index[pod.UID] = len(h.sightings), len(h.sightings)
-		h.sightings = append(h.sightings, Sighting{Pod: pod, Pinned: pod.Spec.NodeName != "", From: h.wave, Until: placement.Forever})
+		h.sightings = append(h.sightings, Sighting{Pod: pod, Pinned: pod.Spec.NodeName != "", From: h.wave, Until: scheduling.Forever})
 	}
 	seen := &h.sightings[i]
 	if seen.Spec.NodeName == "" && pod.Spec.NodeName != "" {
 		seen.From = h.wave // it may have waited for another pod to end
 	}
 	seen.Pod, seen.Deleted = pod, deleted
-	if seen.Until == placement.Forever && (deleted || pod.DeletionTimestamp != nil) {
+	if seen.Until == scheduling.Forever && (deleted || pod.DeletionTimestamp != nil) {
 		seen.Replaced = true
 	}
-	if (deleted || podutil.IsPodTerminal(pod)) && seen.Until == placement.Forever {
+	if (deleted || podutil.IsPodTerminal(pod)) && seen.Until == scheduling.Forever {
 		seen.Until = h.wave
 		h.wave++
 	}

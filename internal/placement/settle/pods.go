@@ -9,8 +9,8 @@ import (
 	nodeutil "k8s.io/kubernetes/pkg/util/node"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
-	"github.com/podfit/podfit/internal/placement/feasible"
+	"github.com/podfit/podfit/internal/scheduling"
+	"github.com/podfit/podfit/internal/scheduling/feasible"
 )
 
 func podsAtRest(_ context.Context, s *State) (string, error) {
@@ -98,7 +98,7 @@ func mayPreempt(pod *corev1.Pod) bool {
 func (s *State) filters(ctx context.Context) (*feasible.Filters, error) {
 	cluster := feasible.Cluster{Pods: s.Running(), Surroundings: s.Surroundings()}
 	for _, node := range All[*corev1.Node](s) {
-		cluster.Nodes = append(cluster.Nodes, placement.Node{Node: node})
+		cluster.Nodes = append(cluster.Nodes, scheduling.Node{Node: node})
 	}
 	return feasible.NewFilters(ctx, cluster)
 }

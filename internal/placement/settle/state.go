@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/scheduling"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -43,7 +43,7 @@ type Missing struct {
 func newState(objects map[types.UID]client.Object, sightings []Sighting, roots map[types.UID]types.UID) *State {
 	s := &State{objects: objects, roots: roots, children: map[types.UID][]client.Object{}}
 	for _, seen := range sightings {
-		if seen.Until != placement.Forever {
+		if seen.Until != scheduling.Forever {
 			s.Wave = max(s.Wave, seen.Until+1)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 // members are a StatefulSet's pods.
@@ -33,7 +33,7 @@ func (s *State) membersOf(set *appsv1.StatefulSet) members {
 		m.replicas[i] = byName[m.name(i)]
 		delete(byName, m.name(i))
 	}
-	m.surplus = slices.SortedFunc(maps.Values(byName), func(a, b *corev1.Pod) int { return placement.CompareNumbered(a.Name, b.Name) })
+	m.surplus = slices.SortedFunc(maps.Values(byName), func(a, b *corev1.Pod) int { return scheduling.CompareNumbered(a.Name, b.Name) })
 	return m
 }
 

@@ -23,7 +23,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
 )
 
 var watched = []schema.GroupVersionResource{
@@ -45,8 +45,8 @@ var watched = []schema.GroupVersionResource{
 
 // Watcher follows a cluster. Its methods are for one goroutine.
 type Watcher struct {
-	api      *placement.API
-	caches   placement.Caches
+	api      *cluster.API
+	caches   cluster.Caches
 	lineage  *lineage
 	changed  chan struct{}
 	stop     context.CancelFunc
@@ -57,7 +57,7 @@ type Watcher struct {
 }
 
 // Watch starts to follow a cluster, until Stop.
-func Watch(ctx context.Context, api *placement.API) (*Watcher, error) {
+func Watch(ctx context.Context, api *cluster.API) (*Watcher, error) {
 	ctx, stop := context.WithCancel(ctx)
 	w := &Watcher{
 		api: api, stop: stop, changed: make(chan struct{}, 1), lineage: newLineage(api.Client),
@@ -74,7 +74,7 @@ func Watch(ctx context.Context, api *placement.API) (*Watcher, error) {
 // current view then finds their caches current too.
 func (w *Watcher) start(ctx context.Context) error {
 	own := ownCaches{informers.NewSharedInformerFactory(w.api.Clientset, 0), w.api.Metadata}
-	w.caches = cmp.Or[placement.Caches](w.api.Caches, own)
+	w.caches = cmp.Or[cluster.Caches](w.api.Caches, own)
 	var handlers []cache.DoneChecker
 	for _, resource := range watched {
 		informer, err := w.caches.Informer(resource)

@@ -11,7 +11,7 @@ import (
 	storageutil "k8s.io/kubernetes/pkg/apis/storage/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement/storage"
+	"github.com/podfit/podfit/internal/scheduling/storage"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"k8s.io/component-helpers/storage/ephemeral"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
@@ -33,7 +33,7 @@ func (p *Provisioner) tendEphemeralClaims(ctx context.Context, state *settle.Sta
 					left = step
 				}
 			}
-			if placement.IgnoreGone(err) != nil {
+			if cluster.IgnoreGone(err) != nil {
 				return "", err
 			}
 		}

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podfit/podfit/internal/placement"
+	"github.com/podfit/podfit/internal/cluster"
 
-	"github.com/podfit/podfit/internal/placement/storage"
+	"github.com/podfit/podfit/internal/scheduling/storage"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -64,7 +64,7 @@ func (p *Provisioner) React(ctx context.Context, state *settle.State) (string, e
 		}
 		if pv, isVolume := needed.(*corev1.PersistentVolume); isVolume {
 			if class := stock.classes[client.ObjectKey{Name: pv.Spec.StorageClassName}]; storage.MayRefuse(class, claim) {
-				return "", placement.Unsupported("PersistentVolumeClaim %s is ReadWriteMany, which %s does not provide by default",
+				return "", cluster.Unsupported("PersistentVolumeClaim %s is ReadWriteMany, which %s does not provide by default",
 					claim.Name, storage.Provisioner(class))
 			}
 		}

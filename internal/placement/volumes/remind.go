@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/podfit/podfit/internal/placement/storage"
+	"github.com/podfit/podfit/internal/scheduling/storage"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/storage/volume"

@@ -1,0 +1,140 @@
+// Package check is the pipeline behind `podfit check`: render, decode, evaluate the rules, apply the config.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/lint/policy"
+	"github.com/podfit/podfit/internal/lint/probe"
+	"github.com/podfit/podfit/internal/model/config"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/rule"
+	"github.com/podfit/podfit/internal/source/render"
+)
+
+// Options are what stays the same from one input to the next.
+type Options struct {
+	// Config may be nil.
+	Config *config.Config
+	// PolicyDirs hold the user's own rules.
+	PolicyDirs []string
+}
+
+// Checker holds the compiled rules and the config. It is safe for concurrent use.
+type Checker struct {
+	config *config.Config
+	engine *policy.Engine
+	rules  []rule.Rule
+}
+
+// New compiles the rules, and refuses a config that names one that does not exist.
+func New(ctx context.Context, opts Options) (*Checker, error) {
+	cfg := cmp.Or(opts.Config, &config.Config{})
+	engine, err := policy.New(ctx, policy.Options{Dirs: opts.PolicyDirs, Settings: cfg.Rules, SettingsFile: cfg.File, Mappings: cfg.Workloads})
+	if err != nil {
+		return nil, err
+	}
+	rules := slices.Concat(manifest.Rules(), probe.Rules(), engine.Rules(), config.Rules())
+	slices.SortFunc(rules, func(a, b rule.Rule) int { return cmp.Compare(a.ID, b.ID) })
+	if err := cfg.Validate(rules); err != nil {
+		return nil, err
+	}
+	return &Checker{config: cfg, engine: engine, rules: rules}, nil
+}
+
+// Rules lists every rule by id, those written in Go too.
+func (c *Checker) Rules() []rule.Rule { return slices.Clone(c.rules) }
+
+// Engine returns the Rego rules, with their sources and examples.
+func (c *Checker) Engine() *policy.Engine { return c.engine }
+
+// Config is never nil.
+func (c *Checker) Config() *config.Config { return c.config }
+
+// ExpiredWaivers reports the waivers that are past their date. It is for runs that are too partial to call one unused.
+func (c *Checker) ExpiredWaivers() []result.Finding { return c.config.StaleWaivers(nil, nil) }
+
+// Examined is one release and what was found in it.
+type Examined struct {
+	Objects  []*manifest.Object
+	Findings []result.Finding
+	Skipped  []result.Skip
+	// RuleErr is the bad input of users' rules that failed. The findings are those of all other rules.
+	RuleErr error
+	// unjudged are the objects that such a rule failed on.
+	unjudged []*manifest.Object
+}
+
+// Load renders and decodes the paths as one release. Its findings are those of the decoding rules.
+func (c *Checker) Load(ctx context.Context, paths []string, r render.Options) (Examined, error) {
+	examined, err := c.load(ctx, paths, r)
+	examined.Findings = c.config.Apply(c.rules, examined.Findings)
+	return examined, err
+}
+
+// Examine loads the paths as one release and runs the rules on it. The rules see the given objects but do not judge
+// them. Levels and waivers are applied. Whether a pod fits one of the nodes is left to the scheduler.
+func (c *Checker) Examine(ctx context.Context, paths []string, r render.Options, given []*manifest.Object, nodes []*corev1.Node) (Examined, error) {
+	examined, err := c.load(ctx, paths, r)
+	if err == nil {
+		err = c.evaluate(ctx, &examined, policy.Input{Given: given, Nodes: nodes})
+	}
+	examined.Findings = slices.DeleteFunc(examined.Findings, func(f result.Finding) bool { return f.Rule == "fits-no-node" })
+	examined.Findings = c.config.Apply(c.rules, examined.Findings)
+	return examined, err
+}
+
+// DecodeOptions are those with which the checker decodes what r renders.
+func (c *Checker) DecodeOptions(r render.Options) manifest.Options {
+	return manifest.Options{Namespace: r.Namespace, KubeVersion: r.KubeVersion, Mappings: c.config.Workloads}
+}
+
+func (c *Checker) load(ctx context.Context, paths []string, r render.Options) (Examined, error) {
+	docs, renderErr := render.Paths(ctx, paths, r)
+	examined, decodeErr := c.decode(docs, r)
+	return examined, errors.Join(renderErr, decodeErr)
+}
+
+func (c *Checker) decode(docs []render.Document, r render.Options) (Examined, error) {
+	objects, findings, err := manifest.Decode(docs, c.DecodeOptions(r))
+	examined := Examined{Objects: objects, Findings: findings}
+	for _, o := range objects {
+		if skip, skipped := o.Skip(); skipped {
+			examined.Skipped = append(examined.Skipped, skip)
+		}
+	}
+	return examined, err
+}
+
+// evaluate adds the findings of the Rego rules, but for those on a field that decoding could not read.
+func (c *Checker) evaluate(ctx context.Context, examined *Examined, input policy.Input) error {
+	input.Objects = examined.Objects
+	findings, err := c.engine.Evaluate(ctx, input)
+	if failed, ok := errors.AsType[*policy.RuleError](err); ok {
+		examined.RuleErr, examined.unjudged, err = failed, failed.Unjudged, nil
+	}
+	objects := map[result.Checked]*manifest.Object{}
+	for _, o := range examined.Objects {
+		objects[identify(o)] = o
+	}
+	for _, f := range findings {
+		if o := objects[subject(f)]; o == nil || !o.Misread(f.Path) {
+			examined.Findings = append(examined.Findings, f)
+		}
+	}
+	return err
+}
+
+func identify(o *manifest.Object) result.Checked {
+	return result.Checked{Object: o.Ref(), Namespace: o.GetNamespace(), File: o.File}
+}
+
+func subject(f result.Finding) result.Checked {
+	return result.Checked{Object: f.Object, Namespace: f.Namespace, File: f.File}
+}

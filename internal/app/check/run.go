@@ -1,0 +1,155 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/lint/policy"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/rule"
+	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/util/progress"
+)
+
+// RunOptions say how `podfit check` reads its paths.
+type RunOptions struct {
+	Render render.Options
+	// Nodes are the known nodes. Without any, the rules about nodes do not fire.
+	Nodes []*corev1.Node
+	// NoProbe leaves out the probe of charts.
+	NoProbe bool
+	// Progress may be nil.
+	Progress *progress.Line
+}
+
+// run is one `podfit check`.
+type run struct {
+	*Checker
+	RunOptions
+	report *result.Report
+	// useCI is set unless the user gave values.
+	useCI bool
+}
+
+// Run checks each chart and kustomization as a release of its own, and the plain files together as one.
+// Bad input goes into the report, so that the rest is still checked.
+func (c *Checker) Run(ctx context.Context, paths []string, opts RunOptions) (*result.Report, error) {
+	defer opts.Progress.Clear()
+	r := &run{Checker: c, RunOptions: opts, report: &result.Report{}, useCI: !opts.Render.HasValues()}
+	if err := r.readOptions(paths); err != nil {
+		return nil, err
+	}
+	sources, err := render.Discover(paths)
+	if err := r.recordBadInput(err); err != nil {
+		return nil, err
+	}
+	for _, source := range sources {
+		opts.Progress.Set("checking " + source.Path)
+		if err := r.recordBadInput(r.source(ctx, source)); err != nil {
+			return nil, err
+		}
+	}
+	if !r.useCI && len(sources) > 0 && !slices.ContainsFunc(sources, func(s render.Source) bool { return s.Kind == render.HelmChart }) {
+		r.skip("the values given", "values apply only to charts, and the paths hold none")
+	}
+	findings := c.config.Apply(c.rules, r.report.Findings)
+	r.report.Findings = slices.Concat(findings, c.config.StaleWaivers(r.ran(), findings))
+	return r.report, ctx.Err()
+}
+
+// readOptions refuses bad flags once, and not for each source.
+func (r *run) readOptions(paths []string) (err error) {
+	if slices.Contains(paths, render.StdinPath) && slices.Contains(r.Render.ValuePaths(), render.StdinPath) {
+		return result.BadInput("", 0, "standard input cannot hold both the manifests and the values")
+	}
+	if err := r.Render.Validate(); err != nil {
+		return err
+	}
+	r.Render, err = r.Render.ReadValues()
+	return err
+}
+
+// ran lists the rules that had the whole input before them. Only their waivers can be called unused.
+func (r *run) ran() []rule.Rule {
+	if len(r.report.Errors) > 0 || r.report.Summary.Workloads == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(r.Rules(), func(known rule.Rule) bool {
+		needsNodes := known.ID == "fits-no-node" || known.ID == "unknown-topology-key"
+		return r.config.Rules[known.ID].Off || needsNodes && len(r.Nodes) == 0 || known.Origin == rule.Probe && len(r.report.Probes) == 0
+	})
+}
+
+func (r *run) source(ctx context.Context, source render.Source) error {
+	if source.Kind == render.HelmChart {
+		return r.chart(ctx, source.Path)
+	}
+	docs, renderErr := source.Render(ctx, r.Render)
+	examined, err := r.examine(ctx, docs)
+	r.add(examined)
+	r.noteUnused(ctx, source)
+	return errors.Join(renderErr, err, examined.RuleErr)
+}
+
+func (r *run) examine(ctx context.Context, docs []render.Document) (Examined, error) {
+	examined, decodeErr := r.decode(docs, r.Render)
+	ruleErr := r.evaluate(ctx, &examined, policy.Input{Nodes: r.Nodes})
+	return examined, errors.Join(decodeErr, ruleErr)
+}
+
+// add puts a release in the report. A workload that the API server would refuse, or that a rule failed on, is
+// counted, but never as passed.
+func (r *run) add(examined Examined) {
+	r.report.Findings = append(r.report.Findings, examined.Findings...)
+	r.report.Skipped = append(r.report.Skipped, examined.Skipped...)
+	unjudged := map[result.Checked]bool{}
+	for _, o := range examined.unjudged {
+		unjudged[identify(o)] = true
+	}
+	for _, o := range examined.Objects {
+		if !o.IsWorkload() {
+			continue
+		}
+		r.report.Summary.Workloads++
+		if _, skipped := o.Skip(); (!skipped || !o.Invalid) && !unjudged[identify(o)] {
+			r.report.Checked = append(r.report.Checked, identify(o))
+		}
+	}
+}
+
+// noteUnused lists the files beside a kustomization that hold a whole workload, which nothing has checked.
+func (r *run) noteUnused(ctx context.Context, source render.Source) {
+	// These files are no part of the input, so one that is broken is not this run's concern.
+	docs, _ := render.Source{Kind: render.Files, Files: source.Unused}.Render(ctx, r.Render)
+	objects, _, _ := manifest.Decode(docs, r.DecodeOptions(r.Render))
+	for _, o := range objects {
+		if o.IsWorkload() && !o.Invalid {
+			r.skip(o.File, "it lies with a kustomization that does not use it; name the file to check it alone")
+		}
+	}
+}
+
+func (r *run) skip(what, reason string) {
+	r.report.Skipped = append(r.report.Skipped, result.Skip{What: what, Reason: reason})
+}
+
+// recordBadInput moves the input errors of err into the report, and returns the others.
+func (r *run) recordBadInput(err error) error {
+	var joined interface{ Unwrap() []error }
+	if errors.As(err, &joined) {
+		var others []error
+		for _, err := range joined.Unwrap() {
+			others = append(others, r.recordBadInput(err))
+		}
+		return errors.Join(others...)
+	}
+	if bad, ok := errors.AsType[*result.InputError](err); ok {
+		r.report.Errors = append(r.report.Errors, *bad)
+		return nil
+	}
+	return err
+}

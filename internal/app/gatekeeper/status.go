@@ -1,0 +1,131 @@
+package gatekeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/util/phrase"
+)
+
+var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
+
+// podReport is what one Gatekeeper pod says of a template or a constraint.
+type podReport struct {
+	ID                 string   `json:"id"`
+	Operations         []string `json:"operations"`
+	ObservedGeneration int64    `json:"observedGeneration"`
+	Enforced           bool     `json:"enforced"`
+	Errors             []struct {
+		Message  string `json:"message"`
+		Location string `json:"location"`
+	} `json:"errors"`
+}
+
+func (r podReport) reviews() bool {
+	return slices.Contains(r.Operations, "webhook") || slices.Contains(r.Operations, "audit")
+}
+
+// lostRace matches an error that Gatekeeper reports after it wrote from a stale cache, and clears when it tries again.
+var lostRace = regexp.MustCompile(`^Could not .*(already exists|the object has been modified)`)
+
+// reports returns each pod's report on an object, or an obstacle if one is out of date. A lasting error is an error.
+func reports(live *unstructured.Unstructured) (byPod []podReport, obstacle string, err error) {
+	status, _ := live.Object["status"].(tree)
+	if err := manifest.Convert(status["byPod"], &byPod); err != nil {
+		return nil, "", fmt.Errorf("cannot read its status: %w", err)
+	}
+	if len(byPod) == 0 {
+		return nil, "no Gatekeeper pod has reported on it; is Gatekeeper running?", nil
+	}
+	var faults []string
+	for _, report := range byPod {
+		if report.ObservedGeneration != live.GetGeneration() {
+			obstacle = fmt.Sprintf("pod %s has not read generation %d", report.ID, live.GetGeneration())
+			continue
+		}
+		for _, fault := range report.Errors {
+			if lostRace.MatchString(fault.Message) {
+				obstacle = fmt.Sprintf("pod %s says: %s", report.ID, fault.Message)
+				continue
+			}
+			faults = append(faults, strings.TrimSpace(fault.Location+" "+fault.Message))
+		}
+	}
+	if len(faults) > 0 {
+		return nil, "", errors.New("refused by Gatekeeper: " + strings.Join(phrase.Distinct(faults), "\n"))
+	}
+	return byPod, obstacle, nil
+}
+
+func (c *Cluster) reportsOn(ctx context.Context, kind schema.GroupVersionKind, name string) ([]podReport, string, error) {
+	live, err := c.get(ctx, kind, name)
+	if err != nil {
+		return nil, "", err
+	}
+	if live == nil {
+		return nil, "", fmt.Errorf("%s/%s has been deleted", kind.Kind, name)
+	}
+	return reports(live)
+}
+
+// awaitTemplate waits until Gatekeeper has compiled a template and the API server serves its kind.
+func (c *Cluster) awaitTemplate(ctx context.Context, s step) error {
+	name := s.object.GetName()
+	return await(ctx, func() (string, error) {
+		if _, obstacle, err := c.reportsOn(ctx, templateKind, name); obstacle != "" || err != nil {
+			return obstacle, err
+		}
+		live, err := c.get(ctx, crdKind, name+"."+constraintGroup.Group)
+		if live == nil || err != nil {
+			return "Gatekeeper has not made its CRD", err
+		}
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := manifest.Convert(live, &crd); err != nil {
+			return "", err
+		}
+		if crd.DeletionTimestamp != nil || !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+			return "its CRD is not established", nil
+		}
+		return "", nil
+	})
+}
+
+// awaitConstraint waits for every pod that holds the template: the constraint's own status lists only those
+// that have seen it so far.
+func (c *Cluster) awaitConstraint(ctx context.Context, s step) error {
+	return await(ctx, func() (string, error) {
+		byPod, obstacle, err := c.reportsOn(ctx, s.object.GroupVersionKind(), s.object.GetName())
+		if obstacle != "" || err != nil {
+			return obstacle, err
+		}
+		holders, obstacle, err := c.reportsOn(ctx, templateKind, strings.ToLower(s.object.GetKind()))
+		if obstacle != "" || err != nil {
+			return obstacle, err
+		}
+		return notEnforcing(holders, byPod), nil
+	})
+}
+
+func notEnforcing(holders, byPod []podReport) string {
+	obstacle := "no Gatekeeper pod runs the webhook or the audit"
+	for _, holder := range holders {
+		if !holder.reviews() {
+			continue
+		}
+		if !slices.ContainsFunc(byPod, func(r podReport) bool { return r.ID == holder.ID && r.Enforced }) {
+			return fmt.Sprintf("pod %s does not enforce it yet", holder.ID)
+		}
+		obstacle = ""
+	}
+	return obstacle
+}

@@ -1,0 +1,32 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/placement/lifecycle"
+	"github.com/podfit/podfit/internal/source/render"
+)
+
+// addInstalled shows the templates of an upgrade what the install left in the cluster. Argo CD's look up nothing.
+func (p *Prepared) addInstalled(ctx context.Context, opts *render.Options) error {
+	helm, isHelm := lifecycle.For(p.Installer, p.release).(lifecycle.Helm)
+	if !isHelm {
+		return nil
+	}
+	exists := map[*manifest.Object]bool{}
+	for _, step := range helm.Install(p.release) {
+		for _, o := range step.Objects {
+			exists[o] = step.Action != lifecycle.Delete
+		}
+	}
+	for _, o := range p.release {
+		if exists[o] {
+			opts.Installed = append(opts.Installed, o.Object)
+		}
+	}
+	apis, err := render.OwnAPIs(ctx, p.Source, render.Options{ValuesFiles: p.ValuesFiles, Values: p.Values})
+	opts.APIVersions, opts.SkipCRDs = slices.Concat(opts.APIVersions, apis), true
+	return err
+}

@@ -1,0 +1,66 @@
+package runner
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/pool"
+	"github.com/podfit/podfit/internal/placement/deploy"
+	"github.com/podfit/podfit/internal/placement/settle"
+	"github.com/podfit/podfit/internal/source/render"
+)
+
+// These tests make the writes that a controller with a stale cache makes only now and then.
+
+func decoded(t *testing.T, text string) []*manifest.Object {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "release.yaml")
+	require.NoError(t, os.WriteFile(file, []byte(text), 0o600))
+	loaded, err := testRunner.Checker.Load(t.Context(), []string{file}, render.Options{})
+	require.NoError(t, err)
+	return loaded.Objects
+}
+
+func installed(t *testing.T, release string) *deploy.Site {
+	t.Helper()
+	only := pool.Pool{Name: "only", Count: 1}
+	require.NoError(t, testCluster.Reset(t.Context(), only.Nodes()))
+	api, err := testRunner.connect(testCluster)
+	require.NoError(t, err)
+	site, err := deploy.Open(t.Context(), deploy.Options{API: api, Pools: []pool.Pool{only}, IsWorkload: (*manifest.Object).IsWorkload})
+	require.NoError(t, err)
+	t.Cleanup(site.Close)
+	require.NoError(t, site.Install(t.Context(), decoded(t, release)))
+	return site
+}
+
+func TestWhatIsMadeForADeletedWorkloadIsCollected(t *testing.T) {
+	ctx := t.Context()
+	site := installed(t, deployment("gone", ""))
+	late := []client.Object{settle.All[*appsv1.ReplicaSet](site.State)[0].DeepCopy(), settle.All[*corev1.Pod](site.State)[0].DeepCopy()}
+	require.NoError(t, site.Upgrade(ctx, decoded(t, barePod("stays"))))
+	for _, object := range late {
+		object.SetResourceVersion("")
+		object.SetUID("")
+		require.NoError(t, site.API.Client.Create(ctx, object))
+	}
+	require.NoError(t, site.Settle(ctx))
+
+	assert.Empty(t, settle.All[*appsv1.ReplicaSet](site.State))
+	assert.Len(t, settle.All[*corev1.Pod](site.State), 1)
+	record, err := site.Record(ctx)
+	require.NoError(t, err)
+	var owners []string
+	for _, pod := range record.Pods {
+		owners = append(owners, pod.Workload.String())
+	}
+	assert.Equal(t, []string{"Deployment/gone", "Pod/stays"}, owners)
+}

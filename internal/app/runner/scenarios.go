@@ -1,0 +1,74 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/podfit/podfit/internal/cluster"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/placement/deploy"
+	"github.com/podfit/podfit/internal/placement/scenario"
+	"github.com/podfit/podfit/internal/scheduling"
+)
+
+// prepareUpgrades renders the release of each upgrade, and adds the findings that only it has.
+func (r *Runner) prepareUpgrades(ctx context.Context, p *Prepared) error {
+	p.upgrades = make([][]*manifest.Object, len(p.Then))
+	for i, step := range p.Then {
+		if step.Action != suite.Upgrade {
+			continue
+		}
+		source := p.Source
+		if len(step.Source) > 0 {
+			source = step.Source
+		}
+		examined, err := r.examine(ctx, p, source, loader.MergeMaps(p.Values, step.Values), true)
+		if err != nil {
+			return err
+		}
+		p.upgrades[i] = examined.Objects
+		for _, finding := range examined.Findings {
+			if !slices.ContainsFunc(p.findings, func(known result.Finding) bool { return known.Key() == finding.Key() }) {
+				finding.Message = "after the upgrade: " + finding.Message
+				p.findings = append(p.findings, finding)
+			}
+		}
+	}
+	return nil
+}
+
+// playScenarios lets the install that was just judged serve the first scenario, if it is untouched.
+func (c *caseRun) playScenarios(ctx context.Context, record *scheduling.Record, untouched bool) error {
+	fresh := func(ctx context.Context) (*deploy.Site, error) {
+		if !untouched {
+			if err := c.install(ctx); err != nil {
+				return nil, err
+			}
+		}
+		untouched = false
+		return c.site, nil
+	}
+	for i, step := range c.Then {
+		stage := scenario.Stage{Fresh: fresh, Pools: c.Pools, RealNodes: c.cluster.StandInImage() != "", Upgraded: c.upgrades[i], LostFields: c.lostFields, Stuck: scenario.Stuck(record)}
+		outcome, err := scenario.Run(ctx, stage, step)
+		if unsupported, isUnsupported := errors.AsType[*cluster.UnsupportedError](err); isUnsupported {
+			outcome.Scenario = result.Scenario{Name: step.String(), Status: result.Skipped, Message: unsupported.Reason}
+			c.skip(result.Skip{What: step.String(), Reason: unsupported.Reason})
+		} else if err != nil {
+			c.outcome.Scenarios = append(c.outcome.Scenarios, result.Scenario{Name: step.String(), Status: result.Errored, Message: err.Error()})
+			return fmt.Errorf("%s: %w", step, err)
+		}
+		c.outcome.Scenarios = append(c.outcome.Scenarios, outcome.Scenario)
+		c.fail(outcome.Failures...)
+		for _, skip := range outcome.Skipped {
+			c.skipped = append(c.skipped, result.Skip{What: fmt.Sprintf("%s: %s", step, skip.What), Reason: skip.Reason})
+		}
+	}
+	return nil
+}

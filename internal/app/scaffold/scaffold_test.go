@@ -1,0 +1,89 @@
+package scaffold_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/podfit/podfit/harness/embedded"
+	"github.com/podfit/podfit/internal/app/check"
+	"github.com/podfit/podfit/internal/app/runner"
+	"github.com/podfit/podfit/internal/app/scaffold"
+	"github.com/podfit/podfit/internal/lint/probe"
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/source/render"
+)
+
+func pinning(t *testing.T, path string, opts render.Options) *probe.Pinning {
+	t.Helper()
+	chart, err := render.LoadChart(t.Context(), path)
+	require.NoError(t, err)
+	found, err := probe.Run(t.Context(), chart, probe.Options{Render: opts})
+	require.NoError(t, err)
+	pinned, err := found.Pin(t.Context(), scaffold.Dedicated(), false)
+	require.NoError(t, err)
+	return pinned
+}
+
+func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
+	cluster := embedded.NewProvider().WithWorkers(0)
+	_, err := cluster.Create(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, cluster.Destroy(context.WithoutCancel(t.Context()))) })
+	checker, err := check.New(t.Context(), check.Options{})
+	require.NoError(t, err)
+	run := func(cases []suite.Case) (*result.Report, error) {
+		return (&runner.Runner{Checker: checker}).RunAll(t.Context(), cases, func() (runner.Cluster, error) { return cluster, nil }, func(string) {})
+	}
+
+	for _, test := range []struct {
+		name, source string
+		isChart      bool
+		holds        []string
+	}{
+		{"a sound chart is held to a dedicated pool", "../../lint/probe/testdata/umbrella", true, []string{
+			"\n      - {pods: \"*\", onlyOn: [dedicated]}", "\n      - {drain: each}",
+		}},
+		{"a pod that no key steers is a comment", "../../lint/probe/testdata/hook-left-out", true, []string{
+			"\n      - {pods: Deployment/web, onlyOn: [dedicated]}", "# - {pods: Job/migrate, onlyOn: [dedicated]}",
+		}},
+		{"a kustomization gets the nodes that it asks for", "../../../fixtures/manager-overlay/system", false, []string{"onlyOn: ["}},
+		{"plain files keep what fails today", "testdata/troubled.yaml", false, []string{
+			`gpu: {count: 5, zones: [a, b, c], labels: {accelerator: gpu, spot: "true"}`, "\n      - {pods: Deployment/train, onlyOn: [gpu]}",
+			"# - {drain: each}", "{pods: Job/urgent, pending: 1}", "findings: [spread-selects-nothing]",
+		}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			opts := render.Options{ReleaseName: "rel"}
+			loaded, err := checker.Load(t.Context(), []string{test.source}, opts)
+			require.NoError(t, err)
+			input := scaffold.Input{Name: "first", Source: test.source, Objects: loaded.Objects}
+			if test.isChart {
+				input.Pinning = pinning(t, test.source, opts)
+			}
+			draft := scaffold.New(input)
+			require.NoError(t, draft.Rehearse(run))
+
+			file := filepath.Join(t.TempDir(), "first.suite.yaml")
+			text, err := draft.YAML(filepath.Dir(file))
+			require.NoError(t, err)
+			for _, part := range test.holds {
+				assert.Contains(t, string(text), part)
+			}
+			require.NoError(t, os.WriteFile(file, text, 0o600))
+			written, err := suite.Load(file)
+			require.NoError(t, err)
+			report, err := run(written.Cases)
+			require.NoError(t, err)
+			require.Len(t, report.Cases, len(written.Cases))
+			for _, c := range report.Cases {
+				assert.Equal(t, result.Passed, c.Status, "%s: %v", c.Name, c.Failures)
+			}
+		})
+	}
+}

@@ -1,0 +1,87 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/rule"
+)
+
+// Policy is an enabled rule with all that another engine, such as Gatekeeper, needs to run it.
+type Policy struct {
+	// Rule is the metadata, at the configured level.
+	rule.Rule
+	// Source is the rule's own module, and Libs those that it needs, at any remove, in the order of their packages.
+	Source string
+	Libs   []string
+	// Values are the configured parameters.
+	Values map[string]any
+	// Kinds are the kinds that the rule reviews. None means all.
+	Kinds []schema.GroupKind
+	// Inventory lists the kinds that the rule reads from data.inventory.
+	Inventory []schema.GroupVersionKind
+	// InventoryOnlyExcuses is set if the inventory can remove findings, but never adds one.
+	InventoryOnlyExcuses bool
+	// NotAtAdmission says why the rule cannot work at admission. It is empty if it can.
+	NotAtAdmission string
+	// Examples is empty for a rule that has none.
+	Examples Examples
+}
+
+// Examples are two streams of YAML documents, to be evaluated with Values as the parameters. The first document
+// of Fail has a finding, and the rest are its inventory. No document of Pass has one.
+type Examples struct {
+	Pass, Fail string
+	Values     map[string]any
+}
+
+// Policies returns the enabled rules, by id.
+func (e *Engine) Policies() []Policy {
+	var policies []Policy
+	for _, d := range e.enabled {
+		policies = append(policies, e.policy(d))
+	}
+	return policies
+}
+
+// Policy returns one rule, even if it is off.
+func (e *Engine) Policy(id string) (Policy, bool) {
+	i := slices.IndexFunc(e.all, func(d *definition) bool { return d.ID == id })
+	if i < 0 {
+		return Policy{}, false
+	}
+	return e.policy(e.all[i]), true
+}
+
+func (e *Engine) policy(d *definition) Policy {
+	p := Policy{Rule: d.Rule, Values: d.values, NotAtAdmission: d.NotAtAdmission, Examples: d.examples}
+	p.Level, p.InventoryOnlyExcuses = d.level, d.InventoryOnlyExcuses
+	p.Source = d.module.source
+	for _, lib := range d.program.dependencies(d.module) {
+		p.Libs = append(p.Libs, lib.source)
+	}
+	for _, kind := range resolveKinds(d.Kinds, e.mappings) {
+		p.Kinds = append(p.Kinds, kind.GroupKind())
+	}
+	p.Inventory = resolveKinds(d.Inventory, e.mappings)
+	return p
+}
+
+// definition is a rule as loaded and configured.
+type definition struct {
+	rule.Rule
+	scope
+	module   *module
+	program  *program
+	entry    ast.Ref // the set of results
+	examples Examples
+	// conftest rules take the bare object as input.
+	conftest bool
+
+	level      result.Severity
+	values     map[string]any
+	parameters *ast.Term
+}

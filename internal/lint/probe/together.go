@@ -1,0 +1,181 @@
+package probe
+
+import (
+	"context"
+	"slices"
+
+	"github.com/podfit/podfit/internal/source/render"
+)
+
+// What the most specific key does to a wider one when both are set.
+const (
+	merges     = "merges"
+	replaces   = "replaces"
+	overridden = "overridden"
+)
+
+// maxClashes is how many faults of several keys are looked for in one variant.
+const maxClashes = 3
+
+// setTogether sets every harmless key at once. That shows precedence, the faults that take two keys, and the pods
+// that a key reaches by a way that was not traced.
+func (e *exploration) setTogether(ctx context.Context) {
+	var attempts []*attempt
+	for _, o := range e.outcomes {
+		if o.works() || o.key.strict && !o.troubled() {
+			attempts = append(attempts, o.attempt)
+		}
+	}
+	var templates []*template // the whole chart, once: a key may break an object that is no pod
+	if len(e.switches) > 0 {
+		templates = e.templates()
+	}
+	for range maxClashes {
+		if len(attempts) == 0 {
+			return
+		}
+		t := e.try(ctx, e.settings(attempts), templates)
+		trouble := e.outcomeOf(attempts[0], t)
+		if !trouble.troubled() {
+			e.followUntraced(ctx, attempts, t)
+			e.readPrecedence(t)
+			e.noteDisplaced(attempts, t)
+			return
+		}
+		culprits, trouble := e.minimize(ctx, attempts, trouble)
+		e.recordClash(culprits, trouble)
+		attempts = slices.DeleteFunc(attempts, func(a *attempt) bool { return slices.Contains(culprits, a) })
+	}
+}
+
+// minimize drops attempts for as long as the trouble stays.
+func (e *exploration) minimize(ctx context.Context, attempts []*attempt, trouble *outcome) ([]*attempt, *outcome) {
+	blamed := slices.DeleteFunc(slices.Clone(e.chart.templates), func(t *template) bool { return !trouble.blames(t) })
+	blamed = blamed[:min(1, len(blamed))]
+	stillTroubled := func(fewer []*attempt) bool {
+		if len(fewer) == 0 {
+			return false
+		}
+		o := e.outcomeOf(fewer[0], e.try(ctx, e.settings(fewer), blamed))
+		if o.troubled() {
+			attempts, trouble = fewer, o
+		}
+		return o.troubled()
+	}
+	stillTroubled(slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool {
+		return !slices.ContainsFunc(blamed, func(t *template) bool { return t.reads(a.key.path) })
+	}))
+	for size := (len(attempts) + 1) / 2; size > 0; size /= 2 {
+		for start := 0; start < len(attempts); {
+			if !stillTroubled(slices.Concat(attempts[:start], attempts[min(start+size, len(attempts)):])) {
+				start += size
+			}
+		}
+	}
+	return slices.Clone(attempts), trouble
+}
+
+func (e *exploration) recordClash(culprits []*attempt, trouble *outcome) {
+	if render.Declined(trouble.err) || slices.ContainsFunc(culprits, func(a *attempt) bool { return !a.key.strict }) || alternatives(culprits) {
+		return
+	}
+	for _, pod := range e.pods {
+		if pod.clash == nil && (len(trouble.faults[pod]) > 0 || trouble.err != nil && trouble.blames(pod.template)) {
+			pod.clash = &fault{attempts: culprits, findings: trouble.faults[pod], err: trouble.err}
+			return
+		}
+	}
+	if trouble.err != nil && len(culprits) == 1 {
+		e.homeless = append(e.homeless, &fault{attempts: culprits, err: trouble.err})
+	}
+}
+
+// alternatives reports whether two of the keys are ways to say one thing, which nobody would set together:
+// `affinity` beside `nodeAffinity`, or an old and a new name.
+func alternatives(attempts []*attempt) bool {
+	for i, a := range attempts {
+		for _, b := range attempts[:i] {
+			first, second := a.key.shape, b.key.shape
+			if first.field == second.field && (first == affinityShape) != (second == affinityShape) ||
+				first == second && a.key.path.Parent() == b.key.path.Parent() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// followUntraced tries a key alone on the pods that got its marker although they were not known to read it.
+func (e *exploration) followUntraced(ctx context.Context, attempts []*attempt, together *trial) {
+	var retries []*attempt
+	for _, a := range attempts {
+		reached := e.outcomeOf(a, together).reached
+		surprised := slices.DeleteFunc(slices.Clone(e.pods), func(p *pod) bool {
+			_, got := reached[p]
+			return !got || slices.Contains(a.readers, p.template)
+		})
+		if len(surprised) > 0 {
+			retries = append(retries, &attempt{key: a.key, form: a.form, gate: a.gate, readers: templatesOf(surprised)})
+		}
+	}
+	for _, o := range e.sweep(ctx, e.variant, retries) {
+		e.record(ctx, o)
+	}
+}
+
+func (e *exploration) readPrecedence(t *trial) {
+	for _, pod := range e.pods {
+		seen := t.find(pod.sighting)
+		if seen == nil {
+			continue
+		}
+		for _, f := range fields {
+			s := &pod.fields[f]
+			s.jointly = len(s.routes) == 0 && len(seen.marks[f]) > 0
+			s.precedence = precedence(s.routes, seen.marks[f])
+		}
+	}
+}
+
+// noteDisplaced finds the pods that cannot have both a pool and tolerations. A selector may yield to node affinity.
+func (e *exploration) noteDisplaced(attempts []*attempt, t *trial) {
+	for _, pod := range e.pods {
+		seen := t.find(pod.sighting)
+		if seen == nil || seen.spec == nil {
+			continue
+		}
+		for f, lost := range map[field]bool{nodeSelector: len(seen.pins) == 0, tolerations: len(seen.marks[tolerations]) == 0} {
+			s := &pod.fields[f]
+			if !lost || len(s.routes) == 0 || !slices.Contains(attempts, s.routes[0].attempt) {
+				continue
+			}
+			s.displacedBy = []*attempt{s.routes[0].attempt}
+			for _, a := range attempts {
+				if a != s.routes[0].attempt && pod.template.reads(a.key.path) {
+					s.displacedBy = append(s.displacedBy, a)
+				}
+			}
+		}
+	}
+}
+
+func precedence(routes []route, marks []int) string {
+	if len(routes) < 2 {
+		return ""
+	}
+	first := routes[0].key
+	rivals := slices.DeleteFunc(slices.Clone(routes[1:]), func(r route) bool {
+		return len(r.gate) > 0 || first.shape.field == affinity && r.pins != routes[0].pins
+	})
+	firstStays := slices.Contains(marks, first.number)
+	rivalStays := slices.ContainsFunc(rivals, func(r route) bool { return slices.Contains(marks, r.key.number) })
+	switch {
+	case firstStays && rivalStays:
+		return merges
+	case firstStays && len(rivals) > 0:
+		return replaces
+	case rivalStays:
+		return overridden
+	}
+	return ""
+}

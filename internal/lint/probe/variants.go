@@ -1,0 +1,272 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/podfit/podfit/internal/lint/probe/keypath"
+	"github.com/podfit/podfit/internal/lint/probe/trace"
+	"github.com/podfit/podfit/internal/model/result"
+)
+
+// variant is the chart under some switches, with the pods that first appear there.
+type variant struct {
+	switches keypath.Settings
+	pods     []*pod
+}
+
+func (v *variant) templates() []*template { return templatesOf(v.pods) }
+
+func templatesOf(pods []*pod) []*template {
+	var templates []*template
+	for _, p := range pods {
+		if !slices.Contains(templates, p.template) {
+			templates = append(templates, p.template)
+		}
+	}
+	return templates
+}
+
+// dormant is a workload that the user's values leave off.
+type dormant struct {
+	template *template
+	kind     string
+	ways     []keypath.Settings
+	// madeUp says that the ways hold values that the chart does not suggest, so it is no news if they fail.
+	madeUp bool
+	// switches turn it on, and pods are what then appears. Otherwise reason says why nothing does.
+	switches keypath.Settings
+	pods     []*pod
+	reason   string
+}
+
+// findVariants renders the chart as given, then turns on the workloads that are off, in as few variants as will render.
+func (p *prober) findVariants(ctx context.Context) ([]*variant, error) {
+	whole := p.try(ctx, nil, nil)
+	if whole.err != nil {
+		return nil, whole.err
+	}
+	given := &variant{}
+	for _, s := range whole.sightings {
+		given.pods = append(given.pods, &pod{sighting: s})
+	}
+	found := p.findDormant(given.pods)
+	each(found, func(d *dormant) bool { return p.wake(ctx, d, given.pods) })
+
+	variants, known := []*variant{given}, given.pods
+	var awake []*dormant
+	for _, d := range found {
+		if d.pods = unknownPods(d.pods, known); len(d.pods) > 0 {
+			awake, known = append(awake, d), slices.Concat(known, d.pods)
+		}
+	}
+	for _, more := range each(compatible(awake), func(group []*dormant) []*variant { return p.combine(ctx, group) }) {
+		variants = append(variants, more...)
+	}
+	p.skipDormant(found, variants)
+	return variants, nil
+}
+
+func (p *prober) findDormant(on []*pod) []*dormant {
+	var found []*dormant
+	seen := map[string]bool{}
+	for _, t := range p.chart.templates {
+		subchart := keypath.Settings{}
+		for _, path := range t.part.offSwitches(p.chart.values) {
+			subchart[path] = true
+		}
+		solver := trace.Solver{Values: subchart.Over(p.chart.values), Choices: p.chart.choices}
+		filler := trace.Solver{Values: solver.Values, Choices: solver.Choices, Fixed: namesScheduling, Fills: true}
+		for _, site := range p.workloadSites(t) {
+			d := &dormant{template: t, kind: site.Kind}
+			ways := solver.Ways(site.When)
+			if d.madeUp = len(ways) == 0 && !d.among(on) && !t.mayKeepKeysInEntries(); d.madeUp {
+				ways = filler.Ways(site.When)
+			}
+			for _, way := range ways {
+				d.ways = append(d.ways, way.With(subchart))
+			}
+			name := fmt.Sprint(t.Name, d.kind, d.ways)
+			if isOn := d.among(on) && (len(d.ways) == 0 || len(d.ways[0]) == 0); !isOn && !seen[name] {
+				found, seen[name] = append(found, d), true
+			}
+		}
+	}
+	return found
+}
+
+func namesScheduling(path keypath.Path) bool { return schedulingWord.MatchString(string(path)) }
+
+// mayKeepKeysInEntries reports whether an entry of an empty list or map may bring scheduling keys of its own.
+func (t *template) mayKeepKeysInEntries() bool {
+	return t.Partial || slices.ContainsFunc(t.ReadOrder, func(path keypath.Path) bool {
+		list, member, inEntry := strings.Cut(string(path), keypath.AnyEntry)
+		return inEntry && !schedulingWord.MatchString(list) && schedulingWord.MatchString(member)
+	})
+}
+
+// workloadSites takes a list of containers for a workload only where the template does not spell out any kind.
+func (p *prober) workloadSites(t *template) []trace.Site {
+	if strings.HasSuffix(t.Name, "NOTES.txt") {
+		return nil
+	}
+	spellsKinds := slices.ContainsFunc(t.Sites, func(s trace.Site) bool { return s.Kind != "" })
+	return slices.DeleteFunc(slices.Clone(t.Sites), func(s trace.Site) bool { return spellsKinds && !slices.Contains(p.kinds, s.Kind) })
+}
+
+func (d *dormant) makes(s *sighting) bool {
+	return s.template == d.template && (d.kind == "" || s.object.GetKind() == d.kind)
+}
+
+func (d *dormant) among(pods []*pod) bool {
+	return slices.ContainsFunc(pods, func(p *pod) bool { return d.makes(p.sighting) })
+}
+
+// wake tries the ways of turning a workload on, rendering only its template.
+func (p *prober) wake(ctx context.Context, d *dormant, known []*pod) bool {
+	d.reason = "it is off, and the probe found no values that turn it on"
+	for _, way := range d.ways {
+		if len(way) == 0 {
+			continue
+		}
+		switches, t := p.tryFilling(ctx, way, []*template{d.template})
+		if t.err != nil && !d.madeUp {
+			d.reason = cannotWake(way, t.err)
+		}
+		for _, s := range t.sightings {
+			if d.makes(s) {
+				d.pods = append(d.pods, &pod{sighting: s, enabledBy: switches})
+			}
+		}
+		if d.switches, d.pods = switches, unknownPods(d.pods, known); len(d.pods) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func cannotWake(way keypath.Settings, err error) string {
+	_, _, text := cause(err)
+	return fmt.Sprintf("it is off, and the chart does not render with %s: %s", describe(way), text)
+}
+
+// tryFilling renders, and gives a placeholder to the values that a failing template requires.
+func (p *prober) tryFilling(ctx context.Context, switches keypath.Settings, templates []*template) (keypath.Settings, *trial) {
+	for {
+		t := p.try(ctx, switches, templates)
+		if t.err == nil {
+			if refused := p.refuses(ctx, switches); refused != nil {
+				return switches, &trial{err: refused}
+			}
+			return switches, t
+		}
+		filled := p.fillRequired(switches, t.err)
+		if len(filled) == len(switches) {
+			return switches, t
+		}
+		switches = filled
+	}
+}
+
+func (p *prober) fillRequired(switches keypath.Settings, failure error) keypath.Settings {
+	filled := keypath.Settings{}
+	for _, t := range p.chart.templates {
+		if !strings.Contains(failure.Error(), t.Name) {
+			continue
+		}
+		for path := range t.Required {
+			if current, _ := path.Get(p.chart.values); path.Concrete() && (current == nil || current == "") {
+				filled[path] = trace.Placeholder
+			}
+		}
+	}
+	return filled.With(switches)
+}
+
+func unknownPods(pods, known []*pod) []*pod {
+	return slices.DeleteFunc(pods, func(p *pod) bool {
+		return slices.ContainsFunc(known, func(k *pod) bool { return k.template == p.template && k.object.Ref() == p.object.Ref() })
+	})
+}
+
+func isUpgrade(settings keypath.Settings) bool { return trace.IsSet(settings[keypath.Upgrade]) }
+
+// compatible groups the workloads whose switches agree. Upgrades stay apart, as many charts refuse one without a cluster.
+func compatible(awake []*dormant) [][]*dormant {
+	var groups [][]*dormant
+	for _, d := range awake {
+		at := slices.IndexFunc(groups, func(group []*dormant) bool {
+			return isUpgrade(group[0].switches) == isUpgrade(d.switches) && trace.Agree(switchesOf(group), d.switches)
+		})
+		if at < 0 {
+			at, groups = len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], d)
+	}
+	return groups
+}
+
+func switchesOf(group []*dormant) keypath.Settings {
+	switches := keypath.Settings{}
+	for _, d := range group {
+		maps.Copy(switches, d.switches)
+	}
+	return switches
+}
+
+// combine renders the whole chart with a group on, and splits the group if that fails or turns a member off.
+func (p *prober) combine(ctx context.Context, group []*dormant) []*variant {
+	switches, t := p.tryFilling(ctx, switchesOf(group), nil)
+	v := &variant{switches: switches}
+	var left []*dormant
+	for _, d := range group {
+		if slices.ContainsFunc(d.pods, func(p *pod) bool { return t.find(p.sighting) == nil }) {
+			left = append(left, d)
+			continue
+		}
+		for _, pod := range d.pods {
+			pod.sighting = t.find(pod.sighting)
+			v.pods = append(v.pods, pod)
+		}
+	}
+	switch {
+	case len(left) == 0:
+		return []*variant{v}
+	case len(left) < len(group):
+		return append([]*variant{v}, p.combine(ctx, left)...)
+	case len(group) > 1:
+		return slices.Concat(each(halves(group), func(half []*dormant) []*variant { return p.combine(ctx, half) })...)
+	case t.err != nil:
+		group[0].reason = cannotWake(group[0].switches, t.err)
+	}
+	return nil
+}
+
+func halves[T any](items []T) [][]T { return [][]T{items[:len(items)/2], items[len(items)/2:]} }
+
+func (p *prober) skipDormant(found []*dormant, variants []*variant) {
+	for _, d := range found {
+		skip := result.Skip{What: "probe of " + d.template.file, Reason: d.reason}
+		isOn := slices.ContainsFunc(variants, func(v *variant) bool { return d.among(v.pods) })
+		if !isOn && !slices.ContainsFunc(p.skipped, func(s result.Skip) bool { return s.What == skip.What }) {
+			p.skipped = append(p.skipped, skip)
+		}
+	}
+}
+
+// describe writes scalar settings as --set takes them.
+func describe(settings keypath.Settings) string {
+	var pairs []string
+	for _, path := range slices.Sorted(maps.Keys(settings)) {
+		if path != keypath.Upgrade {
+			pairs = append(pairs, fmt.Sprintf("%s=%v", path, settings[path]))
+		}
+	}
+	if isUpgrade(settings) {
+		return strings.TrimSpace(strings.Join(pairs, ",") + " --is-upgrade")
+	}
+	return strings.Join(pairs, ",")
+}

@@ -1,0 +1,82 @@
+package pool
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/model/strictyaml"
+)
+
+// Read reads a file of pools: a suite's `nodes` mapping, alone or under that key. The output of `kubectl get nodes`
+// gives the pools that Import makes of it, with the real nodes in them.
+func Read(path string) ([]Pool, error) {
+	data, err := strictyaml.ReadBytes(path, MaxListBytes)
+	if err != nil {
+		return nil, err
+	}
+	if isNodeList(data) {
+		return listedPools(path, data)
+	}
+	return parsePools(path, data)
+}
+
+// ReadNodes reads a file of pools, or the output of `kubectl get nodes -o json|yaml`. From the latter it drops the
+// transient taints, such as a cordon, as Import does.
+func ReadNodes(path string) ([]*corev1.Node, error) {
+	data, err := strictyaml.ReadBytes(path, MaxListBytes)
+	if err != nil {
+		return nil, err
+	}
+	if isNodeList(data) {
+		nodes, err := ParseNodeList(path, data)
+		for _, node := range nodes {
+			dropTransientTaints(node)
+			reconcileBetaLabels(node.Labels)
+		}
+		return nodes, err
+	}
+	pools, err := parsePools(path, data)
+	if err != nil {
+		return nil, err
+	}
+	var nodes []*corev1.Node
+	for _, p := range pools {
+		nodes = append(nodes, p.Nodes()...)
+	}
+	return nodes, nil
+}
+
+func parsePools(path string, data []byte) ([]Pool, error) {
+	file, err := strictyaml.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	pools := Decode(unwrap(file.Root("the file")))
+	if err := file.Err(); err != nil {
+		return nil, err
+	}
+	return pools, nil
+}
+
+// unwrap steps into a top-level `nodes` key, unless that is a pool of this name.
+func unwrap(root strictyaml.Value) strictyaml.Value {
+	entries := root.Entries()
+	i := slices.IndexFunc(entries, func(e strictyaml.Value) bool { return e.Name == "nodes" && e.IsMapping() })
+	if i < 0 {
+		return root
+	}
+	inner := entries[i].Entries()
+	if len(inner) == 0 || slices.ContainsFunc(inner, func(e strictyaml.Value) bool { return slices.Contains(poolKeys, e.Name) }) {
+		return root
+	}
+	// A whole suite will do, but a pool that slipped out of `nodes` must not be dropped in silence.
+	if !slices.ContainsFunc(entries, func(e strictyaml.Value) bool { return e.Name == "cases" }) {
+		if version := root.Fields("version", "nodes", "x-*")["version"]; version.Present() {
+			if text, ok := version.Text(); ok && text != "1" {
+				version.Want("1")
+			}
+		}
+	}
+	return entries[i]
+}

@@ -1,0 +1,173 @@
+// Package strictyaml reads podfit's own YAML files. It keeps order and lines, and collects every problem of a file
+// instead of stopping at the first.
+package strictyaml
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamlerror"
+)
+
+// Limits on one file.
+const (
+	MaxBytes = 8 << 20
+	// MaxValues bounds the file with every alias written out.
+	MaxValues = 1_000_000
+	MaxDepth  = 200
+)
+
+// File is a parsed file and the problems found in it so far.
+type File struct {
+	Path     string
+	root     *yaml.Node
+	problems map[result.InputError]bool // a set, since an anchor is read once for each alias
+	included []error
+}
+
+// Read parses the one YAML document in a file.
+func Read(path string) (*File, error) {
+	data, err := ReadBytes(path, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// ReadBytes reads a file of at most limit bytes. A failure is bad input.
+func ReadBytes(path string, limit int) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, result.BadInput(path, 0, "%v", Cause(err))
+	}
+	defer func() { _ = f.Close() }()
+	return ReadAll(path, f, limit)
+}
+
+// ReadAll is ReadBytes for a stream.
+func ReadAll(name string, r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err != nil {
+		return nil, result.BadInput(name, 0, "%v", Cause(err))
+	}
+	if len(data) > limit {
+		return nil, result.BadInput(name, 0, "larger than the limit of %d MiB", limit>>20)
+	}
+	return data, nil
+}
+
+// Cause strips the operation and path from a file error.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// Parse parses one YAML document, in UTF-8 or in UTF-16 with a byte order mark.
+func Parse(path string, data []byte) (*File, error) {
+	f := &File{Path: path, problems: map[result.InputError]bool{}}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, SyntaxError(path, data, err)
+		}
+		switch {
+		case len(document.Content) == 0 || isNull(document.Content[0]):
+		case f.root != nil:
+			return nil, result.BadInput(path, document.Line, "a second YAML document; the file must hold only one")
+		default:
+			f.root = document.Content[0]
+		}
+	}
+	if f.root == nil {
+		return nil, result.BadInput(path, 0, "the file is empty")
+	}
+	budget := MaxValues
+	if err := measure(f.root, 0, &budget); err != nil {
+		return nil, result.BadInput(path, 0, "%v", err)
+	}
+	return f, nil
+}
+
+// SyntaxError turns a YAML parser's error into bad input with a line.
+func SyntaxError(path string, data []byte, err error) error {
+	line, message := yamlerror.Locate(data, err)
+	switch {
+	case bytes.Contains(data, []byte(":\u00a0")):
+		message += "; a colon in the file is followed by a no-break space, where YAML needs a plain one"
+	case strings.Contains(message, "alphabetic or numeric"):
+		message += `; a value that starts with * needs quotes, as in "*"`
+	case strings.Contains(message, "cannot start any token"):
+		message += "; indent with spaces, not tabs, and quote a value that starts with @ or `"
+	}
+	return result.BadInput(path, line, "not valid YAML: %s", message)
+}
+
+// measure walks the document as its readers will, so that they need no guard against an alias bomb or cycle.
+func measure(n *yaml.Node, depth int, budget *int) error {
+	if *budget--; *budget < 0 {
+		return fmt.Errorf("holds more than the limit of %d values once its aliases are expanded", MaxValues)
+	}
+	if depth > MaxDepth {
+		return fmt.Errorf("is nested deeper than the limit of %d levels, or an anchor contains itself", MaxDepth)
+	}
+	for _, child := range resolve(n).Content {
+		if err := measure(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Root is the whole document. Messages call it name.
+func (f *File) Root(name string) Value {
+	return Value{Name: name, Line: f.root.Line, file: f, node: f.root}
+}
+
+// Include adds the problems of a file that this one names.
+func (f *File) Include(err error) {
+	if err != nil && !slices.ContainsFunc(f.included, func(e error) bool { return e.Error() == err.Error() }) {
+		f.included = append(f.included, err)
+	}
+}
+
+// Err joins the problems, in the order of their lines. It is nil if there are none.
+func (f *File) Err() error {
+	problems := make([]result.InputError, 0, len(f.problems))
+	for p := range f.problems {
+		problems = append(problems, p)
+	}
+	slices.SortFunc(problems, func(a, b result.InputError) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	errs := make([]error, 0, len(problems)+len(f.included))
+	for i := range problems {
+		errs = append(errs, &problems[i])
+	}
+	return errors.Join(append(errs, f.included...)...)
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }

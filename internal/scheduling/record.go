@@ -1,0 +1,86 @@
+// Package scheduling holds the record of where pods landed. Its subpackages reason about placement with the scheduler's
+// own code, and need no cluster.
+package scheduling
+
+import (
+	"math"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/podfit/podfit/internal/model/result"
+)
+
+// Record is what a cluster did with a release. Nodes go by their pools' names on every cluster.
+type Record struct {
+	Nodes []Node
+	// Workloads are the objects of the input that own pods, those with no pod included.
+	Workloads []Workload
+	// Pods are in creation order.
+	Pods       []Pod
+	Shortfalls []Shortfall
+	// Surroundings are the Namespaces, StorageClasses, volumes and claims as a fresh install finds them: a claim that
+	// waits for its first consumer is unbound, and the volume made for it is absent.
+	Surroundings []runtime.Object
+}
+
+// Node is a worker and its pool.
+type Node struct {
+	*corev1.Node
+	Pool string
+}
+
+// Workload is an object of the input that owns pods, at any remove.
+type Workload struct {
+	Kind      string
+	Namespace string
+	Name      string
+}
+
+func (w Workload) String() string { return w.Kind + "/" + w.Name }
+
+// Forever is the Until of a pod that has not ended.
+const Forever = math.MaxInt
+
+// Pod is a pod as the API server last showed it. An empty Spec.NodeName is Pending.
+type Pod struct {
+	*corev1.Pod
+	Workload Workload
+	// Given pods were there before the release. They take room, and stay where they are.
+	Given bool
+	// Pinned pods were created with a nodeName, so the scheduler had no choice to make.
+	Pinned bool
+	// An install goes in waves: each hook, the release, each round of a Job. A pod is created in wave From and holds
+	// its node through wave Until.
+	From, Until int
+	Ready       bool
+	// Uninstalled pods ended only because the release was deleted, for the sake of its post-delete hooks.
+	Uninstalled bool
+	// Reason says, pool by pool, why a Pending pod has no node, or why a bound one does not run.
+	Reason string
+	// SingleNodeClaims are its PersistentVolumeClaims whose volumes attach to one node at a time.
+	SingleNodeClaims []types.NamespacedName
+}
+
+// Lasts reports whether the pod is there for as long as the release is.
+func (p Pod) Lasts() bool { return p.Until == Forever || p.Uninstalled }
+
+// Shortfall counts the pods that a workload asks for and that were never created.
+type Shortfall struct {
+	Workload Workload
+	Count    int
+	Reason   string
+}
+
+// Report is the pod as a report shows it.
+func (p Pod) Report(pool string) result.Pod {
+	return result.Pod{
+		Name: p.Name, Namespace: p.Namespace, Workload: p.Workload.String(), Node: p.Spec.NodeName, Pool: pool,
+		Finished: p.Status.Phase == corev1.PodSucceeded, Reason: p.Reason,
+	}
+}
+
+// Overlaps reports whether the two pods exist at the same time.
+func (p Pod) Overlaps(other Pod) bool { return p.From <= other.Until && other.From <= p.Until }

@@ -1,0 +1,235 @@
+package render
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/registry"
+
+	"github.com/podfit/podfit/internal/model/result"
+)
+
+// Discover finds the charts and kustomizations under the paths, and the plain files together as a last Source.
+// Where only some paths are bad, it returns the others' sources with the error.
+func Discover(paths []string) ([]Source, error) {
+	f := finder{seen: map[string]bool{}}
+	for _, p := range paths {
+		f.addNamed(p)
+	}
+	sources := f.settleOverlays()
+	if len(f.files) > 0 {
+		sources = append(sources, Source{Kind: Files, Path: f.files[0], Files: f.files})
+	}
+	return sources, errors.Join(f.errs...)
+}
+
+type finder struct {
+	sources []Source
+	files   []string
+	// overlays are the kustomizations met in folders. Which of them are releases is known only once all are found.
+	overlays []*Source
+	seen     map[string]bool
+	errs     []error
+}
+
+// firstVisit keeps a path that is named twice, or reached through a link, from being read twice.
+func (f *finder) firstVisit(p string) bool {
+	key := canonical(p)
+	seen := f.seen[key]
+	f.seen[key] = true
+	return !seen
+}
+
+func canonical(p string) string {
+	if resolved, err := filepath.EvalSymlinks(p); err == nil {
+		p = resolved
+	}
+	if absolute, err := filepath.Abs(p); err == nil {
+		p = absolute
+	}
+	return p
+}
+
+func (f *finder) addSource(kind SourceKind, p string) {
+	if f.firstVisit(p) {
+		f.sources = append(f.sources, Source{Kind: kind, Path: p})
+	}
+}
+
+func (f *finder) addFile(p string) {
+	if f.firstVisit(p) {
+		f.files = append(f.files, p)
+	}
+}
+
+// addNamed takes a path that the user wrote, so it passes over nothing.
+func (f *finder) addNamed(p string) {
+	switch {
+	case p == StdinPath:
+		f.addFile(p)
+		return
+	case registry.IsOCI(p):
+		f.addSource(HelmChart, p)
+		return
+	case strings.Contains(p, "://"):
+		f.errs = append(f.errs, result.BadInput(p, 0, "only oci:// addresses are fetched: download it, or pipe it to `podfit check -`"))
+		return
+	}
+	info, err := os.Stat(p)
+	if err != nil {
+		f.errs = append(f.errs, unreadable(p, err))
+		return
+	}
+	p = filepath.Clean(p)
+	switch name := filepath.Base(p); {
+	case info.IsDir() && isChartDir(p), !info.IsDir() && isArchiveName(name):
+		f.addSource(HelmChart, p)
+	case info.IsDir() && kustomizationFile(p) != "":
+		f.addSource(Kustomization, p)
+	case info.IsDir():
+		f.walk(p, nil)
+	case name == chartutil.ChartfileName:
+		f.addSource(HelmChart, filepath.Dir(p))
+	case isKustomizationName(name):
+		f.addSource(Kustomization, filepath.Dir(p))
+	default:
+		f.addFile(p)
+	}
+}
+
+// walk searches a folder. The files below a kustomization belong to it: alone, a patch would read as a broken workload.
+func (f *finder) walk(dir string, owner *Source) {
+	if isChartDir(dir) {
+		if !isLibraryChart(dir) {
+			f.addSource(HelmChart, dir)
+		}
+		return
+	}
+	if !f.firstVisit(dir) {
+		return
+	}
+	if kustomizationFile(dir) != "" {
+		owner = &Source{Kind: Kustomization, Path: dir}
+		f.overlays = append(f.overlays, owner)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		f.errs = append(f.errs, unreadable(dir, err))
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != "node_modules" {
+			f.addFound(filepath.Join(dir, name), owner)
+		}
+	}
+}
+
+func (f *finder) addFound(p string, owner *Source) {
+	info, err := os.Stat(p)
+	switch {
+	case err != nil:
+		if hasExtension(p, ".yaml", ".yml", ".json") {
+			f.errs = append(f.errs, unreadable(p, err))
+		}
+	case info.IsDir():
+		f.walk(p, owner)
+	case !info.Mode().IsRegular():
+	case isArchiveName(p):
+		if isChartArchive(p) {
+			f.addSource(HelmChart, p)
+		}
+	case !mayHoldManifests(p):
+	case owner != nil:
+		owner.Unused = append(owner.Unused, p)
+	default:
+		f.addFile(p)
+	}
+}
+
+// settleOverlays adds the kustomizations that no other builds on. A base may be incomplete until it is patched.
+func (f *finder) settleOverlays() []Source {
+	used := map[string]bool{}
+	for _, source := range f.sources {
+		if source.Kind == Kustomization {
+			markUsed(source.Path, used)
+		}
+	}
+	circular := map[*Source]bool{}
+	for _, overlay := range f.overlays {
+		own := map[string]bool{}
+		markUsed(overlay.Path, own)
+		circular[overlay] = own[canonical(overlay.Path)] // building it reports the cycle
+		maps.Copy(used, own)
+	}
+	isUsed := func(p string) bool { return len(used) > 0 && used[canonical(p)] }
+	f.files = slices.DeleteFunc(f.files, isUsed)
+	sources, unused := f.sources, []string(nil)
+	for _, overlay := range f.overlays {
+		unused = append(unused, slices.DeleteFunc(overlay.Unused, isUsed)...)
+		if circular[overlay] || !isUsed(overlay.Path) && !isComponent(overlay.Path) {
+			sources, unused = append(sources, Source{Kind: Kustomization, Path: overlay.Path, Unused: unused}), nil
+		}
+	}
+	if last := len(sources) - 1; last >= 0 {
+		sources[last].Unused = append(sources[last].Unused, unused...)
+	}
+	return sources
+}
+
+var manifestKey = regexp.MustCompile(`"(apiVersion|kind)"`)
+
+// mayHoldManifests passes over other tools' JSON, which often has comments and so would be reported as broken.
+func mayHoldManifests(p string) bool {
+	if hasExtension(p, ".json") {
+		text, err := ReadText(p)
+		return err != nil || manifestKey.Match(text)
+	}
+	return hasExtension(p, ".yaml", ".yml") && !isKustomizationName(filepath.Base(p))
+}
+
+func hasExtension(p string, extensions ...string) bool {
+	p = strings.ToLower(p)
+	return slices.ContainsFunc(extensions, func(extension string) bool { return strings.HasSuffix(p, extension) })
+}
+
+func isArchiveName(p string) bool { return hasExtension(p, ".tgz", ".tar.gz") }
+
+func isFile(p string) bool {
+	info, err := os.Stat(p)
+	return err == nil && !info.IsDir()
+}
+
+func isDir(p string) bool {
+	info, err := os.Stat(p)
+	return err == nil && info.IsDir()
+}
+
+func isChartDir(dir string) bool { return isFile(filepath.Join(dir, chartutil.ChartfileName)) }
+
+func isLibraryChart(dir string) bool {
+	metadata, err := chartutil.LoadChartfile(filepath.Join(dir, chartutil.ChartfileName))
+	return err == nil && metadata.Type == libraryChart
+}
+
+// isChartArchive reports whether an archive starts as `helm package` starts one.
+func isChartArchive(p string) bool {
+	file, err := os.Open(p)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		return false
+	}
+	first, err := tar.NewReader(unzipped).Next()
+	return err == nil && path.Base(first.Name) == chartutil.ChartfileName
+}
