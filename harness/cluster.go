@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	podfit "github.com/podfit/podfit/internal/cluster"
+
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/e2e-framework/klient"
 	"sigs.k8s.io/e2e-framework/pkg/env"
@@ -24,6 +26,18 @@ type Cluster interface {
 	Reset(ctx context.Context, nodes []*corev1.Node) error
 	// StandInImage is the image that replaces every container of a suite, or "" if no container runs.
 	StandInImage() string
+}
+
+// running is a Cluster as the runner wants it.
+type running struct{ Cluster }
+
+// API takes a provider of the caller's own to have kubelets if it names a stand-in image.
+func (r running) API() (*podfit.API, error) {
+	if own, isOwn := r.Cluster.(podfit.Cluster); isOwn {
+		return own.API()
+	}
+	traits := podfit.Traits{HasKubelets: r.StandInImage() != "", StandInImage: r.StandInImage()}
+	return podfit.Connect(r.KubernetesRestConfig(), r.GetKubeconfig(), traits)
 }
 
 // CreateCluster is a setup step that creates the cluster and points the environment's client at it.

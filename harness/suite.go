@@ -103,7 +103,7 @@ func (c Case) Run(ctx context.Context, cluster Cluster) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	ran := c.runner.Run(ctx, cluster, prepared)
+	ran := c.runner.Run(ctx, running{cluster}, prepared)
 	ran.Finish(result.Error)
 	faults := []error{context.Cause(ctx)}
 	for i := range ran.Errors {

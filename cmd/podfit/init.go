@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/app/provider"
+
 	"github.com/spf13/cobra"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
@@ -156,10 +158,10 @@ func (f *initFlags) read(ctx context.Context, checker *check.Checker, path strin
 
 // rehearse runs the draft on the embedded cluster until it passes.
 func rehearse(ctx context.Context, checker *check.Checker, draft *scaffold.Draft, line *progress.Line) error {
-	cluster := (&clusterFlags{name: embeddedCluster}).open(ctx, nil, line)
+	cluster := provider.Open(ctx, provider.Options{}, nil, line)
 	err := draft.Rehearse(func(cases []suite.Case) (*result.Report, error) {
-		return (&runner.Runner{Checker: checker}).RunAll(ctx, cases, cluster.get, line.Set)
+		return (&runner.Runner{Checker: checker}).RunAll(ctx, cases, cluster.Get, line.Set)
 	})
-	_, closeErr := cluster.close(context.WithoutCancel(ctx))
+	_, closeErr := cluster.Close(context.WithoutCancel(ctx))
 	return errors.Join(cmp.Or(ctx.Err(), err), closeErr)
 }

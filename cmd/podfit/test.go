@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/podfit/podfit/internal/app/provider"
+
 	"github.com/spf13/cobra"
 
 	"github.com/podfit/podfit/internal/app/runner"
@@ -94,16 +96,16 @@ func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.
 	ctx := cmd.Context()
 	render.Anticipate(cases[0].Source)
 	line := progress.New(cmd.ErrOrStderr())
-	cluster := f.cluster.open(ctx, cases, line)
+	cluster := provider.Open(ctx, f.cluster.options(), cases, line)
 	defer func() {
-		kept, closeErr := cluster.close(context.WithoutCancel(ctx))
+		kept, closeErr := cluster.Close(context.WithoutCancel(ctx))
 		line.Clear()
 		if kept != "" {
 			complain(cmd.ErrOrStderr(), fmt.Sprintf("kept the kind cluster %[1]s\nreach it with: kind export kubeconfig --name %[1]s\n"+
 				"the next run without --keep uses it and deletes it", kept))
 		}
-		if cluster.startErr != nil { // what kept it from starting may also have made good input unreadable
-			err = cluster.startErr
+		if cluster.StartErr != nil { // what kept it from starting may also have made good input unreadable
+			err = cluster.StartErr
 		}
 		err = errors.Join(err, closeErr)
 	}()
@@ -112,5 +114,5 @@ func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.
 		return nil, err
 	}
 	f.out.rules = checker.Rules()
-	return (&runner.Runner{Checker: checker, AllowExec: f.allowExec}).RunAll(ctx, cases, cluster.get, line.Set)
+	return (&runner.Runner{Checker: checker, AllowExec: f.allowExec}).RunAll(ctx, cases, cluster.Get, line.Set)
 }

@@ -16,13 +16,15 @@ import (
 	"sigs.k8s.io/e2e-framework/klient"
 )
 
-// API is the ways in which the steps talk to one cluster.
+// API is the clients of one cluster, and its traits.
 type API struct {
+	Traits
 	Client    client.Client
 	Clientset kubernetes.Interface
 	Metadata  metadata.Interface
-	// Caches is nil unless the cluster's controllers run in this process.
-	Caches Caches
+	// Config and Kubeconfig, a path, are for an operator's own clients.
+	Config     *rest.Config
+	Kubeconfig string
 }
 
 // Caches are informers of a cluster, and what it takes to tell that they are current.
@@ -33,17 +35,21 @@ type Caches interface {
 }
 
 // Connect makes clients with no rate limit, which print no warnings.
-func Connect(config *rest.Config) (*API, error) {
+func Connect(config *rest.Config, kubeconfig string, traits Traits) (*API, error) {
 	if config == nil {
 		return nil, errors.New("the cluster has not been created")
 	}
+	if traits.UntilFailure == nil {
+		traits.UntilFailure = context.WithCancel
+	}
+	api := &API{Traits: traits, Config: config, Kubeconfig: kubeconfig}
 	config = rest.CopyConfig(config)
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	generic, err := klient.New(config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	api := &API{Client: generic.Resources().GetControllerRuntimeClient()}
+	api.Client = generic.Resources().GetControllerRuntimeClient()
 	if api.Metadata, err = metadata.NewForConfig(config); err != nil {
 		return nil, err
 	}

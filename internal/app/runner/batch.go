@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/podfit/podfit/internal/cluster"
+
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
 )
@@ -25,9 +27,9 @@ func Load(paths []string) ([]suite.Case, error) {
 	return cases, errors.Join(faults...)
 }
 
-// RunAll runs cases in order, and renders each while the one before it runs. It calls cluster, which may block until
+// RunAll runs cases in order, and renders each while the one before it runs. It calls start, which may block until
 // the cluster is up, only if a case can be run. Bad input goes in the report; an error is the environment's.
-func (r *Runner) RunAll(ctx context.Context, cases []suite.Case, cluster func() (Cluster, error), progress func(string)) (*result.Report, error) {
+func (r *Runner) RunAll(ctx context.Context, cases []suite.Case, start func() (cluster.Cluster, error), progress func(string)) (*result.Report, error) {
 	type prepared struct {
 		*Prepared
 		err error
@@ -63,7 +65,7 @@ func (r *Runner) RunAll(ctx context.Context, cases []suite.Case, cluster func() 
 			merge(report, unprepared(c, next.err))
 			continue
 		}
-		running, err := cluster()
+		running, err := start()
 		if err != nil {
 			return nil, err
 		}

@@ -33,7 +33,7 @@ func installed(t *testing.T, release string) *deploy.Site {
 	t.Helper()
 	only := pool.Pool{Name: "only", Count: 1}
 	require.NoError(t, testCluster.Reset(t.Context(), only.Nodes()))
-	api, err := testRunner.connect(testCluster)
+	api, err := testCluster.API()
 	require.NoError(t, err)
 	site, err := deploy.Open(t.Context(), deploy.Options{API: api, Pools: []pool.Pool{only}, IsWorkload: (*manifest.Object).IsWorkload})
 	require.NoError(t, err)

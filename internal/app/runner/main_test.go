@@ -8,23 +8,25 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podfit/podfit/internal/cluster"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/podfit/podfit/harness/embedded"
 	"github.com/podfit/podfit/internal/app/check"
+	"github.com/podfit/podfit/internal/cluster/embedded"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/report"
 )
 
 var (
-	testCluster = embedded.NewProvider().WithWorkers(0)
+	testCluster = &embedded.Cluster{}
 	testRunner  = &Runner{}
 )
 
 func TestMain(m *testing.M) {
 	ctx := context.Background()
-	_, err := testCluster.Create(ctx)
+	err := testCluster.Create(ctx)
 	if err == nil {
 		testRunner.Checker, err = check.New(ctx, check.Options{})
 	}
@@ -74,7 +76,7 @@ func (s story) run(t *testing.T) *result.Report {
 	}
 	cases, err := Load([]string{dir})
 	require.NoError(t, err)
-	ran, err := testRunner.RunAll(t.Context(), cases, func() (Cluster, error) { return testCluster, nil }, func(string) {})
+	ran, err := testRunner.RunAll(t.Context(), cases, func() (cluster.Cluster, error) { return testCluster, nil }, func(string) {})
 	require.NoError(t, err)
 	return ran
 }

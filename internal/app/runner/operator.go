@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/placement/operator"
@@ -49,14 +51,14 @@ func (c *caseRun) startOperator(ctx context.Context) (err error) {
 	if err := operator.InstallCRDs(ctx, c.site.API, c.crds); err != nil {
 		return err
 	}
-	if c.site.IsReal() {
-		if err := operator.InstallStandIns(ctx, c.site.API, c.site.StandInImage); err != nil {
+	if c.site.API.HasKubelets {
+		if err := operator.InstallStandIns(ctx, c.api); err != nil {
 			return err
 		}
 	}
 	if c.runner.Operator != nil {
-		c.running = operator.StartFunc(ctx, c.runner.Operator, c.cluster.KubernetesRestConfig())
-	} else if c.running, err = operator.StartCommand(c.Operator, c.cluster.GetKubeconfig()); err != nil {
+		c.running = operator.StartFunc(ctx, c.runner.Operator, rest.CopyConfig(c.api.Config))
+	} else if c.running, err = operator.StartCommand(c.Operator, c.api.Kubeconfig); err != nil {
 		return err
 	}
 	c.follower = operator.Follow(c.running, c.site)

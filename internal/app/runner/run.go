@@ -5,12 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/podfit/podfit/internal/source/render"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/podfit/podfit/internal/app/check"
 	"github.com/podfit/podfit/internal/cluster"
@@ -22,16 +18,6 @@ import (
 	"github.com/podfit/podfit/internal/scheduling"
 )
 
-// Cluster is what a case needs of a running cluster.
-type Cluster interface {
-	// Reset empties the cluster and makes its workers these nodes. It may return a cluster.UnsupportedError.
-	Reset(ctx context.Context, nodes []*corev1.Node) error
-	// StandInImage is the image that replaces every container, or "" if no container runs.
-	StandInImage() string
-	KubernetesRestConfig() *rest.Config
-	GetKubeconfig() string
-}
-
 // Runner runs cases, one at a time on each cluster.
 type Runner struct {
 	Checker *check.Checker
@@ -39,23 +25,14 @@ type Runner struct {
 	AllowExec bool
 	// Operator, if set, runs in the place of that command.
 	Operator operator.Func
-
-	mu      sync.Mutex
-	clients map[Cluster]clients
-}
-
-// clients serve a cluster until it is created anew, with another address or token.
-type clients struct {
-	api         *cluster.API
-	host, token string
 }
 
 // Run installs a case on the cluster and judges it. The report holds that one case.
-func (r *Runner) Run(ctx context.Context, cluster Cluster, p *Prepared) *result.Report {
-	run := &caseRun{Prepared: p, runner: r, cluster: cluster, outcome: caseOf(p.Case), skipped: slices.Clone(p.skipped)}
+func (r *Runner) Run(ctx context.Context, on cluster.Cluster, p *Prepared) *result.Report {
+	run := &caseRun{Prepared: p, runner: r, cluster: on, outcome: caseOf(p.Case), skipped: slices.Clone(p.skipped)}
 	defer run.closeSite() // a panic must not leave an operator running
 	run.judgeFindings()
-	err := untilFailure(ctx, cluster, run.place)
+	err := run.placeUntilFailure(ctx)
 
 	report := &result.Report{Findings: p.findings}
 	unsupported, isUnsupported := errors.AsType[*cluster.UnsupportedError](err)
@@ -87,7 +64,8 @@ func (r *Runner) Run(ctx context.Context, cluster Cluster, p *Prepared) *result.
 type caseRun struct {
 	*Prepared
 	runner   *Runner
-	cluster  Cluster
+	cluster  cluster.Cluster
+	api      *cluster.API
 	site     *deploy.Site
 	running  *operator.Operator
 	follower *operator.Follower
@@ -121,6 +99,19 @@ func (c *caseRun) judgeFindings() {
 			c.fail(result.Failure{Check: result.CheckFindings, Message: fmt.Sprintf("the case expects the rule %s to fire, and it did not", id)})
 		}
 	}
+}
+
+// placeUntilFailure returns a failure of the control plane in place of whatever that caused.
+func (c *caseRun) placeUntilFailure(ctx context.Context) (err error) {
+	if c.api, err = c.cluster.API(); err != nil {
+		return err
+	}
+	running, release := c.api.UntilFailure(ctx)
+	defer release()
+	if err = c.place(running); running.Err() != nil && ctx.Err() == nil {
+		return context.Cause(running)
+	}
+	return err
 }
 
 func (c *caseRun) place(ctx context.Context) error {
@@ -157,12 +148,9 @@ func (c *caseRun) install(ctx context.Context) error {
 	if err := c.cluster.Reset(ctx, c.nodes()); err != nil {
 		return err
 	}
-	api, err := c.runner.connect(c.cluster)
-	if err != nil {
-		return err
-	}
+	var err error
 	c.site, err = deploy.Open(ctx, deploy.Options{
-		API: api, Pools: c.Pools, StandInImage: c.cluster.StandInImage(), Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
+		API: c.api, Pools: c.Pools, Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
 		Input: slices.Concat(c.given, c.release), Installer: c.Installer, Namespace: c.Namespace, IsChart: c.isChart(),
 		Given: c.given,
 	})
@@ -189,26 +177,6 @@ func (c *caseRun) closeSite() {
 		c.site.Close()
 		c.site = nil
 	}
-}
-
-// connect keeps a cluster's clients from case to case, as each new one has to discover the API.
-func (r *Runner) connect(cluster Cluster) (*cluster.API, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	config := cluster.KubernetesRestConfig()
-	if known := r.clients[cluster]; known.api != nil && config != nil && known.host == config.Host && known.token == config.BearerToken {
-		return known.api, nil
-	}
-	api, err := cluster.Connect(config)
-	if err != nil {
-		return nil, err
-	}
-	api.Caches, _ = cluster.(cluster.Caches)
-	if r.clients == nil {
-		r.clients = map[Cluster]clients{}
-	}
-	r.clients[cluster] = clients{api, config.Host, config.BearerToken}
-	return api, nil
 }
 
 // judgeRefusals fails what Kubernetes would not have, unless the case expects or waives the finding that says so.

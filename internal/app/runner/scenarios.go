@@ -55,7 +55,7 @@ func (c *caseRun) playScenarios(ctx context.Context, record *scheduling.Record, 
 		return c.site, nil
 	}
 	for i, step := range c.Then {
-		stage := scenario.Stage{Fresh: fresh, Pools: c.Pools, RealNodes: c.cluster.StandInImage() != "", Upgraded: c.upgrades[i], LostFields: c.lostFields, Stuck: scenario.Stuck(record)}
+		stage := scenario.Stage{Fresh: fresh, Pools: c.Pools, Traits: c.api.Traits, Upgraded: c.upgrades[i], LostFields: c.lostFields, Stuck: scenario.Stuck(record)}
 		outcome, err := scenario.Run(ctx, stage, step)
 		if unsupported, isUnsupported := errors.AsType[*cluster.UnsupportedError](err); isUnsupported {
 			outcome.Scenario = result.Scenario{Name: step.String(), Status: result.Skipped, Message: unsupported.Reason}

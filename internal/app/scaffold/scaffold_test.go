@@ -6,13 +6,15 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/podfit/podfit/internal/cluster"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/podfit/podfit/harness/embedded"
 	"github.com/podfit/podfit/internal/app/check"
 	"github.com/podfit/podfit/internal/app/runner"
 	"github.com/podfit/podfit/internal/app/scaffold"
+	"github.com/podfit/podfit/internal/cluster/embedded"
 	"github.com/podfit/podfit/internal/lint/probe"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
@@ -31,14 +33,14 @@ func pinning(t *testing.T, path string, opts render.Options) *probe.Pinning {
 }
 
 func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
-	cluster := embedded.NewProvider().WithWorkers(0)
-	_, err := cluster.Create(t.Context())
+	controlPlane := &embedded.Cluster{}
+	err := controlPlane.Create(t.Context())
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, cluster.Destroy(context.WithoutCancel(t.Context()))) })
+	t.Cleanup(func() { assert.NoError(t, controlPlane.Destroy(context.WithoutCancel(t.Context()))) })
 	checker, err := check.New(t.Context(), check.Options{})
 	require.NoError(t, err)
 	run := func(cases []suite.Case) (*result.Report, error) {
-		return (&runner.Runner{Checker: checker}).RunAll(t.Context(), cases, func() (runner.Cluster, error) { return cluster, nil }, func(string) {})
+		return (&runner.Runner{Checker: checker}).RunAll(t.Context(), cases, func() (cluster.Cluster, error) { return controlPlane, nil }, func(string) {})
 	}
 
 	for _, test := range []struct {

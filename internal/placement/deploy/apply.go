@@ -118,7 +118,7 @@ func (s *Site) tryOriginal(ctx context.Context, item *Item) error {
 		// Admission keeps those that it had to look up for 30 seconds, into the next case. This way it keeps none.
 		_, _ = s.tryPod(ctx, item.Namespace, "")
 	}
-	if !s.IsReal() || !item.ownsPods || item.Operated {
+	if !s.API.HasKubelets || !item.ownsPods || item.Operated {
 		return nil
 	}
 	original, _ := item.Object.DeepCopyObject().(client.Object)
@@ -139,19 +139,19 @@ func (s *Site) kubeletRefusal(ctx context.Context, item *Item) (string, error) {
 	if _, isDaemonSet := item.Object.(*appsv1.DaemonSet); isDaemonSet || spec == nil || spec.NodeName == "" {
 		return "", nil
 	}
-	cluster := s.cluster(func(pod *corev1.Pod) bool { return s.WorkloadOf(pod) != item.Workload })
+	now := s.cluster(func(pod *corev1.Pod) bool { return s.WorkloadOf(pod) != item.Workload })
 	for i := range ptr.Deref(replicas, 1) {
 		name := fmt.Sprintf("%s-%d", item.Name, i)
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Namespace: item.Namespace}, Spec: *spec.DeepCopy()}
 		corev1defaults.SetObjectDefaults_Pod(pod)
-		filters, err := feasible.NewFilters(ctx, cluster)
+		filters, err := feasible.NewFilters(ctx, now)
 		if err != nil {
 			return "", err
 		}
 		if refusal, err := filters.KubeletRefusal(ctx, pod); refusal != "" || err != nil {
 			return refusal, err
 		}
-		cluster.Pods = append(cluster.Pods, pod)
+		now.Pods = append(now.Pods, pod)
 	}
 	return "", nil
 }

@@ -36,7 +36,7 @@ func (s *Site) createImplied(ctx context.Context, items []*Item) error {
 	implied := volumes.ImpliedClasses(append(objects, settle.All[client.Object](s.State)...), claims)
 	for _, name := range sets.List(namespaces.Delete("")) {
 		implied = append(implied, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
-		if s.IsReal() { // where admission wants it, and a controller would make it only a moment later
+		if s.API.HasKubelets { // where admission wants it, and a controller would make it only a moment later
 			implied = append(implied, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default", Namespace: name}})
 		}
 	}

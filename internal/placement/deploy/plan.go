@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/cluster"
+
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -19,9 +21,6 @@ import (
 	"github.com/podfit/podfit/internal/placement/volumes"
 	"github.com/podfit/podfit/internal/scheduling"
 )
-
-// AppliedLabel marks what podfit created, so that a cluster that outlives a case can be emptied.
-const AppliedLabel = "podfit/applied"
 
 // Item is an object of the input, made ready for the cluster.
 type Item struct {
@@ -162,7 +161,7 @@ func forgetCluster(object client.Object) {
 	object.SetFinalizers(nil)
 	object.SetDeletionTimestamp(nil)
 	// A ReplicationController's labels may be the very map that is its selector.
-	labels := map[string]string{AppliedLabel: "true"}
+	labels := map[string]string{cluster.AppliedLabel: "true"}
 	for key, value := range object.GetLabels() {
 		labels[key] = value
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/cluster"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +22,7 @@ func (s *Site) quotasAreInForce(ctx context.Context, state *settle.State) (strin
 	if len(quotas) == 0 {
 		return "", nil
 	}
-	if !s.IsReal() { // a real quota controller that has lost a race counts again only after five minutes
+	if !s.API.HasKubelets { // a real quota controller that has lost a race counts again only after five minutes
 		if step, err := settle.QuotasAreCurrent(ctx, state); step != "" || err != nil {
 			return step, err
 		}
@@ -36,7 +38,7 @@ func (s *Site) quotasAreInForce(ctx context.Context, state *settle.State) (strin
 // one it knows the others.
 func (s *Site) awaitQuotas(ctx context.Context, namespace string) error {
 	sentinel := &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "podfit-", Namespace: namespace, Labels: map[string]string{AppliedLabel: "true"}},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "podfit-", Namespace: namespace, Labels: map[string]string{cluster.AppliedLabel: "true"}},
 		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"count/podtemplates": {}}},
 	}
 	if err := s.API.Client.Create(ctx, sentinel); err != nil {

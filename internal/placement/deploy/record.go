@@ -123,7 +123,7 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 			continue
 		}
 		planned := asPlanned(pod)
-		if s.IsReal() && len(pod.Spec.SchedulingGates) == 0 {
+		if s.API.HasKubelets && len(pod.Spec.SchedulingGates) == 0 {
 			if fits, err := filters.Fits(ctx, planned); err != nil {
 				return nil, err
 			} else if fits {
@@ -139,14 +139,14 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 
 // cluster is the pools as they are now, with those of the running pods that keep accepts.
 func (s *Site) cluster(keep func(*corev1.Pod) bool) feasible.Cluster {
-	cluster := feasible.Cluster{Nodes: s.currentNodes(), Surroundings: s.State.Surroundings()}
+	now := feasible.Cluster{Nodes: s.currentNodes(), Surroundings: s.State.Surroundings()}
 	asPlanned := s.translator()
 	for _, pod := range s.State.Running() {
 		if s.State.Root(pod) != "" && keep(pod) {
-			cluster.Pods = append(cluster.Pods, asPlanned(pod))
+			now.Pods = append(now.Pods, asPlanned(pod))
 		}
 	}
-	return cluster
+	return now
 }
 
 // currentNodes are the pools' nodes with the taints and cordons that they have now. Their capacity stays as planned,
@@ -169,7 +169,7 @@ func (s *Site) currentNodes() []scheduling.Node {
 
 // translator returns a function that shows a pod as it would be on the pools' own nodes.
 func (s *Site) translator() func(*corev1.Pod) *corev1.Pod {
-	if !s.IsReal() {
+	if !s.API.HasKubelets {
 		return func(pod *corev1.Pod) *corev1.Pod { return pod }
 	}
 	aliases := map[string]string{}

@@ -30,8 +30,6 @@ import (
 type Options struct {
 	API   *cluster.API
 	Pools []pool.Pool
-	// StandInImage replaces every container on a cluster that really runs them. It is empty on the embedded one.
-	StandInImage string
 	// Input is the given objects and the release, as a storage class may be in one and its volumes in the other.
 	Input []*manifest.Object
 	// Given is the first part of that, which outlasts an upgrade.
@@ -109,7 +107,7 @@ func (s *Site) Close() { s.watcher.Stop() }
 // Settle waits until the cluster is settled and no pod of the release has work to finish.
 func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
 	extra = append(slices.Clone(extra), s.quotasAreInForce, s.playOperators)
-	if s.IsReal() {
+	if s.API.HasKubelets {
 		extra = append(extra, settle.TaintsFollowCordons)
 	}
 	if s.AwaitOperator != nil {
@@ -144,7 +142,7 @@ func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
 			return "", fmt.Errorf("removing the finalizers of pod %s: %w", pod.Name, err)
 		}
 	}
-	if s.IsReal() {
+	if s.API.HasKubelets {
 		for _, pod := range state.Running() {
 			if conflict := state.MultiAttach(pod); conflict != "" && pod.DeletionTimestamp == nil {
 				return "", cluster.Unsupported("a real worker attaches no disk, so it cannot show this: %s", conflict)
@@ -153,9 +151,6 @@ func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
 	}
 	return s.provisioner.React(ctx, state)
 }
-
-// IsReal reports whether kubelets run the pods.
-func (s *Site) IsReal() bool { return s.StandInImage != "" }
 
 // Nodes returns the pools' nodes.
 func (s *Site) Nodes() []scheduling.Node { return s.planned }

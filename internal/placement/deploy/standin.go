@@ -17,8 +17,8 @@ import (
 // outgoing is an item's object as the cluster gets it.
 func (s *Site) outgoing(item *Item) client.Object {
 	object, _ := item.Object.DeepCopyObject().(client.Object)
-	if spec, _ := shapeOf(object); spec != nil && s.IsReal() {
-		*spec = standIn(spec, s.StandInImage)
+	if spec, _ := shapeOf(object); spec != nil && s.API.HasKubelets {
+		*spec = standIn(spec, s.API.StandInImage)
 		renameNodes(spec, s.RealName)
 	}
 	return object

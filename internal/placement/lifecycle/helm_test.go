@@ -23,7 +23,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	"github.com/podfit/podfit/harness/embedded"
+	"github.com/podfit/podfit/internal/cluster/embedded"
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/placement/lifecycle"
 	"github.com/podfit/podfit/internal/source/render"
@@ -34,14 +34,14 @@ const generatedCharts = 25
 // Helm's own actions install, test, upgrade and uninstall generated charts on a real API server. What they ask of
 // their Kubernetes client must be the steps that podfit takes for the objects that podfit renders.
 func TestHelmTakesTheSameSteps(t *testing.T) {
-	cluster := embedded.NewProvider().WithWorkers(0)
-	kubeconfig, err := cluster.Create(t.Context())
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, cluster.Destroy(context.Background())) })
+	controlPlane := &embedded.Cluster{}
+	require.NoError(t, controlPlane.Create(t.Context()))
+	kubeconfig := controlPlane.GetKubeconfig()
+	t.Cleanup(func() { assert.NoError(t, controlPlane.Destroy(context.Background())) })
 
 	for seed := range uint64(generatedCharts) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			require.NoError(t, cluster.Reset(t.Context(), nil))
+			require.NoError(t, controlPlane.Reset(t.Context(), nil))
 			dir := generateChart(t, seed)
 			first, second := rendered(t, dir, false), rendered(t, dir, true)
 			config, calls := connectHelm(t, kubeconfig)

@@ -17,7 +17,6 @@ import (
 	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
@@ -51,7 +50,7 @@ func Kinds(crds []*manifest.Object) []schema.GroupKind {
 func InstallCRDs(ctx context.Context, api *cluster.API, crds []*manifest.Object) error {
 	for _, crd := range crds {
 		object := crd.DeepCopy()
-		object.SetLabels(map[string]string{deploy.AppliedLabel: "true"})
+		object.SetLabels(map[string]string{cluster.AppliedLabel: "true"})
 		unstructured.RemoveNestedField(object.Object, "spec", "conversion") // its webhook's Service does not exist
 		err := api.Client.Create(ctx, object)
 		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {

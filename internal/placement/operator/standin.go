@@ -25,8 +25,8 @@ var standInPolicy string
 
 // InstallStandIns has a real cluster's admission turn an operator's pods into stand-ins. podfit does not create those
 // pods, and the operator would undo a change to their workloads.
-func InstallStandIns(ctx context.Context, api *cluster.API, image string) error {
-	for document := range strings.SplitSeq(strings.ReplaceAll(standInPolicy, "STAND_IN_IMAGE", image), "\n---\n") {
+func InstallStandIns(ctx context.Context, api *cluster.API) error {
+	for document := range strings.SplitSeq(strings.ReplaceAll(standInPolicy, "STAND_IN_IMAGE", api.StandInImage), "\n---\n") {
 		object := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(document), object); err != nil {
 			return err

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/podfit/podfit/internal/cluster"
+
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/model/result"
@@ -19,10 +21,9 @@ import (
 // Stage is where a scenario is played.
 type Stage struct {
 	// Fresh returns a deployment that no scenario has touched.
-	Fresh func(context.Context) (*deploy.Site, error)
-	Pools []pool.Pool
-	// RealNodes is set where kubelets run.
-	RealNodes bool
+	Fresh  func(context.Context) (*deploy.Site, error)
+	Pools  []pool.Pool
+	Traits cluster.Traits
 	// Upgraded is the release that an upgrade installs.
 	Upgraded []*manifest.Object
 	// Stuck are the workloads that lacked pods at the install already.

@@ -27,7 +27,7 @@ var unreachable = []corev1.Taint{
 
 // loseZones takes the zones from one deployment. With a new one for each, a pod could dodge every loss by luck.
 func (p *play) loseZones(ctx context.Context) error {
-	if p.stage.RealNodes {
+	if p.stage.Traits.HasKubelets {
 		return cluster.Unsupported("a real worker keeps reporting, so Kubernetes would take the unreachable taint off again")
 	}
 	zones := []string{p.Target}

@@ -15,7 +15,7 @@ import (
 	"k8s.io/kubernetes/pkg/controller/resourcequota"
 	quotainstall "k8s.io/kubernetes/pkg/quota/v1/install"
 
-	"github.com/podfit/podfit/internal/placement/settle"
+	"github.com/podfit/podfit/internal/cluster"
 )
 
 // addQuota counts only pods and claims, as the settled predicate does.
@@ -29,7 +29,7 @@ func (c *controllers) addQuota(ctx context.Context) error {
 	quotas, err := resourcequota.NewController(ctx, &resourcequota.ControllerOptions{
 		QuotaClient:           c.client.CoreV1(),
 		ResourceQuotaInformer: c.informers.Core().V1().ResourceQuotas(),
-		Registry:              generic.NewRegistry(settle.QuotaEvaluators(lister)),
+		Registry:              generic.NewRegistry(cluster.QuotaEvaluators(lister)),
 		DiscoveryFunc: func() ([]*metav1.APIResourceList, error) {
 			return []*metav1.APIResourceList{{GroupVersion: "v1", APIResources: []metav1.APIResource{
 				{Name: "pods", Namespaced: true, Verbs: verbs}, {Name: "persistentvolumeclaims", Namespaced: true, Verbs: verbs},
@@ -61,7 +61,7 @@ func (c *controllers) listStored(ctx context.Context, resource schema.GroupVersi
 	if err != nil {
 		return nil, err
 	}
-	return settle.ListerOf(objects, resource)
+	return cluster.ListerOf(objects, resource)
 }
 
 // creations is an admission step that follows each request to create a pod or a claim until it ends.

@@ -16,14 +16,14 @@ import (
 func TestAFatalErrorOfEtcdFailsTheClusterAndNotTheProcess(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	ctx, cluster := t.Context(), NewProvider()
-	_, err := cluster.Create(ctx)
+	ctx, controlPlane := t.Context(), &Cluster{Workers: 1}
+	err := controlPlane.Create(ctx)
 	require.NoError(t, err)
-	client := kubernetes.NewForConfigOrDie(cluster.KubernetesRestConfig())
-	running, release := cluster.UntilFailure(ctx)
+	client := kubernetes.NewForConfigOrDie(controlPlane.KubernetesRestConfig())
+	running, release := controlPlane.api.UntilFailure(ctx)
 	defer release()
 
-	etcd := cluster.store.etcd
+	etcd := controlPlane.store.etcd
 	go func() { // as a commit fails: with the write lock held
 		etcd.Server.Backend().BatchTx().Lock()
 		etcd.GetLogger().Fatal("failed to commit tx", zap.Error(syscall.ENOSPC))
@@ -31,15 +31,15 @@ func TestAFatalErrorOfEtcdFailsTheClusterAndNotTheProcess(t *testing.T) {
 
 	<-running.Done()
 	require.ErrorIs(t, context.Cause(running), syscall.ENOSPC)
-	require.ErrorIs(t, cluster.Reset(ctx, nil), syscall.ENOSPC)
+	require.ErrorIs(t, controlPlane.Reset(ctx, nil), syscall.ENOSPC)
 	_, err = client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	require.ErrorIs(t, err, syscall.ENOSPC)
-	require.NoError(t, cluster.Destroy(ctx))
+	require.NoError(t, controlPlane.Destroy(ctx))
 	left, err := os.ReadDir(temp)
 	require.NoError(t, err)
 	assert.Empty(t, left)
 
-	_, err = cluster.Create(ctx)
+	err = controlPlane.Create(ctx)
 	require.NoError(t, err, "a new control plane starts")
-	require.NoError(t, cluster.Destroy(ctx))
+	require.NoError(t, controlPlane.Destroy(ctx))
 }

@@ -53,7 +53,7 @@ func (c *Cluster) start(ctx context.Context, configFile string) error {
 	}
 	reused := c.name != ""
 	if !reused {
-		c.name = c.prefix + "-" + rand.String(8)
+		c.name = c.Prefix + "-" + rand.String(8)
 	}
 	if err := c.record(); err != nil {
 		return err
@@ -90,12 +90,12 @@ func (c *Cluster) findEngine() ([]string, error) {
 func (c *Cluster) boot(ctx context.Context, configFile string) error {
 	config := kindcluster.CreateWithConfigFile(configFile)
 	if configFile == "" {
-		config = kindcluster.CreateWithV1Alpha4Config(configFor(c.workers, c.image))
+		config = kindcluster.CreateWithV1Alpha4Config(configFor(c.Workers, c.Image))
 	}
 	provider, name, kubeconfig := c.provider, c.name, c.GetKubeconfig()
 	done := make(chan error, 1)
 	go func() {
-		done <- provider.Create(name, config, kindcluster.CreateWithNodeImage(c.image), kindcluster.CreateWithKubeconfigPath(kubeconfig))
+		done <- provider.Create(name, config, kindcluster.CreateWithNodeImage(c.Image), kindcluster.CreateWithKubeconfigPath(kubeconfig))
 	}()
 	select {
 	case err := <-done:
@@ -139,8 +139,7 @@ func (c *Cluster) connect(ctx context.Context) error {
 	if match == nil {
 		return errors.New("the node image's containerd config names no pause image")
 	}
-	c.pauseImage = match[1]
-	api, err := cluster.Connect(c.config)
+	api, err := cluster.Connect(c.config, c.GetKubeconfig(), cluster.Traits{HasKubelets: true, StandInImage: match[1]})
 	if err != nil {
 		return err
 	}

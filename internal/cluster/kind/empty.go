@@ -19,7 +19,6 @@ import (
 
 	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/cluster/nodes"
-	"github.com/podfit/podfit/internal/placement/deploy"
 )
 
 const emptyTimeout = 2 * time.Minute
@@ -73,7 +72,7 @@ type sweep struct {
 // sweepsFor starts with custom resources, whose finalizers no operator is left to remove.
 func sweepsFor(ctx context.Context, c client.Client) ([]sweep, error) {
 	crdKind := schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
-	crds, err := listAll(ctx, c, crdKind, client.HasLabels{deploy.AppliedLabel})
+	crds, err := listAll(ctx, c, crdKind, client.HasLabels{cluster.AppliedLabel})
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +117,7 @@ func listAll(ctx context.Context, c client.Client, kind schema.GroupVersionKind,
 func isMarked(object *unstructured.Unstructured) bool {
 	own, _, _ := unstructured.NestedString(object.Object, "spec", "nodeSelector", nodes.PooledLabel)
 	inTemplate, _, _ := unstructured.NestedString(object.Object, "spec", "template", "spec", "nodeSelector", nodes.PooledLabel)
-	return own != "" || inTemplate != "" || object.GetLabels()[deploy.AppliedLabel] != ""
+	return own != "" || inTemplate != "" || object.GetLabels()[cluster.AppliedLabel] != ""
 }
 
 // deleteAll returns the names of the doomed objects that it found.
@@ -149,7 +148,7 @@ func deleteAll(ctx context.Context, c client.Client, kind schema.GroupVersionKin
 
 func unlabelNamespaces(ctx context.Context, c client.Client) error {
 	var applied corev1.NamespaceList
-	if err := c.List(ctx, &applied, client.HasLabels{deploy.AppliedLabel}); err != nil {
+	if err := c.List(ctx, &applied, client.HasLabels{cluster.AppliedLabel}); err != nil {
 		return err
 	}
 	for i := range applied.Items {

@@ -24,9 +24,8 @@ func TestOnKindKubeletsAgreeWithTheStandIn(t *testing.T) {
 	if os.Getenv("PODFIT_CLUSTER") != "kind" {
 		t.Skip("it needs a container engine: run make test-kind")
 	}
-	ctx, c := t.Context(), NewProvider().WithWorkers(1)
-	_, err := c.Create(ctx)
-	require.NoError(t, err)
+	ctx, c := t.Context(), New(1)
+	require.NoError(t, c.Create(ctx))
 	t.Cleanup(func() { assert.NoError(t, c.Destroy(context.Background())) })
 	taints := []corev1.Taint{{Key: "spot", Effect: corev1.TaintEffectNoExecute}, {Key: "db", Effect: corev1.TaintEffectNoSchedule}}
 	require.NoError(t, c.Reset(ctx, pool.Pool{Name: "only", Count: 1, Taints: taints}.Nodes()))
@@ -35,7 +34,7 @@ func TestOnKindKubeletsAgreeWithTheStandIn(t *testing.T) {
 	pods := c.api.Clientset.CoreV1().Pods(metav1.NamespaceSystem)
 
 	const hostPort = `spec: {containers: [{ports: [{containerPort: 80, hostPort: 8080}]}]}`
-	cluster := feasible.Cluster{Nodes: []scheduling.Node{{Node: node}}}
+	now := feasible.Cluster{Nodes: []scheduling.Node{{Node: node}}}
 	for _, row := range []struct {
 		name, pod string
 		runs      bool
@@ -61,11 +60,11 @@ func TestOnKindKubeletsAgreeWithTheStandIn(t *testing.T) {
 			pod.Spec.Tolerations = nil
 		}
 		require.NoError(t, yaml.Unmarshal([]byte(row.pod), pod))
-		pod.Name, pod.Spec.Containers[0].Name, pod.Spec.Containers[0].Image = row.name, "main", c.pauseImage
+		pod.Name, pod.Spec.Containers[0].Name, pod.Spec.Containers[0].Image = row.name, "main", c.api.StandInImage
 		pod, err = pods.Create(ctx, pod, metav1.CreateOptions{})
 		require.NoError(t, err)
 
-		filters, err := feasible.NewFilters(ctx, cluster)
+		filters, err := feasible.NewFilters(ctx, now)
 		require.NoError(t, err)
 		refusal, err := filters.KubeletRefusal(ctx, pod)
 		require.NoError(t, err)
@@ -77,7 +76,7 @@ func TestOnKindKubeletsAgreeWithTheStandIn(t *testing.T) {
 			assert.True(t, row.runs && !ended && now.Status.Phase == corev1.PodRunning || !row.runs && ended, now.Status.String())
 		}, 2*time.Minute, pollInterval, "the kubelet on %s", row.name)
 		if row.runs {
-			cluster.Pods = append(cluster.Pods, pod)
+			now.Pods = append(now.Pods, pod)
 		}
 	}
 }

@@ -1,17 +1,20 @@
-// Package embedded is an e2e-framework cluster provider that runs etcd, kube-apiserver, kube-scheduler and the workload
-// controllers inside the process. Nodes are only objects, and pods run nothing.
+// Package embedded runs etcd, kube-apiserver, kube-scheduler and the workload controllers
+// inside the process. Nodes are only objects, and pods run nothing.
 //
 // Kubernetes keeps its log and its metrics in process-wide state. Create takes over klog's output, and a process
 // should hold one such cluster at a time.
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/podfit/podfit/internal/cluster"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -20,24 +23,20 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/e2e-framework/klient"
-	"sigs.k8s.io/e2e-framework/support"
 
 	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/util/scratch"
 )
 
-// DefaultWorkers is how many workers a new cluster has.
-const DefaultWorkers = 4
-
 var errNotRunning = errors.New("the embedded cluster is not running")
 
 // Cluster is a control plane inside the process.
 type Cluster struct {
-	name    string
-	workers int
-	refusal error // an option that this provider cannot honour
+	// Name is that of the kubeconfig's context, after "embedded-". Workers is how many there are at the start.
+	Name    string
+	Workers int
 
+	api         *cluster.API
 	dir         *scratch.Dir
 	failure     *failure
 	store       *store
@@ -45,31 +44,23 @@ type Cluster struct {
 	controllers *controllers
 }
 
-var _ support.E2EClusterProvider = (*Cluster)(nil)
-
-// NewProvider returns a cluster that is yet to be created.
-func NewProvider() *Cluster { return &Cluster{name: "podfit", workers: DefaultWorkers} }
-
-// WithWorkers sets how many workers, named worker-1 and so on, the cluster starts with.
-func (c *Cluster) WithWorkers(count int) *Cluster {
-	c.workers = count
-	return c
-}
-
-// Create starts the control plane and returns the path of a private kubeconfig.
-func (c *Cluster) Create(ctx context.Context, args ...string) (string, error) {
-	switch {
-	case c.refusal != nil:
-		return "", c.refusal
-	case len(args) > 0:
-		return "", fmt.Errorf("the embedded cluster takes no arguments, got %q", args)
-	case c.dir != nil:
-		return c.GetKubeconfig(), nil
+// Create starts the control plane, unless it is running.
+func (c *Cluster) Create(ctx context.Context) error {
+	if c.dir != nil {
+		return nil
 	}
 	if err := c.start(ctx); err != nil {
-		return "", errors.Join(fmt.Errorf("starting the embedded cluster: %w", err), c.Destroy(ctx))
+		return errors.Join(fmt.Errorf("starting the embedded cluster: %w", err), c.Destroy(ctx))
 	}
-	return c.GetKubeconfig(), nil
+	return nil
+}
+
+// API returns the clients of the running cluster.
+func (c *Cluster) API() (*cluster.API, error) {
+	if c.server == nil {
+		return nil, errNotRunning
+	}
+	return c.api, nil
 }
 
 func (c *Cluster) start(ctx context.Context) (err error) {
@@ -105,10 +96,14 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err := writeKubeconfig(c.GetKubeconfig(), c.GetKubectlContext(), c.server.config); err != nil {
 		return err
 	}
-	if c.workers == 0 {
+	c.api, err = cluster.Connect(c.KubernetesRestConfig(), c.GetKubeconfig(), cluster.Traits{Caches: c, UntilFailure: failure.bound})
+	if err != nil {
+		return err
+	}
+	if c.Workers == 0 {
 		return context.Cause(ctx) // with no node there is nothing to control until Reset
 	}
-	return c.Reset(ctx, pool.Pool{Name: "worker", Count: c.workers}.Nodes())
+	return c.Reset(ctx, pool.Pool{Name: "worker", Count: c.Workers}.Nodes())
 }
 
 // Reset empties the cluster, gives it these nodes, and starts a fresh scheduler and controllers.
@@ -194,18 +189,6 @@ func (c *Cluster) ResourceVersions(ctx context.Context, resources ...schema.Grou
 	return unlessFailed(c.failure, func() ([]string, error) { return store.versions(ctx, resources) })
 }
 
-// UntilFailure returns a context that also ends if the control plane fails, with that error as its cause. A cluster
-// that has failed refuses every request until it is destroyed.
-func (c *Cluster) UntilFailure(ctx context.Context) (context.Context, context.CancelFunc) {
-	if c.server == nil {
-		return context.WithCancel(ctx)
-	}
-	return c.failure.bound(ctx)
-}
-
-// StandInImage is empty: no container runs here, so pods keep their own images.
-func (c *Cluster) StandInImage() string { return "" }
-
 // KubernetesRestConfig returns a config for the running cluster, with no rate limit, or nil.
 func (c *Cluster) KubernetesRestConfig() *rest.Config {
 	if c.server == nil {
@@ -222,25 +205,8 @@ func (c *Cluster) GetKubeconfig() string {
 	return filepath.Join(c.dir.Path, "kubeconfig")
 }
 
-// GenerateKubeconfig returns the same path as GetKubeconfig.
-func (c *Cluster) GenerateKubeconfig(...string) (string, error) {
-	if c.server == nil {
-		return "", errNotRunning
-	}
-	return c.GetKubeconfig(), nil
-}
-
 // GetKubectlContext returns the name of the kubeconfig's only context.
-func (c *Cluster) GetKubectlContext() string { return "embedded-" + c.name }
-
-// WaitForControlPlane asks the API server whether it is ready. Create has waited for that already.
-func (c *Cluster) WaitForControlPlane(ctx context.Context, client klient.Client) error {
-	clientset, err := kubernetes.NewForConfig(client.RESTConfig())
-	if err != nil {
-		return err
-	}
-	return clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
-}
+func (c *Cluster) GetKubectlContext() string { return "embedded-" + cmp.Or(c.Name, "podfit") }
 
 // ExportLogs writes the last megabyte of the control plane's log to control-plane.log in the folder dest.
 func (c *Cluster) ExportLogs(_ context.Context, dest string) error {
@@ -249,37 +215,3 @@ func (c *Cluster) ExportLogs(_ context.Context, dest string) error {
 	}
 	return os.WriteFile(filepath.Join(dest, "control-plane.log"), []byte(controlPlaneLog.String()), 0o600)
 }
-
-// CreateWithConfig is Create if configFile is empty. There is no config file for this cluster.
-func (c *Cluster) CreateWithConfig(ctx context.Context, configFile string) (string, error) {
-	if configFile != "" {
-		return "", fmt.Errorf("the embedded cluster takes no config file, got %s", configFile)
-	}
-	return c.Create(ctx)
-}
-
-// WithName names the kubeconfig's context.
-func (c *Cluster) WithName(name string) support.E2EClusterProvider {
-	c.name = name
-	return c
-}
-
-// WithVersion makes Create fail: the version of Kubernetes is the one that is linked in.
-func (c *Cluster) WithVersion(version string) support.E2EClusterProvider {
-	c.refusal = fmt.Errorf("the embedded cluster cannot run version %s: it is the Kubernetes that go.mod names", version)
-	return c
-}
-
-// WithPath does nothing: no program is run.
-func (c *Cluster) WithPath(string) support.E2EClusterProvider { return c }
-
-// WithOpts applies e2e-framework options.
-func (c *Cluster) WithOpts(opts ...support.ClusterOpts) support.E2EClusterProvider {
-	for _, apply := range opts {
-		apply(c)
-	}
-	return c
-}
-
-// SetDefaults does nothing: NewProvider sets them.
-func (c *Cluster) SetDefaults() support.E2EClusterProvider { return c }

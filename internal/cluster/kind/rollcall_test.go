@@ -6,21 +6,21 @@ import (
 	"testing"
 	"time"
 
+	"github.com/podfit/podfit/internal/cluster"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/model/pool"
-	"github.com/podfit/podfit/internal/placement/deploy"
 )
 
 func TestOnKindResetWaitsForThoseWhoCacheNodes(t *testing.T) {
 	if os.Getenv("PODFIT_CLUSTER") != "kind" {
 		t.Skip("it needs a container engine: run make test-kind")
 	}
-	c := NewProvider().WithWorkers(1)
-	_, err := c.Create(t.Context())
-	require.NoError(t, err)
+	c := New(1)
+	require.NoError(t, c.Create(t.Context()))
 	t.Cleanup(func() { assert.NoError(t, c.Destroy(context.Background())) })
 	signal := func(name, process string) {
 		_, err := c.onControlPlane(c.name, "pkill", "--signal", name, "--exact", process)
@@ -32,7 +32,7 @@ func TestOnKindResetWaitsForThoseWhoCacheNodes(t *testing.T) {
 		return worker.Labels[stampLabel]
 	}
 	podsOut := func() bool {
-		pods, err := c.api.Clientset.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: deploy.AppliedLabel})
+		pods, err := c.api.Clientset.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: cluster.AppliedLabel})
 		return err == nil && len(pods.Items) > 0
 	}
 

@@ -25,10 +25,10 @@ func TestCluster(t *testing.T) {
 	require.NoError(t, os.Mkdir(temp, 0o700))
 	t.Setenv("TMPDIR", temp)
 	ctx := t.Context()
-	cluster := NewProvider().WithWorkers(2)
-	kubeconfig, err := cluster.Create(ctx)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, cluster.Destroy(context.Background())) })
+	controlPlane := &Cluster{Workers: 2}
+	require.NoError(t, controlPlane.Create(ctx))
+	kubeconfig := controlPlane.GetKubeconfig()
+	t.Cleanup(func() { assert.NoError(t, controlPlane.Destroy(context.Background())) })
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	require.NoError(t, err)
 	client := kubernetes.NewForConfigOrDie(config)
@@ -64,7 +64,7 @@ func TestCluster(t *testing.T) {
 		held := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "held", Finalizers: []string{"example.com/hold"}}}
 		_, err := client.CoreV1().Namespaces().Create(ctx, held, metav1.CreateOptions{})
 		require.NoError(t, err)
-		require.NoError(t, cluster.Reset(ctx, pool.Pool{Name: "new", Count: 1}.Nodes()))
+		require.NoError(t, controlPlane.Reset(ctx, pool.Pool{Name: "new", Count: 1}.Nodes()))
 
 		namespaces, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
 		require.NoError(t, err)
@@ -77,16 +77,16 @@ func TestCluster(t *testing.T) {
 		assert.NoError(t, err)
 	})
 
-	inProcess := kubernetes.NewForConfigOrDie(cluster.KubernetesRestConfig()).CoreV1().Nodes()
+	inProcess := kubernetes.NewForConfigOrDie(controlPlane.KubernetesRestConfig()).CoreV1().Nodes()
 
 	t.Run("its resource versions are those that a list and an informer show", func(t *testing.T) {
 		nodes, err := inProcess.List(ctx, metav1.ListOptions{})
 		require.NoError(t, err)
 		resource := corev1.SchemeGroupVersion.WithResource("nodes")
-		versions, err := cluster.ResourceVersions(ctx, resource, corev1.SchemeGroupVersion.WithResource("pods"))
+		versions, err := controlPlane.ResourceVersions(ctx, resource, corev1.SchemeGroupVersion.WithResource("pods"))
 		require.NoError(t, err)
 		assert.Equal(t, []string{nodes.Items[0].ResourceVersion}, versions)
-		informer, err := cluster.Informer(resource)
+		informer, err := controlPlane.Informer(resource)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"new-1"}, informer.GetStore().ListKeys())
 	})
@@ -99,7 +99,7 @@ func TestCluster(t *testing.T) {
 		require.NoError(t, inProcess.Delete(ctx, "new-1", metav1.DeleteOptions{}))
 		assert.Equal(t, watch.Deleted, (<-nodes.ResultChan()).Type)
 
-		stranger := cluster.KubernetesRestConfig()
+		stranger := controlPlane.KubernetesRestConfig()
 		stranger.BearerToken = "guess"
 		_, err = kubernetes.NewForConfigOrDie(stranger).CoreV1().Nodes().Watch(ctx, metav1.ListOptions{})
 		assert.True(t, apierrors.IsUnauthorized(err), "%v", err)
@@ -108,7 +108,7 @@ func TestCluster(t *testing.T) {
 	t.Run("it leaves no file, no listener and no open watch", func(t *testing.T) {
 		nodes, err := inProcess.Watch(ctx, metav1.ListOptions{})
 		require.NoError(t, err)
-		require.NoError(t, cluster.Destroy(ctx))
+		require.NoError(t, controlPlane.Destroy(ctx))
 		for event := range nodes.ResultChan() {
 			assert.Equal(t, watch.Error, event.Type)
 		}
@@ -121,10 +121,7 @@ func TestCluster(t *testing.T) {
 }
 
 func TestCreateSaysWhatItCannotDo(t *testing.T) {
-	_, err := NewProvider().WithVersion("v1.20.0").Create(t.Context())
-	require.ErrorContains(t, err, "v1.20.0")
-
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
-	_, err = NewProvider().Create(t.Context())
+	err := new(Cluster).Create(t.Context())
 	assert.ErrorContains(t, err, "TMPDIR")
 }

@@ -58,7 +58,7 @@ func (c *Cluster) delete() error {
 
 // release leaves the cluster running, with what the last case put on it.
 func (c *Cluster) release() error {
-	if _, err := c.onControlPlane(c.name, "sh", "-c", `printf %s "$1" >"$0"`, keptMarker, c.image); err != nil {
+	if _, err := c.onControlPlane(c.name, "sh", "-c", `printf %s "$1" >"$0"`, keptMarker, c.Image); err != nil {
 		return errors.Join(fmt.Errorf("keeping the kind cluster: %w", err), c.delete())
 	}
 	dir := c.dir
@@ -69,11 +69,11 @@ func (c *Cluster) release() error {
 // claimKept returns the name of a kept cluster with the right image and enough workers, or "".
 func (c *Cluster) claimKept(existing []string) string {
 	for _, name := range existing {
-		if !strings.HasPrefix(name, c.prefix+"-") {
+		if !strings.HasPrefix(name, c.Prefix+"-") {
 			continue
 		}
 		containers, _ := c.provider.ListInternalNodes(name) // one that cannot be read is not reused
-		if image, err := c.onControlPlane(name, "cat", keptMarker); err != nil || image != c.image || len(containers) <= c.workers {
+		if image, err := c.onControlPlane(name, "cat", keptMarker); err != nil || image != c.Image || len(containers) <= c.Workers {
 			continue
 		}
 		if _, err := c.onControlPlane(name, "rm", keptMarker); err == nil {

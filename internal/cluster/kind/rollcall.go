@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/podfit/podfit/internal/cluster"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +16,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podfit/podfit/internal/cluster/nodes"
-	"github.com/podfit/podfit/internal/placement/deploy"
 )
 
 const (
@@ -53,7 +54,7 @@ func (c *Cluster) assign(ctx context.Context, wanted []*corev1.Node) error {
 		return err
 	}
 	if !equality.Semantic.DeepEqual(seen, before) || !equality.Semantic.DeepEqual(seen, after) {
-		if err := rollCall(ctx, client, c.pauseImage); err != nil {
+		if err := rollCall(ctx, client, c.api.StandInImage); err != nil {
 			return fmt.Errorf("waiting for the new labels to be seen: %w", err)
 		}
 	}
@@ -137,7 +138,7 @@ func podSelecting(stamp, image string) *corev1.Pod {
 	const name = "podfit-roll-call"
 	missing := corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: name + "-", Labels: map[string]string{deploy.AppliedLabel: "true"}},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: name + "-", Labels: map[string]string{cluster.AppliedLabel: "true"}},
 		Spec: corev1.PodSpec{
 			NodeSelector:                 map[string]string{stampLabel: stamp},
 			Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
