@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/podfit/podfit/internal/scheduling/profile"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -18,15 +20,19 @@ import (
 
 // addScheduler builds kube-scheduler with its default profile.
 func (c *controllers) addScheduler(ctx context.Context) error {
-	sched, err := scheduler.New(ctx, c.client, c.informers, nil,
-		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
-		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0), scheduler.WithParallelism(workers),
-		scheduler.WithPodMaxInUnschedulablePodsDuration(resyncPeriod))
+	settings, err := profile.Default()
 	if err != nil {
 		return err
 	}
-	for _, profile := range sched.Profiles {
-		for _, plugin := range profile.EnqueueExtensions() {
+	sched, err := scheduler.New(ctx, c.client, c.informers, nil,
+		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
+		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0), scheduler.WithParallelism(workers),
+		scheduler.WithProfiles(settings), scheduler.WithPodMaxInUnschedulablePodsDuration(resyncPeriod))
+	if err != nil {
+		return err
+	}
+	for _, framework := range sched.Profiles {
+		for _, plugin := range framework.EnqueueExtensions() {
 			if binding, found := plugin.(*volumebinding.VolumeBinding); found {
 				binding.Binder = promptBinder{SchedulerVolumeBinder: binding.Binder, claims: binding.PVCLister}
 			}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/filter"
 )
 
 // Each pod is bound to a real worker, and must run there exactly if podfit says that it would.
@@ -34,7 +34,7 @@ func TestOnKindKubeletsAgreeWithTheStandIn(t *testing.T) {
 	pods := c.api.Clientset.CoreV1().Pods(metav1.NamespaceSystem)
 
 	const hostPort = `spec: {containers: [{ports: [{containerPort: 80, hostPort: 8080}]}]}`
-	now := feasible.Cluster{Nodes: []scheduling.Node{{Node: node}}}
+	now := filter.View{Nodes: []scheduling.Node{{Node: node}}}
 	for _, row := range []struct {
 		name, pod string
 		runs      bool
@@ -64,7 +64,7 @@ func TestOnKindKubeletsAgreeWithTheStandIn(t *testing.T) {
 		pod, err = pods.Create(ctx, pod, metav1.CreateOptions{})
 		require.NoError(t, err)
 
-		filters, err := feasible.NewFilters(ctx, now)
+		filters, err := filter.NewFilters(ctx, now)
 		require.NoError(t, err)
 		refusal, err := filters.KubeletRefusal(ctx, pod)
 		require.NoError(t, err)

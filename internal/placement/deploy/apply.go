@@ -18,7 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/filter"
 )
 
 // applyAll creates items, or updates what the cluster has of the same objects.
@@ -144,7 +144,7 @@ func (s *Site) kubeletRefusal(ctx context.Context, item *Item) (string, error) {
 		name := fmt.Sprintf("%s-%d", item.Name, i)
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Namespace: item.Namespace}, Spec: *spec.DeepCopy()}
 		corev1defaults.SetObjectDefaults_Pod(pod)
-		filters, err := feasible.NewFilters(ctx, now)
+		filters, err := filter.NewFilters(ctx, now)
 		if err != nil {
 			return "", err
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/placement/settle"
 	"github.com/podfit/podfit/internal/placement/volumes"
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/filter"
 )
 
 // Record returns every pod that the site has had.
@@ -112,7 +112,7 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 	if len(pending) == 0 {
 		return reasons, nil
 	}
-	filters, err := feasible.NewFilters(ctx, s.cluster(func(*corev1.Pod) bool { return true }))
+	filters, err := filter.NewFilters(ctx, s.cluster(func(*corev1.Pod) bool { return true }))
 	if err != nil {
 		return nil, err
 	}
@@ -138,8 +138,8 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 }
 
 // cluster is the pools as they are now, with those of the running pods that keep accepts.
-func (s *Site) cluster(keep func(*corev1.Pod) bool) feasible.Cluster {
-	now := feasible.Cluster{Nodes: s.currentNodes(), Surroundings: s.State.Surroundings()}
+func (s *Site) cluster(keep func(*corev1.Pod) bool) filter.View {
+	now := filter.View{Nodes: s.currentNodes(), Objects: s.State.Surroundings()}
 	asPlanned := s.translator()
 	for _, pod := range s.State.Running() {
 		if s.State.Root(pod) != "" && keep(pod) {

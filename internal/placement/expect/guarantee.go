@@ -8,22 +8,22 @@ import (
 
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/search"
 )
 
 // goal is the check as a property of any placement, or nil if the check is only ever observed.
-func (j *judge) goal(c check) feasible.Goal {
+func (j *judge) goal(c check) search.Goal {
 	switch c.name {
 	case checkOnlyOn, checkNeverOn:
-		return feasible.KeepOff(c.subject.pods, c.forbids)
+		return search.KeepOff(c.subject.pods, c.forbids)
 	case checkMaxPerNode:
-		return feasible.AtMostPerNode(c.subject.pods, c.number)
+		return search.AtMostPerNode(c.subject.pods, c.number)
 	case checkMinZones:
-		return feasible.AcrossZones(j.lasting(c.subject).pods, c.number)
+		return search.AcrossZones(j.lasting(c.subject).pods, c.number)
 	case checkApartFrom:
-		return feasible.Apart(c.subject.pods, c.other.pods)
+		return search.Apart(c.subject.pods, c.other.pods)
 	case checkAlongside:
-		return feasible.Alongside(c.followers().pods, c.other.pods)
+		return search.Alongside(c.followers().pods, c.other.pods)
 	}
 	return nil
 }
@@ -31,7 +31,7 @@ func (j *judge) goal(c check) feasible.Goal {
 // guarantor judges checks that held in this run against every placement that the scheduler allows.
 type guarantor struct {
 	*judge
-	replay *feasible.Replay // made on first use
+	replay *search.Replay // made on first use
 	skips  []result.Skip
 }
 
@@ -48,9 +48,9 @@ func (g *guarantor) guarantee(ctx context.Context, c check) ([]result.Failure, e
 }
 
 // search returns an allowed placement that breaks the goal, or nil. If the search gives up, it records a skip.
-func (g *guarantor) search(ctx context.Context, c check, goal feasible.Goal) (_ *feasible.Counterexample, err error) {
+func (g *guarantor) search(ctx context.Context, c check, goal search.Goal) (_ *search.Counterexample, err error) {
 	if g.replay == nil {
-		if g.replay, err = feasible.NewReplay(ctx, g.record); err != nil {
+		if g.replay, err = search.NewReplay(ctx, g.record); err != nil {
 			return nil, fmt.Errorf("replaying the install: %w", err)
 		}
 	}
@@ -59,7 +59,7 @@ func (g *guarantor) search(ctx context.Context, c check, goal feasible.Goal) (_ 
 		found, err = g.breakByPreemption(ctx, c, goal)
 	}
 	switch {
-	case errors.Is(err, feasible.ErrUnproven):
+	case errors.Is(err, search.ErrUnproven):
 		g.skips = append(g.skips, result.Skip{
 			What: fmt.Sprintf("%s of %s", c.name, c.subject.name()),
 			Reason: "unproven: it held in this run, but the search of all allowed placements spent its budget. " +
@@ -74,7 +74,7 @@ func (g *guarantor) search(ctx context.Context, c check, goal feasible.Goal) (_ 
 }
 
 // broken words a counterexample by judging it as if it had been observed.
-func (g *guarantor) broken(c check, found *feasible.Counterexample) ([]result.Failure, error) {
+func (g *guarantor) broken(c check, found *search.Counterexample) ([]result.Failure, error) {
 	imagined := *g.judge
 	imagined.record = &scheduling.Record{Nodes: g.record.Nodes, Workloads: g.record.Workloads, Pods: found.Pods}
 	imagined.has = "could have"
@@ -89,7 +89,7 @@ func (g *guarantor) broken(c check, found *feasible.Counterexample) ([]result.Fa
 }
 
 // byLuck adds a counterexample to its failures.
-func (g *guarantor) byLuck(found *feasible.Counterexample, failures []result.Failure) []result.Failure {
+func (g *guarantor) byLuck(found *search.Counterexample, failures []result.Failure) []result.Failure {
 	var example []result.Pod
 	for _, i := range found.Order {
 		pod := found.Pods[i]

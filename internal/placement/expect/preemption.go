@@ -8,12 +8,12 @@ import (
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/search"
 )
 
 // breakByPreemption searches again if a given pod was preempted in this run. The victim could have been another, so
 // every given pod that the subject outranks counts as gone.
-func (g *guarantor) breakByPreemption(ctx context.Context, c check, goal feasible.Goal) (*feasible.Counterexample, error) {
+func (g *guarantor) breakByPreemption(ctx context.Context, c check, goal search.Goal) (*search.Counterexample, error) {
 	if c.name == checkApartFrom || c.name == checkAlongside { // which may be about those very pods
 		return nil, nil
 	}
@@ -33,7 +33,7 @@ func (g *guarantor) breakByPreemption(ctx context.Context, c check, goal feasibl
 			cleared.Pods[i].Labels = nil
 		}
 	}
-	replay, err := feasible.NewReplay(ctx, &cleared)
+	replay, err := search.NewReplay(ctx, &cleared)
 	if err != nil {
 		return nil, err
 	}

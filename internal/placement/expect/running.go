@@ -7,7 +7,7 @@ import (
 
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/search"
 )
 
 const (
@@ -53,7 +53,7 @@ func (g *guarantor) onUnfitNode(ctx context.Context, own group) ([]result.Failur
 		return nil, nil
 	}
 	c := check{name: result.CheckScheduled, subject: own}
-	found, err := g.search(ctx, c, feasible.KeepOff(own.pods, isUnfit))
+	found, err := g.search(ctx, c, search.KeepOff(own.pods, isUnfit))
 	if found == nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (g *guarantor) awayFromDisk(ctx context.Context, own group) ([]result.Failu
 			continue
 		}
 		c := check{name: result.CheckScheduled, subject: own}
-		if found, err := g.search(ctx, c, feasible.Alongside(others, []int{first})); err != nil {
+		if found, err := g.search(ctx, c, search.Alongside(others, []int{first})); err != nil {
 			return nil, err
 		} else if found != nil {
 			return g.byLuck(found, c.fail(fmt.Sprintf("%s could have a pod on another node than %s, and would then wait for "+

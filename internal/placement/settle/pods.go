@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/filter"
 )
 
 func podsAtRest(_ context.Context, s *State) (string, error) {
@@ -69,7 +69,7 @@ func volumesAtRest(_ context.Context, s *State) (string, error) {
 
 // pendingPodsHaveNoNode asks the filters again, because Unschedulable describes the cluster at the last attempt.
 func pendingPodsHaveNoNode(ctx context.Context, s *State) (string, error) {
-	var filters *feasible.Filters
+	var filters *filter.Filters
 	for _, seen := range s.History {
 		if seen.Deleted || seen.Spec.NodeName != "" || len(seen.Spec.SchedulingGates) > 0 || podutil.IsPodTerminal(seen.Pod) {
 			continue
@@ -95,10 +95,10 @@ func mayPreempt(pod *corev1.Pod) bool {
 	return pod.Spec.PreemptionPolicy == nil || *pod.Spec.PreemptionPolicy != corev1.PreemptNever
 }
 
-func (s *State) filters(ctx context.Context) (*feasible.Filters, error) {
-	cluster := feasible.Cluster{Pods: s.Running(), Surroundings: s.Surroundings()}
+func (s *State) filters(ctx context.Context) (*filter.Filters, error) {
+	cluster := filter.View{Pods: s.Running(), Objects: s.Surroundings()}
 	for _, node := range All[*corev1.Node](s) {
 		cluster.Nodes = append(cluster.Nodes, scheduling.Node{Node: node})
 	}
-	return feasible.NewFilters(ctx, cluster)
+	return filter.NewFilters(ctx, cluster)
 }

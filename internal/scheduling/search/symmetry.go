@@ -1,4 +1,4 @@
-package feasible
+package search
 
 import (
 	"encoding/binary"
@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/podfit/podfit/internal/scheduling/filter"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -33,8 +35,8 @@ func appendNumbers(key []byte, numbers ...int) []byte {
 	return key
 }
 
-// classifyPods gives interchangeable pods the same class, and returns one of each class that has a choice to make.
-func (s *search) classifyPods() []*pod {
+// groupPods gives interchangeable pods the same class, and returns one of each class that has a choice to make.
+func (s *search) groupPods() []*pod {
 	classes := numbering{}
 	var choosers []*pod
 	for _, p := range s.pods {
@@ -43,7 +45,7 @@ func (s *search) classifyPods() []*pod {
 			domainID = nowhere // its node tells where it is
 		}
 		known := len(classes)
-		s.class[p.index] = classes.of(appendNumbers(nil, p.kind.id, domainID, p.from, p.until, int(s.goal.roles[p.index])))
+		s.group[p.index] = classes.of(appendNumbers(nil, p.class.id, domainID, p.from, p.until, int(s.goal.roles[p.index])))
 		if len(classes) > known && p.node == nowhere {
 			choosers = append(choosers, p)
 		}
@@ -55,22 +57,22 @@ func (s *search) classifyPods() []*pod {
 func (s *search) classifyNodes(choosers []*pod) {
 	keys := s.topologyKeys()
 	s.local = s.goal.local || s.actsOnSingleNodes(keys)
-	if s.goal.zonal || slices.ContainsFunc(s.kinds, func(k *kind) bool { return len(k.claims) > 0 }) {
+	if s.goal.zonal || slices.ContainsFunc(s.classes, func(k *podClass) bool { return len(k.claims) > 0 }) {
 		keys = append(keys, corev1.LabelTopologyZone)
 	}
 	// Fixed pods with no choice between them arrive as one.
-	arrivals, choices := make([][]string, len(s.nodes)), 0
+	arrivals, choices := make([][]string, len(s.Nodes)), 0
 	for _, p := range s.pods {
 		if p.node == nowhere {
 			choices++
 		} else {
-			arrivals[p.node] = append(arrivals[p.node], fmt.Sprint(s.class[p.index], choices))
+			arrivals[p.node] = append(arrivals[p.node], fmt.Sprint(s.group[p.index], choices))
 		}
 	}
 	sorts := numbering{}
-	for i, node := range s.nodes {
+	for i, node := range s.Nodes {
 		slices.Sort(arrivals[i])
-		key := fmt.Append(nil, arrivals[i], s.board.nodes[i].GetAllocatable(), s.room(i), s.goal.forbidden != nil && s.goal.forbidden[i])
+		key := fmt.Append(nil, arrivals[i], s.Snapshot.Nodes[i].GetAllocatable(), s.room(i), s.goal.forbidden != nil && s.goal.forbidden[i])
 		for _, name := range keys {
 			value, has := node.Labels[name]
 			if name != corev1.LabelTopologyZone && s.isPerNode(name) {
@@ -87,22 +89,22 @@ func (s *search) appendAdmissions(key []byte, choosers []*pod, node int) []byte 
 	for _, p := range choosers {
 		key = strconv.AppendBool(key, p.mayGoTo(node))
 	}
-	for _, k := range s.kinds {
+	for _, k := range s.classes {
 		for _, constraint := range k.spreads {
-			key = strconv.AppendBool(key, s.spreadsOver(constraint, s.nodes[node].Node))
+			key = strconv.AppendBool(key, s.SpreadsOver(constraint, s.Nodes[node].Node))
 		}
-		if len(k.claims) > 0 && len(s.offered) > 0 {
+		if len(k.claims) > 0 && len(s.available) > 0 {
 			for _, claim := range k.claims {
-				class := s.around.class(volume.GetPersistentVolumeClaimClass(s.claimByKey(claim)))
-				key = strconv.AppendBool(key, class != nil && v1helper.MatchTopologySelectorTerms(class.AllowedTopologies, s.nodes[node].Labels))
+				class := s.Objects.Class(volume.GetPersistentVolumeClaimClass(s.claimByKey(claim)))
+				key = strconv.AppendBool(key, class != nil && v1helper.MatchTopologySelectorTerms(class.AllowedTopologies, s.Nodes[node].Labels))
 			}
 		}
 	}
-	if slices.ContainsFunc(s.kinds, func(k *kind) bool { return len(k.claims) > 0 }) {
-		for _, pv := range s.offered {
-			key = strconv.AppendBool(key, volume.CheckNodeAffinity(pv, s.nodes[node].Labels) == nil)
-			for _, label := range zoneLabels {
-				key = strconv.AppendBool(key, pv.Labels[label] == s.nodes[node].Labels[label])
+	if slices.ContainsFunc(s.classes, func(k *podClass) bool { return len(k.claims) > 0 }) {
+		for _, pv := range s.available {
+			key = strconv.AppendBool(key, volume.CheckNodeAffinity(pv, s.Nodes[node].Labels) == nil)
+			for _, label := range filter.ZoneLabels {
+				key = strconv.AppendBool(key, pv.Labels[label] == s.Nodes[node].Labels[label])
 			}
 		}
 	}
@@ -111,8 +113,8 @@ func (s *search) appendAdmissions(key []byte, choosers []*pod, node int) []byte 
 
 func (s *search) topologyKeys() []string {
 	keys := sets.New[string]()
-	for _, k := range s.kinds {
-		for _, term := range slices.Concat(affinityTerms(k.spec), antiAffinityTerms(k.spec)) {
+	for _, k := range s.classes {
+		for _, term := range slices.Concat(filter.AffinityTerms(k.spec), filter.AntiAffinityTerms(k.spec)) {
 			keys.Insert(term.TopologyKey)
 		}
 		for _, constraint := range k.spreads {
@@ -124,35 +126,35 @@ func (s *search) topologyKeys() []string {
 
 // actsOnSingleNodes is false if it makes no difference which node of a sort a pod is on.
 func (s *search) actsOnSingleNodes(keys []string) bool {
-	return slices.ContainsFunc(keys, s.isPerNode) || slices.ContainsFunc(s.kinds, func(k *kind) bool {
-		return k.tiesNode || len(k.scarce) > 0 || len(schedutil.GetHostPorts(k.spec)) > 0 || len(inlineDisks(k.spec)) > 0
+	return slices.ContainsFunc(keys, s.isPerNode) || slices.ContainsFunc(s.classes, func(k *podClass) bool {
+		return k.tiesNode || len(k.scarce) > 0 || len(schedutil.GetHostPorts(k.spec)) > 0 || len(filter.InlineDisks(k.spec)) > 0
 	})
 }
 
-// twins is nodes that are interchangeable at this point of the search: of one sort, and with like pods on them.
-type twins struct{ first, count int }
+// nodeClass is nodes that are interchangeable at this point of the search: of one sort, and with like pods on them.
+type nodeClass struct{ first, count int }
 
-// survey groups the nodes, and returns a key that is equal for positions with the same futures.
-func (s *search) survey(at position) (groups []twins, key string) {
-	byLook := map[int]twins{}
+// groupNodes groups the nodes, and returns a key that is equal for positions with the same futures.
+func (s *search) groupNodes(at position) (groups []nodeClass, key string) {
+	byLook := map[int]nodeClass{}
 	var look []byte
 	var contents []int
-	for node := range s.nodes {
+	for node := range s.Nodes {
 		contents = contents[:0]
-		haunted := false // by a pod that has ended, and that the goal remembers
+		hadMarkedPod := false // by a pod that has ended, and that the goal remembers
 		for _, p := range s.on[node] {
 			if marked := s.goal.remembers(s, p); s.present[p.index] {
-				contents = append(contents, 2*s.class[p.index]+boolNumber(marked))
+				contents = append(contents, 2*s.group[p.index]+boolNumber(marked))
 			} else {
-				haunted = haunted || marked
-				if p.kind.tiesNode { // its volume has stayed
-					contents = append(contents, -1-s.class[p.index])
+				hadMarkedPod = hadMarkedPod || marked
+				if p.class.tiesNode { // its volume has stayed
+					contents = append(contents, -1-s.group[p.index])
 				}
 			}
 		}
 		slices.Sort(contents)
-		look = appendNumbers(appendNumbers(look[:0], s.sort[node], boolNumber(haunted)), contents...)
-		number := s.looks.of(look)
+		look = appendNumbers(appendNumbers(look[:0], s.sort[node], boolNumber(hadMarkedPod)), contents...)
+		number := s.nodeStates.of(look)
 		group, seen := byLook[number]
 		if !seen {
 			group.first = node
@@ -162,13 +164,13 @@ func (s *search) survey(at position) (groups []twins, key string) {
 	}
 	state := appendNumbers(nil, at.wave, at.next, len(at.waiting))
 	for _, p := range at.waiting {
-		state = appendNumbers(state, s.class[p.index])
+		state = appendNumbers(state, s.group[p.index])
 	}
 	for _, number := range slices.Sorted(maps.Keys(byLook)) {
 		groups, state = append(groups, byLook[number]), appendNumbers(state, number, byLook[number].count)
 	}
-	slices.SortFunc(groups, func(a, b twins) int { return a.first - b.first })
-	for _, k := range s.kinds {
+	slices.SortFunc(groups, func(a, b nodeClass) int { return a.first - b.first })
+	for _, k := range s.classes {
 		for _, claim := range k.claims {
 			state = fmt.Appendf(state, "%q", s.claimByKey(claim).Spec.VolumeName)
 		}

@@ -1,10 +1,13 @@
-package feasible
+// Package search asks whether any placement that the scheduler's filters allow breaks an expectation.
+package search
 
 import (
 	"cmp"
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/podfit/podfit/internal/scheduling/filter"
 
 	"github.com/podfit/podfit/internal/scheduling/storage"
 
@@ -16,6 +19,9 @@ import (
 	"github.com/podfit/podfit/internal/scheduling"
 )
 
+// quiet discards what the plugins log about trials that never happened.
+var quiet klog.Logger
+
 // nowhere is the node of a pod that has none.
 const nowhere = -1
 
@@ -24,13 +30,13 @@ const nowhere = -1
 // Wave by wave, the pods that have ended leave, and each new pod in turn goes to any node that passes the filters. One
 // that fits nowhere waits: at the end of each wave the oldest waiting pod that fits is placed, until none does.
 type Replay struct {
-	*Filters
-	record *scheduling.Record
-	pods   []*pod // in the order of the replay
-	kinds  []*kind
-	waves  []int
-	// offered are the volumes that no claim has yet, by name.
-	offered []*corev1.PersistentVolume
+	*filter.Filters
+	record  *scheduling.Record
+	pods    []*pod // in the order of the replay
+	classes []*podClass
+	waves   []int
+	// available are the volumes that no claim has yet, by name.
+	available []*corev1.PersistentVolume
 	// perNode notes the label keys of which no two nodes have the same value.
 	perNode map[string]bool
 }
@@ -38,7 +44,7 @@ type Replay struct {
 // pod is one pod of the replay.
 type pod struct {
 	index       int // in the record
-	kind        *kind
+	class       *podClass
 	info        fwk.PodInfo
 	from, until int
 	// node is nowhere unless the pod has no choice.
@@ -48,19 +54,19 @@ type pod struct {
 	domainID int
 }
 
-func (p *pod) mayGoTo(node int) bool { return p.domain[node] && p.kind.reach[node] > 0 }
+func (p *pod) mayGoTo(node int) bool { return p.domain[node] && p.class.reach[node] > 0 }
 
 func (p *pod) overlaps(other *pod) bool { return p.from <= other.until && other.from <= p.until }
 
-// kind is the pods of one workload that look the same to other pods.
-type kind struct {
+// podClass is the pods of one workload that look the same to other pods.
+type podClass struct {
 	id      int
 	pods    []*pod
 	spec    *corev1.Pod
 	info    fwk.PodInfo
-	spreads []spread
-	// bypasses is true of pods that no filter is asked about, and early of those that are there before all others.
-	bypasses, early bool
+	spreads []filter.Spread
+	// unscheduled is true of pods that no filter is asked about, and fixedFromStart of those that are there before all others.
+	unscheduled, fixedFromStart bool
 	// claims are those whose binding or use is settled only during the replay, as namespace/name.
 	claims []string
 	// tiesNode is set if one of them gets a volume on the node of its first pod.
@@ -75,12 +81,12 @@ type kind struct {
 // NewReplay prepares the searches over one record.
 func NewReplay(ctx context.Context, record *scheduling.Record) (*Replay, error) {
 	ctx = klog.NewContext(ctx, quiet)
-	filters, err := NewFilters(ctx, Cluster{Nodes: record.Nodes, Surroundings: record.Surroundings})
+	filters, err := filter.NewFilters(ctx, filter.View{Nodes: record.Nodes, Objects: record.Surroundings})
 	if err != nil {
 		return nil, err
 	}
-	r := &Replay{Filters: filters, record: record, offered: filters.around.offered(), perNode: map[string]bool{}}
-	if err := r.sortIntoKinds(); err != nil {
+	r := &Replay{Filters: filters, record: record, available: filters.Objects.AvailableVolumes(), perNode: map[string]bool{}}
+	if err := r.classify(); err != nil {
 		return nil, err
 	}
 	if err := r.findDomains(ctx); err != nil {
@@ -111,11 +117,11 @@ func replayOrder(record *scheduling.Record) []int {
 	return order
 }
 
-func (r *Replay) sortIntoKinds() error {
+func (r *Replay) classify() error {
 	keys, users, waves := sets.New[string](), map[string]int{}, sets.New[int]()
 	for _, recorded := range r.record.Pods {
-		selectorKeys(recorded.Pod, keys)
-		for _, name := range claimNames(recorded.Pod) {
+		filter.SelectorKeys(recorded.Pod, keys)
+		for _, name := range filter.ClaimNames(recorded.Pod) {
 			users[recorded.Namespace+"/"+name]++
 		}
 		if waves.Insert(recorded.From); recorded.Until != scheduling.Forever {
@@ -123,42 +129,42 @@ func (r *Replay) sortIntoKinds() error {
 		}
 	}
 	r.waves = sets.List(waves)
-	kinds, early := map[string]*kind{}, true
+	classes, early := map[string]*podClass{}, true
 	for _, i := range replayOrder(r.record) {
 		recorded := r.record.Pods[i]
-		node, placed := r.board.index[recorded.Spec.NodeName]
+		node, placed := r.Snapshot.Index[recorded.Spec.NodeName]
 		bypasses := recorded.Given || recorded.Pinned
 		if bypasses && (!placed || recorded.Reason != "") {
 			continue // it never ran, and no choice would change that
 		}
 		early = early && recorded.Given
 		spec := r.asCreated(recorded)
-		info, err := newPodInfo(spec)
+		info, err := filter.NewPodInfo(spec)
 		if err != nil {
 			return err
 		}
-		shape, err := shapeOf(spec, keys)
+		shape, err := filter.Signature(spec, keys)
 		if err != nil {
 			return err
 		}
-		k := &kind{
-			id: len(r.kinds), spec: spec, info: info, bypasses: bypasses, early: early && recorded.Until == scheduling.Forever,
+		k := &podClass{
+			id: len(r.classes), spec: spec, info: info, unscheduled: bypasses, fixedFromStart: early && recorded.Until == scheduling.Forever,
 			claims: r.liveClaims(spec, users),
 		}
-		key := fmt.Sprint(recorded.Workload.Kind, "/", recorded.Workload.Name, k.bypasses, k.early, k.claims, shape)
-		if kinds[key] == nil {
-			k.spreads, k.requests, k.reach = spreadsOf(spec), requestsOf(info), make([]int, len(r.nodes))
+		key := fmt.Sprint(recorded.Workload.Kind, "/", recorded.Workload.Name, k.unscheduled, k.fixedFromStart, k.claims, shape)
+		if classes[key] == nil {
+			k.spreads, k.requests, k.reach = filter.SpreadsOf(spec), requestsOf(info), make([]int, len(r.Nodes))
 			k.tiesNode = slices.ContainsFunc(k.claims, func(key string) bool {
 				claim := r.claimByKey(key)
-				return r.around.waits(claim) && r.around.topologyKey(claim) == corev1.LabelHostname
+				return r.Objects.WaitsForConsumer(claim) && r.Objects.TopologyKey(claim) == corev1.LabelHostname
 			})
-			kinds[key], r.kinds = k, append(r.kinds, k)
+			classes[key], r.classes = k, append(r.classes, k)
 		}
-		p := &pod{index: i, kind: kinds[key], info: info, from: recorded.From, until: recorded.Until, node: nowhere}
+		p := &pod{index: i, class: classes[key], info: info, from: recorded.From, until: recorded.Until, node: nowhere}
 		if bypasses {
 			p.node = node
 		}
-		r.pods, p.kind.pods = append(r.pods, p), append(p.kind.pods, p)
+		r.pods, p.class.pods = append(r.pods, p), append(p.class.pods, p)
 	}
 	return nil
 }
@@ -172,12 +178,12 @@ func (r *Replay) asCreated(recorded scheduling.Pod) *corev1.Pod {
 		spec.Spec.ResourceClaims = nil
 		spec.Spec.Volumes = slices.DeleteFunc(slices.Clone(spec.Spec.Volumes), func(v corev1.Volume) bool {
 			name := storage.ClaimName(spec, &v)
-			claim := r.around.claim(spec.Namespace, name)
+			claim := r.Objects.Claim(spec.Namespace, name)
 			return name != "" && (claim == nil || claim.DeletionTimestamp != nil)
 		})
 	}
-	// The tie of a DaemonSet's pod is kept in its domain, so that all its pods are of one kind. Spread reads the affinity.
-	if soleNode(spec) != "" && len(hardSpreads(spec)) == 0 {
+	// The tie of a DaemonSet's pod is kept in its domain, so that all its pods are of one class. Spread reads the affinity.
+	if filter.SoleNode(spec) != "" && len(filter.HardSpreads(spec)) == 0 {
 		affinity := *spec.Spec.Affinity
 		affinity.NodeAffinity, spec.Spec.Affinity = nil, &affinity
 	}
@@ -190,7 +196,7 @@ func (r *Replay) isPerNode(key string) bool {
 		return known
 	}
 	values, labelled := sets.New[string](), 0
-	for _, node := range r.nodes {
+	for _, node := range r.Nodes {
 		if value, has := node.Labels[key]; has {
 			values.Insert(value)
 			labelled++
@@ -201,6 +207,6 @@ func (r *Replay) isPerNode(key string) bool {
 }
 
 func (r *Replay) hasLabel(node int, key string) bool {
-	_, has := r.nodes[node].Labels[key]
+	_, has := r.Nodes[node].Labels[key]
 	return has
 }

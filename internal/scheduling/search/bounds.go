@@ -1,9 +1,11 @@
-package feasible
+package search
 
 import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/podfit/podfit/internal/scheduling/filter"
 
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -26,10 +28,10 @@ func requestsOf(info fwk.PodInfo) map[corev1.ResourceName]int64 {
 
 // room is what the node has left beside the lasting given pods.
 func (r *Replay) room(node int) map[corev1.ResourceName]int64 {
-	allocatable := r.board.nodes[node].GetAllocatable()
+	allocatable := r.Snapshot.Nodes[node].GetAllocatable()
 	room := amounts(allocatable, allocatable.GetAllowedPodNumber())
-	for _, k := range r.kinds {
-		if k.early && k.reach[node] > 0 {
+	for _, k := range r.classes {
+		if k.fixedFromStart && k.reach[node] > 0 {
 			for name, request := range k.requests {
 				room[name] -= request * int64(k.reach[node])
 			}
@@ -40,12 +42,12 @@ func (r *Replay) room(node int) map[corev1.ResourceName]int64 {
 
 // findScarcity notes where all the pods that may come to a node would not fit on it together.
 func (r *Replay) findScarcity() {
-	for _, k := range r.kinds {
+	for _, k := range r.classes {
 		k.scarce = map[int][]corev1.ResourceName{}
 	}
-	for node := range r.nodes {
+	for node := range r.Nodes {
 		left := r.room(node)
-		comers := slices.DeleteFunc(slices.Clone(r.kinds), func(k *kind) bool { return k.early || k.reach[node] == 0 })
+		comers := slices.DeleteFunc(slices.Clone(r.classes), func(k *podClass) bool { return k.fixedFromStart || k.reach[node] == 0 })
 		for _, k := range comers {
 			count := k.reach[node]
 			if r.excludes(k, k, node) {
@@ -65,9 +67,9 @@ func (r *Replay) findScarcity() {
 	}
 }
 
-// fillable is at least the number of nodes that can be too full for a pod of the kind at one time. Filling a node takes
+// fillable is at least the number of nodes that can be too full for a pod of the class at one time. Filling a node takes
 // more of some resource than it has to spare, and all pods together request only so much.
-func (r *Replay) fillable(k *kind, byItsOwn bool) int {
+func (r *Replay) fillable(k *podClass, byItsOwn bool) int {
 	spare := map[corev1.ResourceName][]int64{}
 	for node, resources := range k.scarce {
 		room := r.room(node)
@@ -81,8 +83,8 @@ func (r *Replay) fillable(k *kind, byItsOwn bool) int {
 		if byItsOwn {
 			total = k.requests[name] * int64(len(k.pods)-1)
 		}
-		for _, other := range r.kinds {
-			if !other.early && other != k {
+		for _, other := range r.classes {
+			if !other.fixedFromStart && other != k {
 				total += other.requests[name] * int64(len(other.pods))
 			}
 		}
@@ -96,33 +98,33 @@ func (r *Replay) fillable(k *kind, byItsOwn bool) int {
 	return filled
 }
 
-// ceiling bounds how many pods of some kinds are on one node at one time.
+// ceiling bounds how many pods of some classes are on one node at one time.
 type ceiling struct {
 	*Replay
-	perDomain map[*spread]int
+	perDomain map[*filter.Spread]int
 }
 
-func (r *Replay) newCeiling() ceiling { return ceiling{r, map[*spread]int{}} }
+func (r *Replay) newCeiling() ceiling { return ceiling{r, map[*filter.Spread]int{}} }
 
-func (c ceiling) on(node int, kinds []*kind) int {
+func (c ceiling) on(node int, classes []*podClass) int {
 	unfiltered, sum := 0, 0
-	var filtered []*kind
-	var cliques [][]*kind // each holds kinds of which the node takes one pod in all
-	for _, k := range kinds {
+	var filtered []*podClass
+	var cliques [][]*podClass // each holds classes of which the node takes one pod in all
+	for _, k := range classes {
 		switch {
 		case k.reach[node] == 0:
 			continue
-		case k.bypasses:
+		case k.unscheduled:
 			unfiltered += k.reach[node]
 			continue
 		}
 		filtered = append(filtered, k)
-		if most := c.ofKind(node, k); most != 1 {
+		if most := c.ofClass(node, k); most != 1 {
 			sum += most
 			continue
 		}
-		i := slices.IndexFunc(cliques, func(clique []*kind) bool {
-			return !slices.ContainsFunc(clique, func(member *kind) bool { return !c.excludes(k, member, node) })
+		i := slices.IndexFunc(cliques, func(clique []*podClass) bool {
+			return !slices.ContainsFunc(clique, func(member *podClass) bool { return !c.excludes(k, member, node) })
 		})
 		if i < 0 {
 			i, cliques = len(cliques), append(cliques, nil)
@@ -132,25 +134,25 @@ func (c ceiling) on(node int, kinds []*kind) int {
 	return unfiltered + min(sum+len(cliques), c.bySpread(filtered))
 }
 
-func (c ceiling) ofKind(node int, k *kind) int {
+func (c ceiling) ofClass(node int, k *podClass) int {
 	if c.excludes(k, k, node) {
 		return 1
 	}
-	most := min(k.reach[node], c.bySpread([]*kind{k}))
+	most := min(k.reach[node], c.bySpread([]*podClass{k}))
 	for _, name := range k.scarce[node] {
 		most = min(most, int(max(c.room(node)[name], 0)/k.requests[name]))
 	}
 	return most
 }
 
-// bySpread is the bound that holds whichever of the kinds comes last, from its constraints that count them all.
-func (c ceiling) bySpread(kinds []*kind) int {
+// bySpread is the bound that holds whichever of the classes comes last, from its constraints that count them all.
+func (c ceiling) bySpread(classes []*podClass) int {
 	most := 0
-	for _, last := range kinds {
+	for _, last := range classes {
 		own := math.MaxInt
 		for i := range last.spreads {
 			s := &last.spreads[i]
-			if !slices.ContainsFunc(kinds, func(k *kind) bool { return !s.selects(k.spec) }) {
+			if !slices.ContainsFunc(classes, func(k *podClass) bool { return !s.Selects(k.spec) }) {
 				own = min(own, c.inDomain(s))
 			}
 		}
@@ -161,21 +163,21 @@ func (c ceiling) bySpread(kinds []*kind) int {
 
 // inDomain is the most pods that a domain holds once the constraint has admitted one to it. With n there, each of the
 // other D-1 domains holds at least n-maxSkew, so n + (D-1)(n-maxSkew) is at most the number of pods that it counts.
-func (c ceiling) inDomain(s *spread) int {
+func (c ceiling) inDomain(s *filter.Spread) int {
 	if most, known := c.perDomain[s]; known {
 		return most
 	}
-	counted := slices.DeleteFunc(slices.Clone(c.kinds), func(k *kind) bool { return !s.selects(k.spec) })
+	counted := slices.DeleteFunc(slices.Clone(c.classes), func(k *podClass) bool { return !s.Selects(k.spec) })
 	total, reached, skew := 0, map[string]bool{}, int(s.MaxSkew)
 	for _, k := range counted {
 		total += len(k.pods)
 	}
-	for i, node := range c.nodes {
-		if value := node.Labels[s.TopologyKey]; c.spreadsOver(*s, node.Node) {
-			reached[value] = reached[value] || slices.ContainsFunc(counted, func(k *kind) bool { return k.reach[i] > 0 })
+	for i, node := range c.Nodes {
+		if value := node.Labels[s.TopologyKey]; c.SpreadsOver(*s, node.Node) {
+			reached[value] = reached[value] || slices.ContainsFunc(counted, func(k *podClass) bool { return k.reach[i] > 0 })
 		}
 	}
-	staysEmpty := len(reached) < s.minDomains()
+	staysEmpty := len(reached) < s.MinDomainCount()
 	for _, isReached := range reached {
 		staysEmpty = staysEmpty || !isReached
 	}
@@ -186,19 +188,19 @@ func (c ceiling) inDomain(s *spread) int {
 	return c.perDomain[s]
 }
 
-// takesFreshNodes reports whether each pod of the kind is sure to get a node that has none of them yet, for as long as
-// there is one with room: it keeps apart from its own kind, node by node, and heeds no other pods.
-func (r *Replay) takesFreshNodes(k *kind) bool {
+// takesFreshNodes reports whether each pod of the class is sure to get a node that has none of them yet, for as long as
+// there is one with room: it keeps apart from its own class, node by node, and heeds no other pods.
+func (r *Replay) takesFreshNodes(k *podClass) bool {
 	first := k.pods[0]
 	unlike := slices.ContainsFunc(k.pods, func(p *pod) bool {
 		return p.node != nowhere || p.domainID != first.domainID || p.from != first.from || p.until != first.until
 	})
 	if unlike || len(k.claims) > 0 || len(k.info.GetRequiredAffinityTerms()) > 0 || r.repelsWidely(k, k) ||
-		slices.ContainsFunc(k.spreads, func(s spread) bool { return !r.isPerNode(s.TopologyKey) }) ||
-		slices.ContainsFunc(r.kinds, func(other *kind) bool { return other != k && r.influences(other, k) }) {
+		slices.ContainsFunc(k.spreads, func(s filter.Spread) bool { return !r.isPerNode(s.TopologyKey) }) ||
+		slices.ContainsFunc(r.classes, func(other *podClass) bool { return other != k && r.influences(other, k) }) {
 		return false
 	}
-	evenly := slices.ContainsFunc(k.spreads, func(s spread) bool { return s.MaxSkew == 1 && s.selects(k.spec) })
+	evenly := slices.ContainsFunc(k.spreads, func(s filter.Spread) bool { return s.MaxSkew == 1 && s.Selects(k.spec) })
 	for node, count := range k.reach {
 		if count > 0 && !evenly && !r.excludes(k, k, node) {
 			return false
@@ -207,11 +209,11 @@ func (r *Replay) takesFreshNodes(k *kind) bool {
 	return true
 }
 
-// fewestZones is the least number of zones that the kind is sure to cover: at worst it fills the largest first.
-func (r *Replay) fewestZones(k *kind) int {
+// fewestZones is the least number of zones that the class is sure to cover: at worst it fills the largest first.
+func (r *Replay) fewestZones(k *podClass) int {
 	sizes := map[string]int{}
 	for node, count := range k.reach {
-		sizes[r.nodes[node].Labels[corev1.LabelTopologyZone]] += boolNumber(count > 0)
+		sizes[r.Nodes[node].Labels[corev1.LabelTopologyZone]] += boolNumber(count > 0)
 	}
 	left, zones := r.sureNodes(k)-sizes[""], 0
 	delete(sizes, "")
@@ -223,15 +225,15 @@ func (r *Replay) fewestZones(k *kind) int {
 	return zones
 }
 
-// sureNodes is a number of nodes that the kind covers whatever the choices.
-func (r *Replay) sureNodes(k *kind) int {
+// sureNodes is a number of nodes that the class covers whatever the choices.
+func (r *Replay) sureNodes(k *podClass) int {
 	if !r.takesFreshNodes(k) {
 		return 0
 	}
 	return min(len(k.pods), k.nodesInReach()-r.fillable(k, false))
 }
 
-func (k *kind) nodesInReach() int {
+func (k *podClass) nodesInReach() int {
 	nodes := 0
 	for _, count := range k.reach {
 		nodes += boolNumber(count > 0)

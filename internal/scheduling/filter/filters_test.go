@@ -1,4 +1,4 @@
-package feasible_test
+package filter_test
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/filter"
 	pt "github.com/podfit/podfit/internal/scheduling/schedulingtest"
 )
 
@@ -24,13 +24,13 @@ func twoPools() []scheduling.Node {
 	return slices.Concat(pt.Nodes("general", 2, "a", "b"), pt.Tainted(corev1.TaintEffectNoSchedule, pt.Nodes("db", 1, "c")))
 }
 
-func newFilters(tb testing.TB, nodes []scheduling.Node, bound pods, around objects) *feasible.Filters {
+func newFilters(tb testing.TB, nodes []scheduling.Node, bound pods, around objects) *filter.Filters {
 	tb.Helper()
-	cluster := feasible.Cluster{Nodes: nodes, Surroundings: around}
+	cluster := filter.View{Nodes: nodes, Objects: around}
 	for _, pod := range bound {
 		cluster.Pods = append(cluster.Pods, pod.Pod)
 	}
-	filters, err := feasible.NewFilters(tb.Context(), cluster)
+	filters, err := filter.NewFilters(tb.Context(), cluster)
 	require.NoError(tb, err)
 	return filters
 }

@@ -1,4 +1,4 @@
-package feasible
+package filter
 
 import (
 	"slices"
@@ -10,17 +10,17 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// spread is a hard topology spread constraint, parsed.
-type spread struct {
+// Spread is a hard topology spread constraint, parsed.
+type Spread struct {
 	corev1.TopologySpreadConstraint
 	owner    *corev1.Pod
 	selector labels.Selector
 	affinity nodeaffinity.RequiredNodeAffinity
 }
 
-func spreadsOf(pod *corev1.Pod) []spread {
-	var spreads []spread
-	for _, constraint := range hardSpreads(pod) {
+func SpreadsOf(pod *corev1.Pod) []Spread {
+	var spreads []Spread
+	for _, constraint := range HardSpreads(pod) {
 		selector, err := metav1.LabelSelectorAsSelector(constraint.LabelSelector)
 		if err != nil {
 			continue // the pre-filter refuses the pod
@@ -32,22 +32,22 @@ func spreadsOf(pod *corev1.Pod) []spread {
 				selector = selector.Add(own...)
 			}
 		}
-		spreads = append(spreads, spread{constraint, pod, selector, nodeaffinity.GetRequiredNodeAffinity(pod)})
+		spreads = append(spreads, Spread{constraint, pod, selector, nodeaffinity.GetRequiredNodeAffinity(pod)})
 	}
 	return spreads
 }
 
-// selects reports whether the constraint counts the pod. An empty selector counts none.
-func (s spread) selects(pod *corev1.Pod) bool {
+// Selects reports whether the constraint counts the pod. An empty selector counts none.
+func (s Spread) Selects(pod *corev1.Pod) bool {
 	return pod.Namespace == s.owner.Namespace && !s.selector.Empty() && s.selector.Matches(labels.Set(pod.Labels))
 }
 
-func (s spread) selectsOwner() bool { return s.selector.Matches(labels.Set(s.owner.Labels)) }
+func (s Spread) selectsOwner() bool { return s.selector.Matches(labels.Set(s.owner.Labels)) }
 
-func (s spread) minDomains() int { return int(ptr.Deref(s.MinDomains, 1)) }
+func (s Spread) MinDomainCount() int { return int(ptr.Deref(s.MinDomains, 1)) }
 
-// spreadsOver reports whether the constraint counts the node and the pods on it.
-func (f *Filters) spreadsOver(s spread, node *corev1.Node) bool {
+// SpreadsOver reports whether the constraint counts the node and the pods on it.
+func (f *Filters) SpreadsOver(s Spread, node *corev1.Node) bool {
 	for _, constraint := range s.owner.Spec.TopologySpreadConstraints {
 		if _, has := node.Labels[constraint.TopologyKey]; !has && constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
 			return false

@@ -1,4 +1,4 @@
-package feasible
+package filter
 
 import (
 	"fmt"
@@ -10,16 +10,16 @@ import (
 	v1helper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
 )
 
-// zoneLabels are the labels by which the VolumeZone filter ties a volume to nodes.
-var zoneLabels = []string{
+// ZoneLabels are the labels by which the VolumeZone filter ties a volume to nodes.
+var ZoneLabels = []string{
 	corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion,
 }
 
 // unusableClaims names the claims that no node could mount.
 func (e *explainer) unusableClaims() []string {
 	var reasons []string
-	for _, name := range claimNames(e.pod) {
-		if problem := e.problemWith(e.around.claim(e.pod.Namespace, name)); problem != "" {
+	for _, name := range ClaimNames(e.pod) {
+		if problem := e.problemWith(e.Objects.Claim(e.pod.Namespace, name)); problem != "" {
 			reasons = append(reasons, "claim "+name+" "+problem)
 		}
 	}
@@ -34,15 +34,15 @@ func (e *explainer) problemWith(claim *corev1.PersistentVolumeClaim) string {
 	switch {
 	case claim.DeletionTimestamp != nil:
 		return "is being deleted"
-	case volumeName != "" && e.around.volume(volumeName) == nil:
+	case volumeName != "" && e.Objects.volume(volumeName) == nil:
 		return "names volume " + volumeName + ", which does not exist"
 	case volumeName != "" && claim.Annotations[volume.AnnBindCompleted] == "":
 		return "is not bound to its volume " + volumeName
-	case volumeName != "" || e.around.waits(claim):
+	case volumeName != "" || e.Objects.WaitsForConsumer(claim):
 		return ""
 	case class == "":
 		return "has no storage class, and no volume matches it"
-	case e.around.class(class) == nil:
+	case e.Objects.Class(class) == nil:
 		return "names storage class " + class + ", which does not exist"
 	}
 	return "has got no volume from storage class " + class
@@ -50,8 +50,8 @@ func (e *explainer) problemWith(claim *corev1.PersistentVolumeClaim) string {
 
 func (e *explainer) claimsInUse() []cause {
 	var causes []cause
-	for _, name := range claimNames(e.pod) {
-		if claim := e.around.claim(e.pod.Namespace, name); claim == nil || !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
+	for _, name := range ClaimNames(e.pod) {
+		if claim := e.Objects.Claim(e.pod.Namespace, name); claim == nil || !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
 			continue
 		}
 		if e.users == nil {
@@ -66,10 +66,10 @@ func (e *explainer) claimsInUse() []cause {
 
 func (e *explainer) claimUsers() map[string]string {
 	users := map[string]string{}
-	for _, node := range e.board.nodes {
+	for _, node := range e.Snapshot.Nodes {
 		for _, info := range node.GetPods() {
 			if pod := info.GetPod(); pod.Namespace == e.pod.Namespace {
-				for _, name := range claimNames(pod) {
+				for _, name := range ClaimNames(pod) {
 					users[name] = pod.Name
 				}
 			}
@@ -80,12 +80,12 @@ func (e *explainer) claimUsers() map[string]string {
 
 func (e *explainer) distantVolumes(node *corev1.Node) []cause {
 	var causes []cause
-	for _, name := range claimNames(e.pod) {
-		claim := e.around.claim(e.pod.Namespace, name)
+	for _, name := range ClaimNames(e.pod) {
+		claim := e.Objects.Claim(e.pod.Namespace, name)
 		if claim == nil {
 			continue
 		}
-		if bound := e.around.volume(claim.Spec.VolumeName); bound != nil {
+		if bound := e.Objects.volume(claim.Spec.VolumeName); bound != nil {
 			causes = append(causes, outOfReach(name, bound, node)...)
 		} else if what := e.whyUnprovisioned(claim, node); what != "" {
 			causes = append(causes, cause{what: "claim " + name + " " + what})
@@ -102,7 +102,7 @@ func outOfReach(claim string, bound *corev1.PersistentVolume, node *corev1.Node)
 			return []cause{{what + wanted + " but it has", has}}
 		}
 	}
-	for _, key := range zoneLabels {
+	for _, key := range ZoneLabels {
 		if zone, has := bound.Labels[key]; has && node.Labels[key] != zone {
 			return []cause{{what + key + "=" + zone + " but it has", labelOf(node, key)}}
 		}
@@ -111,7 +111,7 @@ func outOfReach(claim string, bound *corev1.PersistentVolume, node *corev1.Node)
 }
 
 func (e *explainer) whyUnprovisioned(claim *corev1.PersistentVolumeClaim, node *corev1.Node) string {
-	class := e.around.class(volume.GetPersistentVolumeClaimClass(claim))
+	class := e.Objects.Class(volume.GetPersistentVolumeClaimClass(claim))
 	switch selected := claim.Annotations[volume.AnnSelectedNode]; {
 	case class == nil:
 		return ""

@@ -1,14 +1,15 @@
-package feasible
+package filter
 
 import (
 	"context"
 	"fmt"
 
+	"github.com/podfit/podfit/internal/scheduling/profile"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/feature"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/interpodaffinity"
@@ -28,41 +29,40 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 )
 
-// filterFactories are the default profile's filters, in its order. Two are absent: NodeVolumeLimits, since no node
-// here has a CSI driver, and DynamicResources, since none has a device.
-var filterFactories = []struct {
-	name string
-	make func(context.Context, runtime.Object, fwk.Handle, feature.Features) (fwk.Plugin, error)
-}{
-	{names.NodeName, nodename.New},
-	{names.NodeUnschedulable, nodeunschedulable.New},
-	{names.TaintToleration, tainttoleration.New},
-	{names.NodeAffinity, nodeaffinity.New},
-	{names.NodePorts, nodeports.New},
-	{names.NodeResourcesFit, noderesources.NewFit},
-	{names.VolumeRestrictions, volumerestrictions.New},
-	{names.VolumeBinding, volumebinding.New},
-	{names.VolumeZone, volumezone.New},
-	{names.PodTopologySpread, podtopologyspread.New},
-	{names.InterPodAffinity, interpodaffinity.New},
-	{names.NodeDeclaredFeatures, nodedeclaredfeatures.New},
+type factory func(context.Context, runtime.Object, fwk.Handle, feature.Features) (fwk.Plugin, error)
+
+// factories make the scheduler's filters. A test names the ones that are left out, and why.
+var factories = map[string]factory{
+	names.NodeName:             nodename.New,
+	names.NodeUnschedulable:    nodeunschedulable.New,
+	names.TaintToleration:      tainttoleration.New,
+	names.NodeAffinity:         nodeaffinity.New,
+	names.NodePorts:            nodeports.New,
+	names.NodeResourcesFit:     noderesources.NewFit,
+	names.VolumeRestrictions:   volumerestrictions.New,
+	names.VolumeBinding:        volumebinding.New,
+	names.VolumeZone:           volumezone.New,
+	names.PodTopologySpread:    podtopologyspread.New,
+	names.InterPodAffinity:     interpodaffinity.New,
+	names.NodeDeclaredFeatures: nodedeclaredfeatures.New,
 }
 
-type filter interface {
+// Plugin is a filter of the scheduler.
+type Plugin interface {
 	fwk.PreFilterPlugin
 	fwk.FilterPlugin
 }
 
 // newPlugins makes the filters. They are called one by one, not through the framework, which stops at the first
 // rejection and would add our trials to the metrics of a real scheduler in this process.
-func newPlugins(ctx context.Context, b *board, s *surroundings, features feature.Features) ([]filter, error) {
+func newPlugins(ctx context.Context, b *Snapshot, s *Objects, features feature.Features) ([]Plugin, error) {
 	metrics.Register() // once for the process; the plugins' parallelizer needs its gauge
-	defaults, err := latest.Default()
+	settings, err := profile.Default()
 	if err != nil {
-		return nil, fmt.Errorf("reading the scheduler's defaults: %w", err)
+		return nil, err
 	}
 	args := map[string]runtime.Object{}
-	for _, config := range defaults.Profiles[0].PluginConfig {
+	for _, config := range settings.PluginConfig {
 		args[config.Name] = config.Args
 	}
 	handle, err := frameworkruntime.NewFramework(ctx, nil, nil, frameworkruntime.WithSnapshotSharedLister(b),
@@ -70,15 +70,18 @@ func newPlugins(ctx context.Context, b *board, s *surroundings, features feature
 	if err != nil {
 		return nil, fmt.Errorf("making the scheduler's framework: %w", err)
 	}
-	var filters []filter
-	for _, factory := range filterFactories {
-		plugin, err := factory.make(ctx, args[factory.name], handle, features)
-		if err != nil {
-			return nil, fmt.Errorf("making the %s filter: %w", factory.name, err)
+	var filters []Plugin
+	for _, enabled := range settings.Plugins.MultiPoint.Enabled {
+		if factories[enabled.Name] == nil {
+			continue
 		}
-		f, ok := plugin.(filter)
+		plugin, err := factories[enabled.Name](ctx, args[enabled.Name], handle, features)
+		if err != nil {
+			return nil, fmt.Errorf("making the %s filter: %w", enabled.Name, err)
+		}
+		f, ok := plugin.(Plugin)
 		if !ok {
-			return nil, fmt.Errorf("the %s plugin is no filter", factory.name)
+			return nil, fmt.Errorf("the %s plugin is no filter", enabled.Name)
 		}
 		filters = append(filters, f)
 	}
@@ -97,18 +100,18 @@ type rejection struct {
 	status *fwk.Status
 }
 
-// cycle is one pod's pass through some filters.
-type cycle struct {
+// Cycle is one pod's pass through some filters.
+type Cycle struct {
 	pod    *corev1.Pod
 	state  fwk.CycleState
-	active []filter
+	active []Plugin
 	// everywhere holds the refusals that came before any node was looked at.
 	everywhere []rejection
 }
 
-// begin runs the pre-filters. The node names that some return only narrow what their filters decide anyway.
-func begin(ctx context.Context, filters []filter, pod *corev1.Pod, nodes []fwk.NodeInfo) (*cycle, error) {
-	c := &cycle{pod: pod, state: framework.NewCycleState()}
+// PreFilter runs the pre-filters. The node names that some return only narrow what their filters decide anyway.
+func PreFilter(ctx context.Context, filters []Plugin, pod *corev1.Pod, nodes []fwk.NodeInfo) (*Cycle, error) {
+	c := &Cycle{pod: pod, state: framework.NewCycleState()}
 	for _, f := range filters {
 		_, status := f.PreFilter(ctx, c.state, pod, nodes)
 		switch {
@@ -124,7 +127,7 @@ func begin(ctx context.Context, filters []filter, pod *corev1.Pod, nodes []fwk.N
 }
 
 // firstRejection is nil if the pod may go to the node.
-func (c *cycle) firstRejection(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
+func (c *Cycle) firstRejection(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
 	if len(c.everywhere) > 0 {
 		return c.everywhere[0].status
 	}
@@ -136,12 +139,12 @@ func (c *cycle) firstRejection(ctx context.Context, node fwk.NodeInfo) *fwk.Stat
 	return nil
 }
 
-func (c *cycle) passes(ctx context.Context, node fwk.NodeInfo) bool {
+func (c *Cycle) Passes(ctx context.Context, node fwk.NodeInfo) bool {
 	return c.firstRejection(ctx, node) == nil
 }
 
 // rejections asks every filter about the node.
-func (c *cycle) rejections(ctx context.Context, node fwk.NodeInfo) []rejection {
+func (c *Cycle) rejections(ctx context.Context, node fwk.NodeInfo) []rejection {
 	var found []rejection
 	for _, f := range c.active {
 		if status := f.Filter(ctx, c.state, c.pod, node); !status.IsSuccess() {
@@ -152,7 +155,7 @@ func (c *cycle) rejections(ctx context.Context, node fwk.NodeInfo) []rejection {
 }
 
 // without is the cycle and the node as they would be with the victims gone, worked out as preemption does it.
-func (c *cycle) without(ctx context.Context, victims []fwk.PodInfo, node fwk.NodeInfo) (*cycle, fwk.NodeInfo, error) {
+func (c *Cycle) without(ctx context.Context, victims []fwk.PodInfo, node fwk.NodeInfo) (*Cycle, fwk.NodeInfo, error) {
 	after, emptied := *c, node.Snapshot()
 	after.state = c.state.Clone()
 	for _, victim := range victims {

@@ -1,4 +1,4 @@
-package feasible
+package search
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 )
 
 // Goal is a property of a placement. Goals name pods by their indexes in the record.
-type Goal func(*Replay) *aim
+type Goal func(*Replay) *goalState
 
 type role uint8
 
@@ -19,8 +19,8 @@ const (
 	object
 )
 
-// aim is what a search needs to know of a goal.
-type aim struct {
+// goalState is what a search needs to know of a goal.
+type goalState struct {
 	// proven is true if the goal holds for a reason that needs no search.
 	proven bool
 	pods   []*pod
@@ -35,12 +35,12 @@ type aim struct {
 	safe func(s *search) bool
 	// remembers marks the pods that matter for more than being on their node now.
 	remembers func(s *search, p *pod) bool
-	// lure is higher for the nodes that are likelier to break the goal. It only orders the search.
-	lure func(s *search, p *pod, node int) int
+	// score is higher for the nodes that are likelier to break the goal. It only orders the search.
+	score func(s *search, p *pod, node int) int
 }
 
-func (r *Replay) newAim(subjects, objects []int) *aim {
-	a := &aim{
+func (r *Replay) newInvariant(subjects, objects []int) *goalState {
+	a := &goalState{
 		roles:    make([]role, len(r.record.Pods)),
 		brokenBy: func(*search, *pod, int) bool { return false }, brokenAtEnd: func(*search) bool { return false },
 		safe: func(*search) bool { return false }, remembers: func(*search, *pod) bool { return false },
@@ -55,10 +55,10 @@ func (r *Replay) newAim(subjects, objects []int) *aim {
 	return a
 }
 
-func (a *aim) judges(p *pod) bool       { return a.roles[p.index] != 0 }
-func (a *aim) has(p *pod, as role) bool { return a.roles[p.index]&as != 0 }
+func (a *goalState) judges(p *pod) bool       { return a.roles[p.index] != 0 }
+func (a *goalState) has(p *pod, as role) bool { return a.roles[p.index]&as != 0 }
 
-func (a *aim) with(as role) []*pod {
+func (a *goalState) with(as role) []*pod {
 	return slices.DeleteFunc(slices.Clone(a.pods), func(p *pod) bool { return !a.has(p, as) })
 }
 
@@ -79,7 +79,7 @@ func (s *search) count(node int, as role, p *pod) int {
 
 // reached marks the nodes that some of the pods may go to.
 func (r *Replay) reached(pods []*pod) []bool {
-	nodes, done := make([]bool, len(r.nodes)), map[int]bool{}
+	nodes, done := make([]bool, len(r.Nodes)), map[int]bool{}
 	for _, p := range pods {
 		for node := 0; !done[p.domainID] && node < len(nodes); node++ {
 			nodes[node] = nodes[node] || p.mayGoTo(node)
@@ -91,41 +91,41 @@ func (r *Replay) reached(pods []*pod) []bool {
 
 // KeepOff holds if none of the pods is on a forbidden node.
 func KeepOff(pods []int, forbids func(scheduling.Node) bool) Goal {
-	return func(r *Replay) *aim {
-		forbidden := make([]bool, len(r.nodes))
-		for i, node := range r.nodes {
+	return func(r *Replay) *goalState {
+		forbidden := make([]bool, len(r.Nodes))
+		for i, node := range r.Nodes {
 			forbidden[i] = forbids(node)
 		}
 		var suspects []int
-		for _, p := range r.newAim(pods, nil).pods {
-			for node := range r.nodes {
+		for _, p := range r.newInvariant(pods, nil).pods {
+			for node := range r.Nodes {
 				if forbidden[node] && p.mayGoTo(node) {
 					suspects = append(suspects, p.index)
 					break
 				}
 			}
 		}
-		a := r.newAim(suspects, nil)
+		a := r.newInvariant(suspects, nil)
 		a.proven, a.forbidden = len(suspects) == 0, forbidden
 		a.brokenBy = func(_ *search, p *pod, node int) bool { return a.judges(p) && forbidden[node] }
-		a.lure = func(_ *search, p *pod, node int) int { return boolNumber(forbidden[node] == a.judges(p)) }
+		a.score = func(_ *search, p *pod, node int) int { return boolNumber(forbidden[node] == a.judges(p)) }
 		return a
 	}
 }
 
 // AtMostPerNode holds if no node has more than limit of the pods at one time.
 func AtMostPerNode(pods []int, limit int) Goal {
-	return func(r *Replay) *aim {
-		a := r.newAim(pods, nil)
-		kinds, ceiling := kindsOf(a.pods), r.newCeiling()
+	return func(r *Replay) *goalState {
+		a := r.newInvariant(pods, nil)
+		classes, ceiling := classesOf(a.pods), r.newCeiling()
 		a.local, a.proven = true, true
-		roomy := make([]bool, len(r.nodes))
-		for node := range r.nodes {
-			roomy[node] = len(a.pods) > limit && ceiling.on(node, kinds) > limit
+		roomy := make([]bool, len(r.Nodes))
+		for node := range r.Nodes {
+			roomy[node] = len(a.pods) > limit && ceiling.on(node, classes) > limit
 			a.proven = a.proven && !roomy[node]
 		}
 		a.brokenBy = func(s *search, _ *pod, node int) bool { return s.count(node, subject, nil) > limit }
-		a.lure = func(s *search, p *pod, node int) int {
+		a.score = func(s *search, p *pod, node int) int {
 			if !a.judges(p) || !roomy[node] {
 				return 0
 			}
@@ -137,16 +137,16 @@ func AtMostPerNode(pods []int, limit int) Goal {
 
 // AcrossZones holds if the pods cover at least so many zones.
 func AcrossZones(pods []int, zones int) Goal {
-	return func(r *Replay) *aim {
-		a := r.newAim(pods, nil)
-		zoneOf, size := make([]string, len(r.nodes)), map[string]int{}
+	return func(r *Replay) *goalState {
+		a := r.newInvariant(pods, nil)
+		zoneOf, size := make([]string, len(r.Nodes)), map[string]int{}
 		for node, reached := range r.reached(a.pods) {
-			zoneOf[node] = r.nodes[node].Labels[corev1.LabelTopologyZone]
+			zoneOf[node] = r.Nodes[node].Labels[corev1.LabelTopologyZone]
 			size[zoneOf[node]] += boolNumber(reached)
 		}
 		covered := func(s *search) []string {
 			var found []string
-			for _, p := range s.trail {
+			for _, p := range s.placed {
 				if zone := zoneOf[s.node[p.index]]; a.judges(p) && zone != "" && !slices.Contains(found, zone) {
 					found = append(found, zone)
 				}
@@ -154,15 +154,15 @@ func AcrossZones(pods []int, zones int) Goal {
 			return found
 		}
 		a.zonal = true
-		a.proven = slices.ContainsFunc(kindsOf(a.pods), func(k *kind) bool {
+		a.proven = slices.ContainsFunc(classesOf(a.pods), func(k *podClass) bool {
 			return all(k.pods, a.judges) && r.fewestZones(k) >= zones
 		})
 		a.safe = func(s *search) bool { return len(covered(s)) >= zones }
 		a.brokenAtEnd = func(s *search) bool { return !a.safe(s) }
 		a.remembers = func(_ *search, p *pod) bool { return a.judges(p) }
-		a.lure = func(s *search, p *pod, node int) int {
+		a.score = func(s *search, p *pod, node int) int {
 			if a.judges(p) && (zoneOf[node] == "" || slices.Contains(covered(s), zoneOf[node])) {
-				return len(r.nodes) + 1
+				return len(r.Nodes) + 1
 			}
 			return size[zoneOf[node]]
 		}
@@ -172,15 +172,15 @@ func AcrossZones(pods []int, zones int) Goal {
 
 // Apart holds if none of the pods is on a node at the same time as another that is among the others.
 func Apart(pods, others []int) Goal {
-	return func(r *Replay) *aim {
-		a := r.newAim(pods, others)
-		meeting := r.meetingPlaces(kindsOf(a.with(subject)), kindsOf(a.with(object)))
+	return func(r *Replay) *goalState {
+		a := r.newInvariant(pods, others)
+		meeting := r.meetingPlaces(classesOf(a.with(subject)), classesOf(a.with(object)))
 		a.local, a.proven = true, !slices.Contains(meeting, true)
 		meets := func(s *search, p *pod, node int) bool {
 			return a.has(p, subject) && s.count(node, object, p) > 0 || a.has(p, object) && s.count(node, subject, p) > 0
 		}
 		a.brokenBy = meets
-		a.lure = func(s *search, p *pod, node int) int {
+		a.score = func(s *search, p *pod, node int) int {
 			return 2*boolNumber(meets(s, p, node)) + boolNumber(meeting[node] == a.judges(p))
 		}
 		return a
@@ -188,14 +188,14 @@ func Apart(pods, others []int) Goal {
 }
 
 // meetingPlaces marks the nodes where nothing plainly keeps a pod of one side from a pod of the other.
-func (r *Replay) meetingPlaces(these, those []*kind) []bool {
-	meeting, ceiling := make([]bool, len(r.nodes)), r.newCeiling()
+func (r *Replay) meetingPlaces(these, those []*podClass) []bool {
+	meeting, ceiling := make([]bool, len(r.Nodes)), r.newCeiling()
 	for _, a := range these {
 		for _, b := range those {
 			if !slices.ContainsFunc(a.pods, func(p *pod) bool { return slices.ContainsFunc(b.pods, p.overlaps) }) {
 				continue
 			}
-			pair := slices.Compact([]*kind{a, b})
+			pair := slices.Compact([]*podClass{a, b})
 			for node := range meeting {
 				meeting[node] = meeting[node] || a.reach[node] > 0 && b.reach[node] > 0 && !r.excludes(a, b, node) && ceiling.on(node, pair) > 1
 			}
@@ -206,10 +206,10 @@ func (r *Replay) meetingPlaces(these, those []*kind) []bool {
 
 // Alongside holds if each of the pods is, at some time, on a node with another that is among the others.
 func Alongside(pods, others []int) Goal {
-	return func(r *Replay) *aim {
-		whole := r.newAim(pods, others)
+	return func(r *Replay) *goalState {
+		whole := r.newInvariant(pods, others)
 		var suspects []int
-		for _, k := range kindsOf(whole.with(subject)) {
+		for _, k := range classesOf(whole.with(subject)) {
 			if !r.joinsOnly(k, whole) {
 				for _, p := range k.pods {
 					if whole.has(p, subject) {
@@ -218,15 +218,15 @@ func Alongside(pods, others []int) Goal {
 				}
 			}
 		}
-		a := r.newAim(suspects, others)
+		a := r.newInvariant(suspects, others)
 		a.local, a.proven = true, len(suspects) == 0
 		a.remembers = func(s *search, p *pod) bool { return a.has(p, subject) && !s.hasCompany(p) }
 		a.brokenAtEnd = func(s *search) bool {
-			return slices.ContainsFunc(s.trail, func(p *pod) bool { return a.remembers(s, p) })
+			return slices.ContainsFunc(s.placed, func(p *pod) bool { return a.remembers(s, p) })
 		}
 		a.safe = r.companyEverywhere(a)
 		hosts := r.reached(a.with(object))
-		a.lure = func(s *search, p *pod, node int) int {
+		a.score = func(s *search, p *pod, node int) int {
 			if a.has(p, subject) {
 				return 2*boolNumber(!hosts[node]) + boolNumber(s.count(node, object, p) == 0)
 			}
@@ -236,10 +236,10 @@ func Alongside(pods, others []int) Goal {
 	}
 }
 
-// joinsOnly reports whether the kind's affinity admits it only to a node that has one of the goal's objects.
-func (r *Replay) joinsOnly(k *kind, a *aim) bool {
+// joinsOnly reports whether the class's affinity admits it only to a node that has one of the goal's objects.
+func (r *Replay) joinsOnly(k *podClass, a *goalState) bool {
 	sameNode := slices.ContainsFunc(k.info.GetRequiredAffinityTerms(), func(term fwk.AffinityTerm) bool { return r.isPerNode(term.TopologyKey) })
-	return sameNode && !k.bypasses && !r.attracts(k, k) && !slices.ContainsFunc(r.kinds, func(other *kind) bool {
+	return sameNode && !k.unscheduled && !r.attracts(k, k) && !slices.ContainsFunc(r.classes, func(other *podClass) bool {
 		return r.attracts(other, k) && slices.ContainsFunc(other.pods, func(p *pod) bool { return !a.has(p, object) })
 	})
 }
@@ -251,7 +251,7 @@ func (s *search) hasCompany(p *pod) bool {
 }
 
 // companyEverywhere makes the test that every node a subject may go to has lasting company, or is sure to get it in time.
-func (r *Replay) companyEverywhere(a *aim) func(*search) bool {
+func (r *Replay) companyEverywhere(a *goalState) func(*search) bool {
 	subjects := a.with(subject)
 	wanted, firstEnd := r.reached(subjects), scheduling.Forever
 	for _, p := range subjects {
@@ -263,7 +263,7 @@ func (r *Replay) companyEverywhere(a *aim) func(*search) bool {
 			wanted[p.node] = false
 		}
 	}
-	for _, k := range kindsOf(a.pods) {
+	for _, k := range classesOf(a.pods) {
 		if all(k.pods, stays) && k.pods[0].from <= firstEnd && r.sureNodes(k) == k.nodesInReach() {
 			for node, count := range k.reach {
 				wanted[node] = wanted[node] && count == 0

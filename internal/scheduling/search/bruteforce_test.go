@@ -1,7 +1,8 @@
-package feasible_test
+package search_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/stretchr/testify/require"
@@ -9,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
+	"github.com/podfit/podfit/internal/scheduling/filter"
 	pt "github.com/podfit/podfit/internal/scheduling/schedulingtest"
 )
 
@@ -18,13 +19,13 @@ import (
 type bruteForce struct {
 	t        *rapid.T
 	record   *scheduling.Record
-	filters  *feasible.Filters
+	filters  *filter.Filters
 	lastWave int
 	outcomes []pods
 }
 
 func allPlacements(t *rapid.T, record *scheduling.Record) []pods {
-	filters, err := feasible.NewFilters(context.Background(), feasible.Cluster{})
+	filters, err := filter.NewFilters(context.Background(), filter.View{})
 	require.NoError(t, err)
 	b := &bruteForce{t: t, record: record, filters: filters, lastWave: 3}
 	start := slices.Clone(record.Pods)
@@ -63,15 +64,13 @@ func (b *bruteForce) walk(state pods, around objects, wave, next int) {
 func (b *bruteForce) place(state pods, around objects, wave, i, next int) bool {
 	nodes, fixed := []string{b.record.Pods[i].Spec.NodeName}, state[i].Given || state[i].Pinned
 	if !fixed {
-		cluster := feasible.Cluster{Nodes: b.record.Nodes, Surroundings: around}
+		cluster := filter.View{Nodes: b.record.Nodes, Objects: around}
 		for _, pod := range state {
 			if pod.Until >= wave {
 				cluster.Pods = append(cluster.Pods, pod.Pod)
 			}
 		}
-		var err error
-		nodes, err = b.filters.Passing(context.Background(), cluster, state[i].Pod)
-		require.NoError(b.t, err)
+		nodes = b.passing(cluster, state[i].Pod)
 	}
 	for _, node := range nodes {
 		after, bound := slices.Clone(state), around
@@ -116,4 +115,23 @@ func nodeOf(record *scheduling.Record, pod scheduling.Pod) scheduling.Node {
 
 func zoneOf(record *scheduling.Record, pod scheduling.Pod) string {
 	return nodeOf(record, pod).Labels[pt.Zone]
+}
+
+// passing lists the nodes on which the pod passes every filter, in a cluster that replaces the one before.
+func (b *bruteForce) passing(view filter.View, pod *corev1.Pod) []string {
+	ctx, f := context.Background(), b.filters
+	*f.Snapshot = *filter.NewSnapshot(view.Nodes)
+	require.NoError(b.t, errors.Join(f.Objects.Volumes.Replace(nil, ""), f.AddPods(view.Pods)))
+	for _, object := range view.Objects {
+		require.NoError(b.t, f.Objects.Put(object))
+	}
+	cycle, err := filter.PreFilter(ctx, f.Plugins, pod, f.Snapshot.Nodes)
+	require.NoError(b.t, err)
+	var passing []string
+	for _, node := range f.Snapshot.Nodes {
+		if cycle.Passes(ctx, node) {
+			passing = append(passing, node.Node().Name)
+		}
+	}
+	return passing
 }

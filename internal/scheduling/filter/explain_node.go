@@ -1,4 +1,4 @@
-package feasible
+package filter
 
 import (
 	"fmt"
@@ -31,7 +31,7 @@ func (e *explainer) untolerated(node *corev1.Node, effects ...corev1.TaintEffect
 }
 
 func (f *Filters) tolerates(pod *corev1.Pod, taint *corev1.Taint) bool {
-	return corev1helpers.TolerationsTolerateTaint(quiet, pod.Spec.Tolerations, taint, f.features.EnableTaintTolerationComparisonOperators)
+	return corev1helpers.TolerationsTolerateTaint(quiet, pod.Spec.Tolerations, taint, f.Features.EnableTaintTolerationComparisonOperators)
 }
 
 func (e *explainer) missingLabels(node *corev1.Node) []cause {
@@ -42,7 +42,7 @@ func (e *explainer) missingLabels(node *corev1.Node) []cause {
 			causes = append(causes, cause{fmt.Sprintf("nodeSelector wants %s=%s but it has", key, want), labelOf(node, key)})
 		}
 	}
-	if wanted, has := unmet(nodeTerms(e.pod), node); wanted != "" {
+	if wanted, has := unmet(NodeTerms(e.pod), node); wanted != "" {
 		causes = append(causes, cause{"node affinity wants " + wanted + " but it has", has})
 	}
 	return causes
@@ -102,7 +102,7 @@ func labelOf(node *corev1.Node, key string) string {
 func (e *explainer) heldPorts(node fwk.NodeInfo) []cause {
 	var causes []cause
 	for _, other := range node.GetPods() {
-		for _, port := range clashingPorts(e.pod, other.GetPod()) {
+		for _, port := range ClashingPorts(e.pod, other.GetPod()) {
 			what := fmt.Sprintf("host port %d/%s is held by", port.HostPort, fwk.NewProtocolPort(string(port.Protocol), port.HostPort).Protocol)
 			causes = append(causes, cause{what, e.nameOf(other.GetPod())})
 		}
@@ -110,7 +110,7 @@ func (e *explainer) heldPorts(node fwk.NodeInfo) []cause {
 	return causes
 }
 
-func clashingPorts(pod, holder *corev1.Pod) []corev1.ContainerPort {
+func ClashingPorts(pod, holder *corev1.Pod) []corev1.ContainerPort {
 	held := fwk.HostPortInfo{}
 	for _, port := range schedutil.GetHostPorts(holder) {
 		held.Add(port.HostIP, string(port.Protocol), port.HostPort)
@@ -129,7 +129,7 @@ func (e *explainer) nameOf(other *corev1.Pod) string {
 
 func (e *explainer) scarceResources(node fwk.NodeInfo) []cause {
 	var causes []cause
-	options := noderesources.ResourceRequestsOptions{EnablePodLevelResources: e.features.EnablePodLevelResources}
+	options := noderesources.ResourceRequestsOptions{EnablePodLevelResources: e.Features.EnablePodLevelResources}
 	for _, r := range noderesources.Fits(e.pod, node, nil, options) {
 		what := fmt.Sprintf("requests %s %s but it has", amount(r.ResourceName, r.Requested), r.ResourceName)
 		detail := fmt.Sprintf("%s free of %s", amount(r.ResourceName, max(r.Capacity-r.Used, 0)), amount(r.ResourceName, r.Capacity))

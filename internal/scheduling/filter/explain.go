@@ -1,4 +1,4 @@
-package feasible
+package filter
 
 import (
 	"context"
@@ -18,10 +18,10 @@ const namesShown = 3
 
 // Explain says in one line, pool by pool, everything that keeps the pod off each. It is "" if nothing does.
 func (f *Filters) Explain(ctx context.Context, pod *corev1.Pod) (string, error) {
-	return answer(ctx, f, f.explanations, pod, func(ctx context.Context, c *cycle) (string, error) {
+	return answer(ctx, f, f.explanations, pod, func(ctx context.Context, c *Cycle) (string, error) {
 		e := &explainer{Filters: f, pod: pod}
-		parts := append(heldBack(pod), e.everywhere(c.everywhere)...)
-		if len(f.nodes) == 0 {
+		parts := append(HeldBack(pod), e.everywhere(c.everywhere)...)
+		if len(f.Nodes) == 0 {
 			parts = append(parts, "the cluster has no node")
 		}
 		return strings.Join(append(parts, e.byPool(ctx, c)...), "; "), nil
@@ -37,22 +37,22 @@ type explainer struct {
 	pod *corev1.Pod
 
 	// These are worked out on first use, for all nodes at once.
-	repellers   map[domain][]cause
-	companion   map[domain]bool
+	repellers   map[Domain][]cause
+	companion   map[Domain]bool
 	attractions []fwk.AffinityTerm
 	spreads     []spreadCount
 	users       map[string]string
 }
 
 // byPool tells pools that are stopped for the same reasons together.
-func (e *explainer) byPool(ctx context.Context, c *cycle) []string {
+func (e *explainer) byPool(ctx context.Context, c *Cycle) []string {
 	var pools []string
 	tallies := map[string]*tally{}
-	for i, node := range e.board.nodes {
+	for i, node := range e.Snapshot.Nodes {
 		if !e.concerns(node.Node()) {
 			continue
 		}
-		pool := e.nodes[i].Pool
+		pool := e.Nodes[i].Pool
 		if tallies[pool] == nil {
 			pools, tallies[pool] = append(pools, pool), &tally{}
 		}
@@ -66,7 +66,7 @@ func (e *explainer) byPool(ctx context.Context, c *cycle) []string {
 	alike := map[string][]string{}
 	for _, pool := range pools {
 		text := tallies[pool].String()
-		if name := soleNode(e.pod); name != "" && len(pools) == 1 && tallies[pool].nodes == 1 {
+		if name := SoleNode(e.pod); name != "" && len(pools) == 1 && tallies[pool].nodes == 1 {
 			pool += " (" + name + ")"
 		}
 		if text != "" {
@@ -81,14 +81,14 @@ func (e *explainer) byPool(ctx context.Context, c *cycle) []string {
 
 // concerns is false for the other nodes of a pod that is made for one, as a DaemonSet's is.
 func (e *explainer) concerns(node *corev1.Node) bool {
-	name := soleNode(e.pod)
-	_, exists := e.board.index[name]
+	name := SoleNode(e.pod)
+	_, exists := e.Snapshot.Index[name]
 	return !exists || name == node.Name
 }
 
-// soleNode is the node that the pod's affinity names, the way the DaemonSet controller writes it, or "".
-func soleNode(pod *corev1.Pod) string {
-	terms := nodeTerms(pod)
+// SoleNode is the node that the pod's affinity names, the way the DaemonSet controller writes it, or "".
+func SoleNode(pod *corev1.Pod) string {
+	terms := NodeTerms(pod)
 	if len(terms) != 1 || len(terms[0].MatchFields) != 1 {
 		return ""
 	}

@@ -1,4 +1,4 @@
-package feasible
+package filter
 
 import (
 	"fmt"
@@ -9,23 +9,23 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
-// domain is the nodes that have one value of a topology key.
-type domain struct{ key, value string }
+// Domain is the nodes that have one value of a topology key.
+type Domain struct{ Key, Value string }
 
-func domainOf(node *corev1.Node, key string) (domain, bool) {
+func DomainOf(node *corev1.Node, key string) (Domain, bool) {
 	value, has := node.Labels[key]
-	return domain{key, value}, has
+	return Domain{key, value}, has
 }
 
-// selects reports whether an affinity or anti-affinity term selects the pod.
-func (s *surroundings) selects(term *fwk.AffinityTerm, pod *corev1.Pod) bool {
+// Selects reports whether an affinity or anti-affinity term selects the pod.
+func (s *Objects) Selects(term *fwk.AffinityTerm, pod *corev1.Pod) bool {
 	return term.Matches(pod, s.namespaceLabels(pod.Namespace))
 }
 
-// selectsAll reports whether the pod is one that the terms of a required affinity ask for: it must meet them all.
-func (s *surroundings) selectsAll(terms []fwk.AffinityTerm, pod *corev1.Pod) bool {
+// SelectsAll reports whether the pod is one that the terms of a required affinity ask for: it must meet them all.
+func (s *Objects) SelectsAll(terms []fwk.AffinityTerm, pod *corev1.Pod) bool {
 	for i := range terms {
-		if !s.selects(&terms[i], pod) {
+		if !s.Selects(&terms[i], pod) {
 			return false
 		}
 	}
@@ -37,21 +37,21 @@ func (e *explainer) surveyNeighbours() {
 	if e.repellers != nil {
 		return
 	}
-	e.repellers, e.companion = map[domain][]cause{}, map[domain]bool{}
-	own, err := newPodInfo(e.pod)
+	e.repellers, e.companion = map[Domain][]cause{}, map[Domain]bool{}
+	own, err := NewPodInfo(e.pod)
 	if err != nil {
 		return // the pre-filter has said so
 	}
 	e.attractions = own.GetRequiredAffinityTerms()
-	for _, node := range e.board.nodes {
+	for _, node := range e.Snapshot.Nodes {
 		for _, other := range node.GetPods() {
 			name := e.nameOf(other.GetPod())
 			if !e.noteRepulsion(own, other, node.Node(), "its anti-affinity (%s) on %s keeps it from", name) {
 				e.noteRepulsion(other, own, node.Node(), "is repelled by the anti-affinity (%s) on %s of", name)
 			}
-			if e.around.selectsAll(e.attractions, other.GetPod()) {
+			if e.Objects.SelectsAll(e.attractions, other.GetPod()) {
 				for _, term := range e.attractions {
-					if d, has := domainOf(node.Node(), term.TopologyKey); has {
+					if d, has := DomainOf(node.Node(), term.TopologyKey); has {
 						e.companion[d] = true
 					}
 				}
@@ -62,8 +62,8 @@ func (e *explainer) surveyNeighbours() {
 
 func (e *explainer) noteRepulsion(owner, target fwk.PodInfo, node *corev1.Node, format, name string) (noted bool) {
 	for _, term := range owner.GetRequiredAntiAffinityTerms() {
-		d, has := domainOf(node, term.TopologyKey)
-		if !has || !e.around.selects(&term, target.GetPod()) {
+		d, has := DomainOf(node, term.TopologyKey)
+		if !has || !e.Objects.Selects(&term, target.GetPod()) {
 			continue
 		}
 		noted = true
@@ -81,7 +81,7 @@ func (e *explainer) repelledFrom(node *corev1.Node) []cause {
 	e.surveyNeighbours()
 	var causes []cause
 	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
-		causes = append(causes, e.repellers[domain{key, node.Labels[key]}]...)
+		causes = append(causes, e.repellers[Domain{key, node.Labels[key]}]...)
 	}
 	return causes
 }
@@ -89,10 +89,10 @@ func (e *explainer) repelledFrom(node *corev1.Node) []cause {
 func (e *explainer) missingCompanions(node *corev1.Node) []cause {
 	e.surveyNeighbours()
 	// The first of a group of pods that attract each other may go anywhere.
-	first := len(e.companion) == 0 && e.around.selectsAll(e.attractions, e.pod)
+	first := len(e.companion) == 0 && e.Objects.SelectsAll(e.attractions, e.pod)
 	var causes []cause
 	for _, term := range e.attractions {
-		switch d, has := domainOf(node, term.TopologyKey); {
+		switch d, has := DomainOf(node, term.TopologyKey); {
 		case !has:
 			causes = append(causes, cause{what: "its pod affinity needs the node label " + term.TopologyKey})
 		case !first && !e.companion[d]:
@@ -104,7 +104,7 @@ func (e *explainer) missingCompanions(node *corev1.Node) []cause {
 
 // spreadCount is how the pods that a constraint counts lie over its domains.
 type spreadCount struct {
-	spread
+	Spread
 	counts map[string]int
 	least  int
 	text   string
@@ -112,7 +112,7 @@ type spreadCount struct {
 
 func (e *explainer) skews(node *corev1.Node) []cause {
 	if e.spreads == nil {
-		for _, s := range spreadsOf(e.pod) {
+		for _, s := range SpreadsOf(e.pod) {
 			e.spreads = append(e.spreads, e.countSpread(s))
 		}
 	}
@@ -134,21 +134,21 @@ func (e *explainer) skews(node *corev1.Node) []cause {
 	return causes
 }
 
-func (e *explainer) countSpread(s spread) spreadCount {
-	counted := spreadCount{spread: s, counts: map[string]int{}}
-	for _, node := range e.board.nodes {
-		if !e.spreadsOver(s, node.Node()) {
+func (e *explainer) countSpread(s Spread) spreadCount {
+	counted := spreadCount{Spread: s, counts: map[string]int{}}
+	for _, node := range e.Snapshot.Nodes {
+		if !e.SpreadsOver(s, node.Node()) {
 			continue
 		}
 		n := 0
 		for _, other := range node.GetPods() {
-			if s.selects(other.GetPod()) && other.GetPod().DeletionTimestamp == nil {
+			if s.Selects(other.GetPod()) && other.GetPod().DeletionTimestamp == nil {
 				n++
 			}
 		}
 		counted.counts[node.Node().Labels[s.TopologyKey]] += n
 	}
-	if len(counted.counts) >= s.minDomains() {
+	if len(counted.counts) >= s.MinDomainCount() {
 		counted.least = slices.Min(slices.Collect(maps.Values(counted.counts)))
 	}
 	counted.text = counted.word()
@@ -157,8 +157,8 @@ func (e *explainer) countSpread(s spread) spreadCount {
 
 // word names the emptiest domain too, since it is often the culprit: one that the pod cannot go to.
 func (s spreadCount) word() string {
-	floor := fmt.Sprintf("%d of minDomains %d exist", len(s.counts), s.minDomains())
-	if len(s.counts) >= s.minDomains() {
+	floor := fmt.Sprintf("%d of minDomains %d exist", len(s.counts), s.MinDomainCount())
+	if len(s.counts) >= s.MinDomainCount() {
 		values := slices.Sorted(maps.Keys(s.counts))
 		emptiest := values[slices.IndexFunc(values, func(value string) bool { return s.counts[value] == s.least })]
 		floor = fmt.Sprintf("%s holds %d", emptiest, s.least)

@@ -1,10 +1,12 @@
-package feasible
+package search
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/podfit/podfit/internal/scheduling/filter"
 
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -33,16 +35,16 @@ type Counterexample struct {
 // Break looks for an allowed placement that breaks the goal. It returns nil if there is none.
 func (r *Replay) Break(ctx context.Context, goal Goal) (*Counterexample, error) {
 	ctx = klog.NewContext(ctx, quiet)
-	aim := goal(r)
-	if aim.proven {
+	goalState := goal(r)
+	if goalState.proven {
 		return nil, nil
 	}
-	near := r.bearingOn(aim.pods, r.influences)
-	wide := r.bearingOn(aim.pods, func(a, b *kind) bool { return r.influences(a, b) || starves(a, b) })
+	near := r.bearingOn(goalState.pods, r.influences)
+	wide := r.bearingOn(goalState.pods, func(a, b *podClass) bool { return r.influences(a, b) || starves(a, b) })
 	if len(near) < len(wide) {
 		// Pods that only take room are many, and seldom matter. Without them every choice is still there, and a pod is
 		// also let stay Pending if they could have filled all its nodes. What holds then, holds with them.
-		loose := r.newSearch(aim, near)
+		loose := r.newSearch(goalState, near)
 		for _, k := range near {
 			loose.fillable[k.id] = r.fillable(k, true)
 		}
@@ -50,28 +52,28 @@ func (r *Replay) Break(ctx context.Context, goal Goal) (*Counterexample, error) 
 			return nil, err
 		}
 	}
-	return r.newSearch(aim, wide).run(ctx)
+	return r.newSearch(goalState, wide).run(ctx)
 }
 
-// search walks depth first through the choices for some of the replay's pods. It leaves the board as it found it.
+// search walks depth first through the choices for some of the replay's pods. It leaves the snapshot as it found it.
 type search struct {
 	*Replay
-	goal    *aim
-	kinds   []*kind
+	goal    *goalState
+	classes []*podClass
 	pods    []*pod
-	filters [2][]filter // for pods without live claims, and with
-	// fillable is, by kind, how many nodes pods outside the search may have filled.
+	filters [2][]filter.Plugin // for pods without live claims, and with
+	// fillable is, by class, how many nodes pods outside the search may have filled.
 	fillable []int
 
-	class []int // by pod
-	sort  []int // by node
-	local bool
-	looks numbering
-	seen  map[string]bool
-	steps int
+	group      []int // by pod
+	sort       []int // by node
+	local      bool
+	nodeStates numbering
+	seen       map[string]bool
+	steps      int
 
 	on      [][]*pod // by node, those that have ended too
-	trail   []*pod
+	placed  []*pod
 	node    []int  // by pod
 	since   []int  // by pod: the wave in which it was placed
 	present []bool // by pod
@@ -85,17 +87,17 @@ type position struct {
 	waiting []*pod
 }
 
-func (r *Replay) newSearch(goal *aim, kinds []*kind) *search {
+func (r *Replay) newSearch(goal *goalState, classes []*podClass) *search {
 	size := len(r.record.Pods)
 	changing := []string{names.NodePorts, names.NodeResourcesFit, names.VolumeRestrictions, names.PodTopologySpread, names.InterPodAffinity}
 	s := &search{
-		Replay: r, goal: goal, kinds: kinds, fillable: make([]int, len(r.kinds)), looks: numbering{}, seen: map[string]bool{},
-		pods:    slices.DeleteFunc(slices.Clone(r.pods), func(p *pod) bool { return !slices.Contains(kinds, p.kind) }),
-		filters: [2][]filter{r.only(changing...), r.only(append(changing, names.VolumeBinding, names.VolumeZone)...)},
-		class:   make([]int, size), node: slices.Repeat([]int{nowhere}, size), since: make([]int, size), present: make([]bool, size),
-		sort: make([]int, len(r.nodes)), on: make([][]*pod, len(r.nodes)),
+		Replay: r, goal: goal, classes: classes, fillable: make([]int, len(r.classes)), nodeStates: numbering{}, seen: map[string]bool{},
+		pods:    slices.DeleteFunc(slices.Clone(r.pods), func(p *pod) bool { return !slices.Contains(classes, p.class) }),
+		filters: [2][]filter.Plugin{r.Only(changing...), r.Only(append(changing, names.VolumeBinding, names.VolumeZone)...)},
+		group:   make([]int, size), node: slices.Repeat([]int{nowhere}, size), since: make([]int, size), present: make([]bool, size),
+		sort: make([]int, len(r.Nodes)), on: make([][]*pod, len(r.Nodes)),
 	}
-	s.classifyNodes(s.classifyPods())
+	s.classifyNodes(s.groupPods())
 	return s
 }
 
@@ -122,9 +124,9 @@ func (s *search) visit(ctx context.Context, at position) error {
 	case !arriving && len(at.waiting) == 0:
 		return s.endWave(ctx, at)
 	}
-	groups, key := s.survey(at)
+	groups, key := s.groupNodes(at)
 	if s.seen[key] {
-		return s.spend((len(s.nodes) + len(s.trail) + stepsPerQuestion) / 4) // a survey alone is cheaper
+		return s.spend((len(s.Nodes) + len(s.placed) + stepsPerQuestion) / 4) // a survey alone is cheaper
 	}
 	s.seen[key] = true
 	if !arriving {
@@ -147,34 +149,34 @@ func (s *search) spend(steps int) error {
 }
 
 // retry places the oldest waiting pod that fits, or ends the wave if none does.
-func (s *search) retry(ctx context.Context, at position, groups []twins) error {
+func (s *search) retry(ctx context.Context, at position, groups []nodeClass) error {
 	stuck := map[int]bool{}
 	for i, p := range at.waiting {
-		if stuck[s.class[p.index]] {
+		if stuck[s.group[p.index]] {
 			continue
 		}
 		rest := position{at.wave, at.next, slices.Delete(slices.Clone(at.waiting), i, i+1)}
 		if done, err := s.choose(ctx, p, groups, rest); done || err != nil {
 			return err
 		}
-		stuck[s.class[p.index]] = true
+		stuck[s.group[p.index]] = true
 	}
 	return s.endWave(ctx, at)
 }
 
 // choose tries the pod on one node of each group that passes. done is false if the pod may also get no node.
-func (s *search) choose(ctx context.Context, p *pod, groups []twins, then position) (done bool, err error) {
-	if err := s.spend(len(s.nodes) + len(s.trail) + stepsPerQuestion); err != nil {
+func (s *search) choose(ctx context.Context, p *pod, groups []nodeClass, then position) (done bool, err error) {
+	if err := s.spend(len(s.Nodes) + len(s.placed) + stepsPerQuestion); err != nil {
 		return false, err
 	}
-	c, err := begin(ctx, s.filters[boolNumber(len(p.kind.claims) > 0)], p.info.GetPod(), s.board.nodes)
+	c, err := filter.PreFilter(ctx, s.filters[boolNumber(len(p.class.claims) > 0)], p.info.GetPod(), s.Snapshot.Nodes)
 	if err != nil {
 		return false, err
 	}
 	var options []int
 	passing, sorts := 0, map[int]bool{}
 	for _, group := range groups {
-		if node := group.first; p.mayGoTo(node) && c.passes(ctx, s.board.nodes[node]) {
+		if node := group.first; p.mayGoTo(node) && c.Passes(ctx, s.Snapshot.Nodes[node]) {
 			if passing += group.count; s.local || !sorts[s.sort[node]] {
 				options, sorts[s.sort[node]] = append(options, node), true
 			}
@@ -182,21 +184,21 @@ func (s *search) choose(ctx context.Context, p *pod, groups []twins, then positi
 	}
 	// The goal's favourites first, then the fullest nodes: packing leaves room for mischief elsewhere.
 	slices.SortStableFunc(options, func(a, b int) int {
-		return cmp.Or(cmp.Compare(s.goal.lure(s, p, b), s.goal.lure(s, p, a)), cmp.Compare(len(s.on[b]), len(s.on[a])))
+		return cmp.Or(cmp.Compare(s.goal.score(s, p, b), s.goal.score(s, p, a)), cmp.Compare(len(s.on[b]), len(s.on[a])))
 	})
 	for _, node := range options {
 		if err := s.try(ctx, p, node, then); err != nil || s.found != nil {
 			return true, err
 		}
 	}
-	return passing > s.fillable[p.kind.id], nil
+	return passing > s.fillable[p.class.id], nil
 }
 
 // try places the pod, goes on from there, and takes the pod back.
 func (s *search) try(ctx context.Context, p *pod, node int, then position) error {
-	bindings, err := s.bind(p.kind, s.nodes[node].Node)
-	s.board.add(p.info, node)
-	s.on[node], s.trail = append(s.on[node], p), append(s.trail, p)
+	bindings, err := s.bind(p.class, s.Nodes[node].Node)
+	s.Snapshot.Add(p.info, node)
+	s.on[node], s.placed = append(s.on[node], p), append(s.placed, p)
 	s.node[p.index], s.since[p.index], s.present[p.index] = node, s.waves[then.wave], true
 	switch {
 	case err != nil:
@@ -205,9 +207,9 @@ func (s *search) try(ctx context.Context, p *pod, node int, then position) error
 	default:
 		err = s.visit(ctx, then)
 	}
-	s.on[node], s.trail = s.on[node][:len(s.on[node])-1], s.trail[:len(s.trail)-1]
+	s.on[node], s.placed = s.on[node][:len(s.on[node])-1], s.placed[:len(s.placed)-1]
 	s.node[p.index], s.present[p.index] = nowhere, false
-	if undone := errors.Join(s.board.remove(p.info, node), s.unbind(bindings)); undone != nil {
+	if undone := errors.Join(s.Snapshot.Remove(p.info, node), s.unbind(bindings)); undone != nil {
 		return undone
 	}
 	return err
@@ -220,17 +222,17 @@ func (s *search) endWave(ctx context.Context, at position) error {
 	}
 	over := func(p *pod) bool { return p.until < s.waves[at.wave] }
 	at.waiting = slices.DeleteFunc(slices.Clone(at.waiting), over)
-	leaving := slices.DeleteFunc(slices.Clone(s.trail), func(p *pod) bool { return !s.present[p.index] || !over(p) })
+	leaving := slices.DeleteFunc(slices.Clone(s.placed), func(p *pod) bool { return !s.present[p.index] || !over(p) })
 	for _, p := range leaving {
 		s.present[p.index] = false
-		if err := s.board.remove(p.info, s.node[p.index]); err != nil {
+		if err := s.Snapshot.Remove(p.info, s.node[p.index]); err != nil {
 			return err
 		}
 	}
 	err := s.visit(ctx, at)
 	for _, p := range leaving {
 		s.present[p.index] = true
-		s.board.add(p.info, s.node[p.index])
+		s.Snapshot.Add(p.info, s.node[p.index])
 	}
 	return err
 }
@@ -242,10 +244,10 @@ func (s *search) counterexample(complete bool) *Counterexample {
 		p, moved := &found.Pods[i], *found.Pods[i].Pod
 		p.Pod, p.Reason, moved.Spec.NodeName = &moved, "", ""
 		if s.node[i] != nowhere {
-			moved.Spec.NodeName, p.From = s.nodes[s.node[i]].Name, s.since[i]
+			moved.Spec.NodeName, p.From = s.Nodes[s.node[i]].Name, s.since[i]
 		}
 	}
-	for _, p := range s.trail {
+	for _, p := range s.placed {
 		found.Order = append(found.Order, p.index)
 	}
 	for _, p := range s.goal.pods {

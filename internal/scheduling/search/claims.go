@@ -1,10 +1,11 @@
-package feasible
+package search
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/podfit/podfit/internal/scheduling/filter"
 
 	"github.com/podfit/podfit/internal/scheduling/storage"
 
@@ -13,32 +14,20 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 )
 
-// offered lists the volumes that a waiting claim could still take.
-func (s *surroundings) offered() []*corev1.PersistentVolume {
-	var volumes []*corev1.PersistentVolume
-	for _, object := range s.volumes.List() {
-		if pv, ok := object.(*corev1.PersistentVolume); ok && pv.Spec.ClaimRef == nil && pv.Status.Phase == corev1.VolumeAvailable {
-			volumes = append(volumes, pv)
-		}
-	}
-	slices.SortFunc(volumes, func(a, b *corev1.PersistentVolume) int { return cmp.Compare(a.Name, b.Name) })
-	return volumes
-}
-
-func (r *Replay) offers(class string) bool {
-	return slices.ContainsFunc(r.offered, func(pv *corev1.PersistentVolume) bool { return volume.GetPersistentVolumeClass(pv) == class })
+func (r *Replay) hasAvailable(class string) bool {
+	return slices.ContainsFunc(r.available, func(pv *corev1.PersistentVolume) bool { return volume.GetPersistentVolumeClass(pv) == class })
 }
 
 // liveClaims are the pod's claims through which it can affect another pod. The rest only narrow its domain.
 func (r *Replay) liveClaims(spec *corev1.Pod, users map[string]int) []string {
 	var live []string
-	for _, name := range claimNames(spec) {
-		key, claim := spec.Namespace+"/"+name, r.around.claim(spec.Namespace, name)
+	for _, name := range filter.ClaimNames(spec) {
+		key, claim := spec.Namespace+"/"+name, r.Objects.Claim(spec.Namespace, name)
 		if claim == nil {
 			continue
 		}
-		waits, exclusive := r.around.waits(claim), slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod)
-		if users[key] > 1 && (waits || exclusive) || waits && r.offers(volume.GetPersistentVolumeClaimClass(claim)) {
+		waits, exclusive := r.Objects.WaitsForConsumer(claim), slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod)
+		if users[key] > 1 && (waits || exclusive) || waits && r.hasAvailable(volume.GetPersistentVolumeClaimClass(claim)) {
 			live = append(live, key)
 		}
 	}
@@ -52,29 +41,29 @@ type binding struct {
 	made   bool
 }
 
-// bind gives each waiting claim of the kind a volume that the node reaches: one on offer if any suits, as the
+// bind gives each waiting claim of the class a volume that the node reaches: one on offer if any suits, as the
 // scheduler prefers, or else a new one.
-func (r *Replay) bind(k *kind, node *corev1.Node) ([]binding, error) {
+func (r *Replay) bind(k *podClass, node *corev1.Node) ([]binding, error) {
 	var bindings []binding
 	for _, key := range k.claims {
 		claim := r.claimByKey(key)
-		if k.bypasses || !r.around.waits(claim) {
+		if k.unscheduled || !r.Objects.WaitsForConsumer(claim) {
 			continue
 		}
-		pv, err := volume.FindMatchingVolume(claim, r.around.offered(), node, nil, true, r.features.EnableVolumeAttributesClass)
+		pv, err := volume.FindMatchingVolume(claim, r.Objects.AvailableVolumes(), node, nil, true, r.Features.EnableVolumeAttributesClass)
 		if err != nil {
 			return bindings, fmt.Errorf("matching claim %s: %w", key, err)
 		}
 		b := binding{claim: claim, volume: pv, made: pv == nil}
 		if b.made {
-			b.volume = newVolume(key, r.around.topologyKey(claim), node)
+			b.volume = newVolume(key, r.Objects.TopologyKey(claim), node)
 		}
 		bindings = append(bindings, b)
 		taken, bound := b.volume.DeepCopy(), claim.DeepCopy()
 		taken.Spec.ClaimRef = &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID}
 		bound.Spec.VolumeName = taken.Name
 		metav1.SetMetaDataAnnotation(&bound.ObjectMeta, volume.AnnBindCompleted, "yes")
-		if err := errors.Join(r.around.put(taken), r.around.put(bound)); err != nil {
+		if err := errors.Join(r.Objects.Put(taken), r.Objects.Put(bound)); err != nil {
 			return bindings, err
 		}
 	}
@@ -84,9 +73,9 @@ func (r *Replay) bind(k *kind, node *corev1.Node) ([]binding, error) {
 func (r *Replay) unbind(bindings []binding) error {
 	var errs []error
 	for _, b := range bindings {
-		errs = append(errs, r.around.put(b.claim), r.around.put(b.volume))
+		errs = append(errs, r.Objects.Put(b.claim), r.Objects.Put(b.volume))
 		if b.made {
-			errs = append(errs, r.around.volumes.Delete(b.volume))
+			errs = append(errs, r.Objects.Volumes.Delete(b.volume))
 		}
 	}
 	return errors.Join(errs...)

@@ -1,4 +1,4 @@
-package feasible
+package filter
 
 import (
 	"fmt"
@@ -8,16 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// shapeOf is equal for pods that the filters cannot tell apart, claims aside. Of the labels, only the keys that some
+// Signature is equal for pods that the filters cannot tell apart, claims aside. Of the labels, only the keys that some
 // selector reads count, so the members of a StatefulSet share a shape.
-func shapeOf(pod *corev1.Pod, readKeys sets.Set[string]) (string, error) {
+func Signature(pod *corev1.Pod, readKeys sets.Set[string]) (string, error) {
 	like := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: map[string]string{}}, Spec: pod.Spec}
 	for key, value := range pod.Labels {
 		if readKeys.Has(key) {
 			like.Labels[key] = value
 		}
 	}
-	like.Spec.Hostname, like.Spec.Volumes = "", inlineDisks(pod)
+	like.Spec.Hostname, like.Spec.Volumes = "", InlineDisks(pod)
 	like.Spec.Containers, like.Spec.InitContainers = demands(pod.Spec.Containers), demands(pod.Spec.InitContainers)
 	data, err := like.Marshal()
 	if err != nil {
@@ -38,8 +38,8 @@ func demands(containers []corev1.Container) []corev1.Container {
 	return kept
 }
 
-// inlineDisks are the volumes that two pods on a node may be unable to share.
-func inlineDisks(pod *corev1.Pod) []corev1.Volume {
+// InlineDisks are the volumes that two pods on a node may be unable to share.
+func InlineDisks(pod *corev1.Pod) []corev1.Volume {
 	var disks []corev1.Volume
 	for i := range pod.Spec.Volumes {
 		v := &pod.Spec.Volumes[i]
@@ -50,8 +50,8 @@ func inlineDisks(pod *corev1.Pod) []corev1.Volume {
 	return disks
 }
 
-// selectorKeys adds the pod label keys that the pod's hard rules read.
-func selectorKeys(pod *corev1.Pod, keys sets.Set[string]) {
+// SelectorKeys adds the pod label keys that the pod's hard rules read.
+func SelectorKeys(pod *corev1.Pod, keys sets.Set[string]) {
 	add := func(selector *metav1.LabelSelector) {
 		if selector == nil {
 			return
@@ -63,33 +63,33 @@ func selectorKeys(pod *corev1.Pod, keys sets.Set[string]) {
 			keys.Insert(requirement.Key)
 		}
 	}
-	for _, term := range affinityTerms(pod) {
+	for _, term := range AffinityTerms(pod) {
 		add(term.LabelSelector)
 	}
-	for _, term := range antiAffinityTerms(pod) {
+	for _, term := range AntiAffinityTerms(pod) {
 		add(term.LabelSelector)
 	}
-	for _, constraint := range hardSpreads(pod) {
+	for _, constraint := range HardSpreads(pod) {
 		add(constraint.LabelSelector)
 		keys.Insert(constraint.MatchLabelKeys...)
 	}
 }
 
-func affinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
+func AffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
 	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
 		return a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
 	return nil
 }
 
-func antiAffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
+func AntiAffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
 	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
 		return a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
 	return nil
 }
 
-func nodeTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
+func NodeTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 	a := pod.Spec.Affinity
 	if a == nil || a.NodeAffinity == nil || a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
 		return nil
@@ -97,7 +97,7 @@ func nodeTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 	return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 }
 
-func hardSpreads(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
+func HardSpreads(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
 	var hard []corev1.TopologySpreadConstraint
 	for _, constraint := range pod.Spec.TopologySpreadConstraints {
 		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {

@@ -1,4 +1,4 @@
-package feasible
+package filter
 
 import (
 	"context"
@@ -23,20 +23,20 @@ import (
 // KubeletRefusal says why a pod with a nodeName would never run there, or "". The kubelet repeats only some of the
 // scheduler's checks: labels, resources, host ports and NoExecute taints. The pod may be among the cluster's own.
 func (f *Filters) KubeletRefusal(ctx context.Context, pod *corev1.Pod) (string, error) {
-	i, found := f.board.index[pod.Spec.NodeName]
+	i, found := f.Snapshot.Index[pod.Spec.NodeName]
 	if !found {
 		var known []string
-		for _, node := range f.nodes {
+		for _, node := range f.Nodes {
 			known = append(known, node.Name)
 		}
 		return fmt.Sprintf("nodeName %s names no node; the nodes are %s", pod.Spec.NodeName, phrase.Some(known, namesShown)), nil
 	}
-	node, err := withoutPod(f.board.nodes[i], pod)
+	node, err := withoutPod(f.Snapshot.Nodes[i], pod)
 	if err != nil {
 		return "", err
 	}
 	ctx, pod = klog.NewContext(ctx, quiet), withoutUnknownResources(pod, node)
-	c, err := begin(ctx, f.only(names.NodeAffinity, names.NodePorts, names.NodeResourcesFit), pod, f.board.nodes)
+	c, err := PreFilter(ctx, f.Only(names.NodeAffinity, names.NodePorts, names.NodeResourcesFit), pod, f.Snapshot.Nodes)
 	if err != nil {
 		return "", err
 	}
@@ -54,7 +54,7 @@ func (f *Filters) KubeletRefusal(ctx context.Context, pod *corev1.Pod) (string, 
 	}
 	var t tally
 	t.add(pod.Spec.NodeName, causes)
-	return fmt.Sprintf("nodeName %s (pool %s): %s", pod.Spec.NodeName, f.nodes[i].Pool, t.String()), nil
+	return fmt.Sprintf("nodeName %s (pool %s): %s", pod.Spec.NodeName, f.Nodes[i].Pool, t.String()), nil
 }
 
 // withoutUnknownResources drops the extended resources that the node does not have, which a kubelet passes over.
@@ -69,10 +69,10 @@ func withoutUnknownResources(pod *corev1.Pod, node fwk.NodeInfo) *corev1.Pod {
 	return pod
 }
 
-// only picks filters by name.
-func (f *Filters) only(wanted ...string) []filter {
-	var picked []filter
-	for _, plugin := range f.plugins {
+// Only picks filters by name.
+func (f *Filters) Only(wanted ...string) []Plugin {
+	var picked []Plugin
+	for _, plugin := range f.Plugins {
 		for _, name := range wanted {
 			if plugin.Name() == name {
 				picked = append(picked, plugin)
@@ -95,11 +95,11 @@ func withoutPod(node fwk.NodeInfo, pod *corev1.Pod) (fwk.NodeInfo, error) {
 // unmountable names the claims that never get a volume when the scheduler is bypassed.
 func (e *explainer) unmountable() []cause {
 	var causes []cause
-	for _, name := range claimNames(e.pod) {
-		switch claim := e.around.claim(e.pod.Namespace, name); {
+	for _, name := range ClaimNames(e.pod) {
+		switch claim := e.Objects.Claim(e.pod.Namespace, name); {
 		case claim == nil:
 			causes = append(causes, cause{what: "claim " + name + " does not exist"})
-		case e.around.waits(claim) && claim.Annotations[volume.AnnSelectedNode] == "":
+		case e.Objects.WaitsForConsumer(claim) && claim.Annotations[volume.AnnSelectedNode] == "":
 			causes = append(causes, cause{what: "claim " + name + " waits for the scheduler, which nodeName bypasses"})
 		}
 	}

@@ -1,4 +1,4 @@
-package feasible_test
+package search_test
 
 import (
 	"context"
@@ -7,13 +7,20 @@ import (
 	"slices"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
 	"github.com/podfit/podfit/internal/scheduling"
-	"github.com/podfit/podfit/internal/scheduling/feasible"
 	pt "github.com/podfit/podfit/internal/scheduling/schedulingtest"
+	"github.com/podfit/podfit/internal/scheduling/search"
+)
+
+type (
+	pods    = []scheduling.Pod
+	objects = []runtime.Object
 )
 
 var apps = []string{"a", "b", "c"}
@@ -126,7 +133,7 @@ func drawRecord(t *rapid.T) *scheduling.Record {
 // property is a goal, and a plain test of whether one placement breaks it.
 type property struct {
 	name   string
-	goal   feasible.Goal
+	goal   search.Goal
 	breaks func(pods) bool
 }
 
@@ -142,12 +149,12 @@ func propertiesOf(r *scheduling.Record, these, those []int) []property {
 		})
 	}
 	all := []property{
-		{"apart", feasible.Apart(these, those), some(meets)},
-		{"alongside", feasible.Alongside(these, those), some(func(state pods, i int) bool { return !meets(state, i) })},
+		{"apart", search.Apart(these, those), some(meets)},
+		{"alongside", search.Alongside(these, those), some(func(state pods, i int) bool { return !meets(state, i) })},
 	}
 	for _, pool := range []string{"general", "db"} {
 		forbids := func(node scheduling.Node) bool { return node.Pool == pool }
-		all = append(all, property{"off " + pool, feasible.KeepOff(these, forbids), some(func(state pods, i int) bool { return forbids(nodeOf(r, state[i])) })})
+		all = append(all, property{"off " + pool, search.KeepOff(these, forbids), some(func(state pods, i int) bool { return forbids(nodeOf(r, state[i])) })})
 	}
 	for n := 1; n <= 3; n++ {
 		crowded := some(func(state pods, i int) bool {
@@ -164,8 +171,8 @@ func propertiesOf(r *scheduling.Record, these, those []int) []property {
 			}
 			return len(zones)-1 < n
 		}
-		all = append(all, property{fmt.Sprint("at most ", n), feasible.AtMostPerNode(these, n), crowded},
-			property{fmt.Sprint("zones ", n), feasible.AcrossZones(these, n), narrow})
+		all = append(all, property{fmt.Sprint("at most ", n), search.AtMostPerNode(these, n), crowded},
+			property{fmt.Sprint("zones ", n), search.AcrossZones(these, n), narrow})
 	}
 	return all
 }
@@ -190,7 +197,7 @@ func TestSearchAgreesWithBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		record := drawRecord(t)
 		outcomes := allPlacements(t, record)
-		replay, err := feasible.NewReplay(context.Background(), record)
+		replay, err := search.NewReplay(context.Background(), record)
 		require.NoError(t, err)
 		for _, sides := range [][2][]string{{{"a"}, {"b"}}, {{"b"}, {"a", "c"}}, {{"c"}, {"b"}}, {{"a", "b"}, apps}} {
 			for _, p := range propertiesOf(record, podsOf(record, sides[0]...), podsOf(record, sides[1]...)) {

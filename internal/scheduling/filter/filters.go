@@ -1,6 +1,6 @@
-// Package feasible asks the scheduler's own filter plugins about a cluster that need not exist: whether a pod fits,
-// why it does not, and whether any placement that they allow breaks an expectation.
-package feasible
+// Package filter asks the scheduler's own filter plugins about a cluster that need not exist: whether a pod fits, and
+// why it does not.
+package filter
 
 import (
 	"context"
@@ -21,22 +21,22 @@ import (
 // quiet discards what the plugins log about trials that never happened.
 var quiet klog.Logger
 
-// Cluster is what the filters look at.
-type Cluster struct {
+// View is what the filters look at.
+type View struct {
 	Nodes []scheduling.Node
 	// Pods are bound and unfinished. Those on other nodes than Nodes are ignored.
 	Pods []*corev1.Pod
-	// Surroundings are Namespaces, StorageClasses, PersistentVolumes and PersistentVolumeClaims.
-	Surroundings []runtime.Object
+	// Objects are Namespaces, StorageClasses, PersistentVolumes and PersistentVolumeClaims.
+	Objects []runtime.Object
 }
 
 // Filters answers questions about one Cluster, once for all like pods. It is not safe for concurrent use.
 type Filters struct {
-	nodes    []scheduling.Node
-	board    *board
-	around   *surroundings
-	features feature.Features
-	plugins  []filter
+	Nodes    []scheduling.Node
+	Snapshot *Snapshot
+	Objects  *Objects
+	Features feature.Features
+	Plugins  []Plugin
 
 	// repelledKeys are the label keys that the anti-affinity of bound pods reads.
 	repelledKeys   sets.Set[string]
@@ -45,57 +45,57 @@ type Filters struct {
 }
 
 // NewFilters needs no API server and starts no goroutine.
-func NewFilters(ctx context.Context, cluster Cluster) (*Filters, error) {
-	around, err := newSurroundings(cluster.Surroundings)
+func NewFilters(ctx context.Context, cluster View) (*Filters, error) {
+	around, err := newObjects(cluster.Objects)
 	if err != nil {
 		return nil, err
 	}
 	f := &Filters{
-		nodes: cluster.Nodes, board: newBoard(cluster.Nodes), around: around, features: schedulerFeatures(),
+		Nodes: cluster.Nodes, Snapshot: NewSnapshot(cluster.Nodes), Objects: around, Features: schedulerFeatures(),
 		repelledKeys: sets.New[string](), fits: map[string]bool{}, preempts: map[string]bool{}, explanations: map[string]string{},
 	}
-	if err := f.seat(cluster.Pods); err != nil {
+	if err := f.AddPods(cluster.Pods); err != nil {
 		return nil, err
 	}
-	if f.plugins, err = newPlugins(klog.NewContext(ctx, quiet), f.board, around, f.features); err != nil {
+	if f.Plugins, err = newPlugins(klog.NewContext(ctx, quiet), f.Snapshot, around, f.Features); err != nil {
 		return nil, err
 	}
 	return f, nil
 }
 
-// seat puts bound pods on their nodes.
-func (f *Filters) seat(pods []*corev1.Pod) error {
+// AddPods puts bound pods on their nodes.
+func (f *Filters) AddPods(pods []*corev1.Pod) error {
 	for _, pod := range pods {
-		node, found := f.board.index[pod.Spec.NodeName]
+		node, found := f.Snapshot.Index[pod.Spec.NodeName]
 		if !found {
 			continue
 		}
-		info, err := newPodInfo(pod)
+		info, err := NewPodInfo(pod)
 		if err != nil {
 			return err
 		}
-		f.board.add(info, node)
-		selectorKeys(pod, f.repelledKeys)
+		f.Snapshot.Add(info, node)
+		SelectorKeys(pod, f.repelledKeys)
 	}
 	return nil
 }
 
 // Fits reports whether some node passes every filter.
 func (f *Filters) Fits(ctx context.Context, pod *corev1.Pod) (bool, error) {
-	return answer(ctx, f, f.fits, pod, func(ctx context.Context, c *cycle) (bool, error) {
-		passes := func(node fwk.NodeInfo) bool { return c.passes(ctx, node) }
-		return len(heldBack(pod)) == 0 && slices.ContainsFunc(f.board.nodes, passes), nil
+	return answer(ctx, f, f.fits, pod, func(ctx context.Context, c *Cycle) (bool, error) {
+		passes := func(node fwk.NodeInfo) bool { return c.Passes(ctx, node) }
+		return len(HeldBack(pod)) == 0 && slices.ContainsFunc(f.Snapshot.Nodes, passes), nil
 	})
 }
 
 // FitsByPreemption reports whether some node passes once its pods of lower priority are gone. A pod whose
 // preemptionPolicy is Never removes none.
 func (f *Filters) FitsByPreemption(ctx context.Context, pod *corev1.Pod) (bool, error) {
-	return answer(ctx, f, f.preempts, pod, func(ctx context.Context, c *cycle) (bool, error) {
-		if len(heldBack(pod)) > 0 || len(c.everywhere) > 0 {
+	return answer(ctx, f, f.preempts, pod, func(ctx context.Context, c *Cycle) (bool, error) {
+		if len(HeldBack(pod)) > 0 || len(c.everywhere) > 0 {
 			return false, nil
 		}
-		for _, node := range f.board.nodes {
+		for _, node := range f.Snapshot.Nodes {
 			status := c.firstRejection(ctx, node)
 			if status == nil {
 				return true, nil
@@ -108,7 +108,7 @@ func (f *Filters) FitsByPreemption(ctx context.Context, pod *corev1.Pod) (bool, 
 			if err != nil {
 				return false, err
 			}
-			if after.passes(ctx, emptied) {
+			if after.Passes(ctx, emptied) {
 				return true, nil
 			}
 		}
@@ -125,8 +125,8 @@ func victimsOf(pod *corev1.Pod, node fwk.NodeInfo) []fwk.PodInfo {
 	})
 }
 
-// heldBack says why the scheduler would not even try the pod.
-func heldBack(pod *corev1.Pod) []string {
+// HeldBack says why the scheduler would not even try the pod.
+func HeldBack(pod *corev1.Pod) []string {
 	var reasons []string
 	for _, gate := range pod.Spec.SchedulingGates {
 		reasons = append(reasons, "held by scheduling gate "+gate.Name)
@@ -139,21 +139,21 @@ func heldBack(pod *corev1.Pod) []string {
 
 // answer runs ask, unless known has the answer for a like pod.
 func answer[T any](ctx context.Context, f *Filters, known map[string]T, pod *corev1.Pod,
-	ask func(context.Context, *cycle) (T, error),
+	ask func(context.Context, *Cycle) (T, error),
 ) (T, error) {
 	var none T
 	keys := f.repelledKeys.Clone()
-	selectorKeys(pod, keys)
-	shape, err := shapeOf(pod, keys)
+	SelectorKeys(pod, keys)
+	shape, err := Signature(pod, keys)
 	if err != nil {
 		return none, err
 	}
-	shape += strings.Join(claimNames(pod), ",")
+	shape += strings.Join(ClaimNames(pod), ",")
 	if value, found := known[shape]; found {
 		return value, nil
 	}
 	ctx = klog.NewContext(ctx, quiet)
-	c, err := begin(ctx, f.plugins, pod, f.board.nodes)
+	c, err := PreFilter(ctx, f.Plugins, pod, f.Snapshot.Nodes)
 	if err != nil {
 		return none, err
 	}
