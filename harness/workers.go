@@ -28,7 +28,7 @@ type Pool struct {
 // through the API, so it works on any provider's cluster, and it first undoes what an earlier call did.
 func LabelAndTaintWorkers(pools ...Pool) env.Func {
 	return onCluster(func(ctx context.Context, client kubernetes.Interface) error {
-		outfits, err := outfitsOf(pools)
+		patches, err := patchesOf(pools)
 		if err != nil {
 			return err
 		}
@@ -39,11 +39,11 @@ func LabelAndTaintWorkers(pools ...Pool) env.Func {
 		if err != nil {
 			return err
 		}
-		if len(outfits) > len(workers) {
-			return fmt.Errorf("the pools need %d workers, and the cluster has %d", len(outfits), len(workers))
+		if len(patches) > len(workers) {
+			return fmt.Errorf("the pools need %d workers, and the cluster has %d", len(patches), len(workers))
 		}
-		for i, outfit := range outfits {
-			if err := nodes.Dress(ctx, client, workers[i], outfit); err != nil {
+		for i, patch := range patches {
+			if err := nodes.Apply(ctx, client, workers[i], patch); err != nil {
 				return err
 			}
 		}
@@ -54,8 +54,8 @@ func LabelAndTaintWorkers(pools ...Pool) env.Func {
 // RestoreWorkers is a step that undoes LabelAndTaintWorkers.
 func RestoreWorkers() env.Func { return onCluster(nodes.Restore) }
 
-func outfitsOf(pools []Pool) ([]nodes.Outfit, error) {
-	var outfits []nodes.Outfit
+func patchesOf(pools []Pool) ([]nodes.Patch, error) {
+	var patches []nodes.Patch
 	for _, p := range pools {
 		planned := pool.Pool{Name: "worker", Count: p.Count, Zones: p.Zones, Labels: p.Labels}
 		for _, text := range p.Taints {
@@ -69,13 +69,13 @@ func outfitsOf(pools []Pool) ([]nodes.Outfit, error) {
 			return nil, fmt.Errorf("a pool needs a Count of at least 1, got %d", p.Count)
 		}
 		for _, node := range planned.Nodes() {
-			outfits = append(outfits, nodes.OutfitOf(node, func(key string) bool {
+			patches = append(patches, nodes.PatchOf(node, func(key string) bool {
 				_, stated := p.Labels[key]
 				return stated || key == corev1.LabelTopologyZone
 			}))
 		}
 	}
-	return outfits, nil
+	return patches, nil
 }
 
 func onCluster(step func(context.Context, kubernetes.Interface) error) env.Func {

@@ -16,7 +16,7 @@ func TestWorkerStepsNeverFallBackOnTheUsersCluster(t *testing.T) {
 
 func TestBadPoolsAreRefused(t *testing.T) {
 	for says, bad := range map[string]Pool{"Sometimes": {Count: 1, Taints: []string{"a=b:Sometimes"}}, "Count": {}} {
-		_, err := outfitsOf([]Pool{bad})
+		_, err := patchesOf([]Pool{bad})
 		assert.ErrorContains(t, err, says)
 	}
 }

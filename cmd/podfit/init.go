@@ -159,7 +159,7 @@ func (f *initFlags) read(ctx context.Context, checker *check.Checker, path strin
 // rehearse runs the draft on the embedded cluster until it passes.
 func rehearse(ctx context.Context, checker *check.Checker, draft *scaffold.Draft, line *progress.Line) error {
 	cluster := provider.Open(ctx, provider.Options{}, nil, line)
-	err := draft.Rehearse(func(cases []suite.Case) (*result.Report, error) {
+	err := draft.Verify(func(cases []suite.Case) (*result.Report, error) {
 		return (&runner.Runner{Checker: checker}).RunAll(ctx, cases, cluster.Get, line.Set)
 	})
 	_, closeErr := cluster.Close(context.WithoutCancel(ctx))

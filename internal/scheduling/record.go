@@ -19,11 +19,11 @@ type Record struct {
 	// Workloads are the objects of the input that own pods, those with no pod included.
 	Workloads []Workload
 	// Pods are in creation order.
-	Pods       []Pod
-	Shortfalls []Shortfall
-	// Surroundings are the Namespaces, StorageClasses, volumes and claims as a fresh install finds them: a claim that
+	Pods            []Pod
+	MissingReplicas []MissingReplicas
+	// ClusterObjects are the Namespaces, StorageClasses, volumes and claims as a fresh install finds them: a claim that
 	// waits for its first consumer is unbound, and the volume made for it is absent.
-	Surroundings []runtime.Object
+	ClusterObjects []runtime.Object
 }
 
 // Node is a worker and its pool.
@@ -67,8 +67,8 @@ type Pod struct {
 // Lasts reports whether the pod is there for as long as the release is.
 func (p Pod) Lasts() bool { return p.Until == Forever || p.Uninstalled }
 
-// Shortfall counts the pods that a workload asks for and that were never created.
-type Shortfall struct {
+// MissingReplicas counts the pods that a workload asks for and that were never created.
+type MissingReplicas struct {
 	Workload Workload
 	Count    int
 	Reason   string

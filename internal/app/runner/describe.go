@@ -33,7 +33,7 @@ func (c *caseRun) describe(record *scheduling.Record) {
 	slices.SortStableFunc(c.outcome.Pods, func(a, b result.Pod) int {
 		return cmp.Or(cmp.Compare(a.Workload, b.Workload), cmp.Compare(a.Node, b.Node), cmp.Compare(a.Name, b.Name))
 	})
-	c.outcome.Notes, c.outcome.NotApplied = c.site.Notes(), c.site.NotApplied()
+	c.outcome.Notes, c.outcome.NotApplied = c.installation.Notes(), c.installation.NotApplied()
 }
 
 func (p *Prepared) workloads() int {

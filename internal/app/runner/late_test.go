@@ -29,34 +29,34 @@ func decoded(t *testing.T, text string) []*manifest.Object {
 	return loaded.Objects
 }
 
-func installed(t *testing.T, release string) *deploy.Site {
+func installed(t *testing.T, release string) *deploy.Installation {
 	t.Helper()
 	only := pool.Pool{Name: "only", Count: 1}
 	require.NoError(t, testCluster.Reset(t.Context(), only.Nodes()))
 	api, err := testCluster.API()
 	require.NoError(t, err)
-	site, err := deploy.Open(t.Context(), deploy.Options{API: api, Pools: []pool.Pool{only}, IsWorkload: (*manifest.Object).IsWorkload})
+	installation, err := deploy.Open(t.Context(), deploy.Options{API: api, Pools: []pool.Pool{only}, IsWorkload: (*manifest.Object).IsWorkload})
 	require.NoError(t, err)
-	t.Cleanup(site.Close)
-	require.NoError(t, site.Install(t.Context(), decoded(t, release)))
-	return site
+	t.Cleanup(installation.Close)
+	require.NoError(t, installation.Install(t.Context(), decoded(t, release)))
+	return installation
 }
 
 func TestWhatIsMadeForADeletedWorkloadIsCollected(t *testing.T) {
 	ctx := t.Context()
-	site := installed(t, deployment("gone", ""))
-	late := []client.Object{settle.All[*appsv1.ReplicaSet](site.State)[0].DeepCopy(), settle.All[*corev1.Pod](site.State)[0].DeepCopy()}
-	require.NoError(t, site.Upgrade(ctx, decoded(t, barePod("stays"))))
+	installation := installed(t, deployment("gone", ""))
+	late := []client.Object{settle.All[*appsv1.ReplicaSet](installation.State)[0].DeepCopy(), settle.All[*corev1.Pod](installation.State)[0].DeepCopy()}
+	require.NoError(t, installation.Upgrade(ctx, decoded(t, barePod("stays"))))
 	for _, object := range late {
 		object.SetResourceVersion("")
 		object.SetUID("")
-		require.NoError(t, site.API.Client.Create(ctx, object))
+		require.NoError(t, installation.API.Client.Create(ctx, object))
 	}
-	require.NoError(t, site.Settle(ctx))
+	require.NoError(t, installation.Settle(ctx))
 
-	assert.Empty(t, settle.All[*appsv1.ReplicaSet](site.State))
-	assert.Len(t, settle.All[*corev1.Pod](site.State), 1)
-	record, err := site.Record(ctx)
+	assert.Empty(t, settle.All[*appsv1.ReplicaSet](installation.State))
+	assert.Len(t, settle.All[*corev1.Pod](installation.State), 1)
+	record, err := installation.Record(ctx)
 	require.NoError(t, err)
 	var owners []string
 	for _, pod := range record.Pods {

@@ -48,10 +48,10 @@ func (c *caseRun) startOperator(ctx context.Context) (err error) {
 	if c.Operator == nil {
 		return nil
 	}
-	if err := operator.InstallCRDs(ctx, c.site.API, c.crds); err != nil {
+	if err := operator.InstallCRDs(ctx, c.installation.API, c.crds); err != nil {
 		return err
 	}
-	if c.site.API.HasKubelets {
+	if c.installation.API.HasKubelets {
 		if err := operator.InstallStandIns(ctx, c.api); err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ func (c *caseRun) startOperator(ctx context.Context) (err error) {
 	} else if c.running, err = operator.StartCommand(c.Operator, c.api.Kubeconfig); err != nil {
 		return err
 	}
-	c.follower = operator.Follow(c.running, c.site)
+	c.follower = operator.Follow(c.running, c.installation)
 	return nil
 }
 

@@ -30,7 +30,7 @@ type Runner struct {
 // Run installs a case on the cluster and judges it. The report holds that one case.
 func (r *Runner) Run(ctx context.Context, on cluster.Cluster, p *Prepared) *result.Report {
 	run := &caseRun{Prepared: p, runner: r, cluster: on, outcome: caseOf(p.Case), skipped: slices.Clone(p.skipped)}
-	defer run.closeSite() // a panic must not leave an operator running
+	defer run.closeInstallation() // a panic must not leave an operator running
 	run.judgeFindings()
 	err := run.placeUntilFailure(ctx)
 
@@ -52,7 +52,7 @@ func (r *Runner) Run(ctx context.Context, on cluster.Cluster, p *Prepared) *resu
 	if len(run.outcome.Failures) > 0 && run.outcome.Status != result.Errored {
 		run.outcome.Status, run.outcome.Reason = result.Failed, ""
 	}
-	run.closeSite()
+	run.closeInstallation()
 	for _, skip := range run.skipped {
 		report.Skipped = append(report.Skipped, result.Skip{What: fmt.Sprintf("%s: %s: %s", p.Suite, p.Title(), skip.What), Reason: skip.Reason})
 	}
@@ -63,14 +63,14 @@ func (r *Runner) Run(ctx context.Context, on cluster.Cluster, p *Prepared) *resu
 // caseRun is one case under way.
 type caseRun struct {
 	*Prepared
-	runner   *Runner
-	cluster  cluster.Cluster
-	api      *cluster.API
-	site     *deploy.Site
-	running  *operator.Operator
-	follower *operator.Follower
-	outcome  result.Case
-	skipped  []result.Skip
+	runner       *Runner
+	cluster      cluster.Cluster
+	api          *cluster.API
+	installation *deploy.Installation
+	running      *operator.Operator
+	follower     *operator.Follower
+	outcome      result.Case
+	skipped      []result.Skip
 }
 
 // skip records something that the case asks for and that was not checked, so the case has not passed.
@@ -122,13 +122,13 @@ func (c *caseRun) place(ctx context.Context) error {
 		return err
 	}
 	c.fail(c.lostFields()...)
-	record, uninstalled, err := c.site.RunLaterHooks(ctx)
+	record, uninstalled, err := c.installation.RunLaterHooks(ctx)
 	if err != nil {
 		return err
 	}
 	c.judgeRefusals(record)
 	c.describe(record)
-	for _, skip := range c.site.NotModelled() {
+	for _, skip := range c.installation.NotModelled() {
 		c.skip(skip)
 	}
 	failures, skips, err := expect.Install(ctx, record, c.Expect)
@@ -144,12 +144,12 @@ func (c *caseRun) place(ctx context.Context) error {
 
 // install makes a fresh deployment of the case.
 func (c *caseRun) install(ctx context.Context) error {
-	c.closeSite()
+	c.closeInstallation()
 	if err := c.cluster.Reset(ctx, c.nodes()); err != nil {
 		return err
 	}
 	var err error
-	c.site, err = deploy.Open(ctx, deploy.Options{
+	c.installation, err = deploy.Open(ctx, deploy.Options{
 		API: c.api, Pools: c.Pools, Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
 		Input: slices.Concat(c.given, c.release), Installer: c.Installer, Namespace: c.Namespace, IsChart: c.isChart(),
 		Given: c.given,
@@ -160,10 +160,10 @@ func (c *caseRun) install(ctx context.Context) error {
 	if err := c.startOperator(ctx); err != nil {
 		return err
 	}
-	if err := c.site.Give(ctx, c.given); err != nil {
+	if err := c.installation.Give(ctx, c.given); err != nil {
 		return err
 	}
-	return c.site.Install(ctx, c.release)
+	return c.installation.Install(ctx, c.release)
 }
 
 func (c *caseRun) isChart() bool {
@@ -171,24 +171,24 @@ func (c *caseRun) isChart() bool {
 	return len(sources) == 1 && sources[0].Kind == render.HelmChart
 }
 
-func (c *caseRun) closeSite() {
+func (c *caseRun) closeInstallation() {
 	c.stopOperator()
-	if c.site != nil {
-		c.site.Close()
-		c.site = nil
+	if c.installation != nil {
+		c.installation.Close()
+		c.installation = nil
 	}
 }
 
 // judgeRefusals fails what Kubernetes would not have, unless the case expects or waives the finding that says so.
 func (c *caseRun) judgeRefusals(record *scheduling.Record) {
-	for _, item := range c.site.Refused() {
+	for _, item := range c.installation.Refused() {
 		isExcused := func(finding result.Finding) bool {
 			return finding.Object == item.String() && finding.Rule == manifest.InvalidField && !finding.Fails(result.Info)
 		}
 		if slices.ContainsFunc(c.findings, isExcused) {
 			c.skipped = append(c.skipped, result.Skip{What: item.String(), Reason: item.Refusal})
-		} else if shortfall, ownsPods := item.Shortfall(); ownsPods {
-			record.Shortfalls = append(record.Shortfalls, shortfall)
+		} else if missing, ownsPods := item.MissingReplicas(); ownsPods {
+			record.MissingReplicas = append(record.MissingReplicas, missing)
 		} else {
 			c.fail(result.Failure{Check: result.CheckScheduled, Workload: item.String(), Message: item.String() + " cannot be installed: " + item.Refusal})
 		}

@@ -45,17 +45,17 @@ func (r *Runner) prepareUpgrades(ctx context.Context, p *Prepared) error {
 
 // playScenarios lets the install that was just judged serve the first scenario, if it is untouched.
 func (c *caseRun) playScenarios(ctx context.Context, record *scheduling.Record, untouched bool) error {
-	fresh := func(ctx context.Context) (*deploy.Site, error) {
+	fresh := func(ctx context.Context) (*deploy.Installation, error) {
 		if !untouched {
 			if err := c.install(ctx); err != nil {
 				return nil, err
 			}
 		}
 		untouched = false
-		return c.site, nil
+		return c.installation, nil
 	}
 	for i, step := range c.Then {
-		stage := scenario.Stage{Fresh: fresh, Pools: c.Pools, Traits: c.api.Traits, Upgraded: c.upgrades[i], LostFields: c.lostFields, Stuck: scenario.Stuck(record)}
+		stage := scenario.Environment{Fresh: fresh, Pools: c.Pools, Traits: c.api.Traits, Upgraded: c.upgrades[i], LostFields: c.lostFields, Stuck: scenario.Stuck(record)}
 		outcome, err := scenario.Run(ctx, stage, step)
 		if unsupported, isUnsupported := errors.AsType[*cluster.UnsupportedError](err); isUnsupported {
 			outcome.Scenario = result.Scenario{Name: step.String(), Status: result.Skipped, Message: unsupported.Reason}

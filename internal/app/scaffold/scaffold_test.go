@@ -69,7 +69,7 @@ func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 				input.Pinning = pinning(t, test.source, opts)
 			}
 			draft := scaffold.New(input)
-			require.NoError(t, draft.Rehearse(run))
+			require.NoError(t, draft.Verify(run))
 
 			file := filepath.Join(t.TempDir(), "first.suite.yaml")
 			text, err := draft.YAML(filepath.Dir(file))

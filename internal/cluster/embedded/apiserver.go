@@ -71,7 +71,7 @@ var skippedHooks = []string{
 type apiServer struct {
 	config    *rest.Config
 	admission admissionCaches
-	creations creations
+	creations pendingCreates
 	failure   *failure
 	cancel    context.CancelFunc
 	done      chan struct{}
@@ -114,7 +114,7 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		generic.OpenAPIConfig = nil // version 2 takes half a second to build, and clients use version 3
 	}
 	core := config.KubeAPIs.ControlPlane.Generic
-	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, untracked{}, &s.creations)
+	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, dropManagedFields{}, &s.creations)
 	s.admission = newAdmissionCaches(config.KubeAPIs.ControlPlane.VersionedInformers)
 	complete, err := config.Complete()
 	if err != nil {
@@ -132,7 +132,7 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		Host: loopback.Host, BearerToken: loopback.BearerToken, TLSClientConfig: loopback.TLSClientConfig,
 		QPS: -1, DisableCompression: true, WarningHandler: rest.NoWarnings{},
 		WrapTransport: func(socket http.RoundTripper) http.RoundTripper {
-			return direct{chain.GenericAPIServer.Handler, socket, ctx, s.failure}
+			return directTransport{chain.GenericAPIServer.Handler, socket, ctx, s.failure}
 		},
 	}
 	go func() {
@@ -189,10 +189,10 @@ func (s *apiServer) awaitReady(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(err, unready)
 	}
-	return seed(ctx, client)
+	return createSystemObjects(ctx, client)
 }
 
-func seed(ctx context.Context, client kubernetes.Interface) error {
+func createSystemObjects(ctx context.Context, client kubernetes.Interface) error {
 	for _, name := range systemNamespaces {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		if _, err := client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {

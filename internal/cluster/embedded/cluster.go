@@ -115,7 +115,7 @@ func (c *Cluster) Reset(ctx context.Context, nodes []*corev1.Node) error {
 	ctx, release := c.failure.bound(ctx)
 	defer release()
 	store := c.store
-	if err := c.failure.do(func() error { return store.wipe(ctx) }); err != nil {
+	if err := c.failure.do(func() error { return store.deleteAll(ctx) }); err != nil {
 		return err
 	}
 	client, err := kubernetes.NewForConfig(c.server.config)
@@ -136,7 +136,7 @@ func (c *Cluster) Reset(ctx context.Context, nodes []*corev1.Node) error {
 	if c.controllers, err = startControllers(ctx, c.server); err != nil {
 		return err
 	}
-	return c.server.admission.awaitWipe(ctx)
+	return c.server.admission.awaitEmpty(ctx)
 }
 
 func (c *Cluster) stopControllers() {

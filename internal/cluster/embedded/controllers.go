@@ -53,8 +53,8 @@ type controllers struct {
 	client kubernetes.Interface
 	// informers are the scheduler's, shared. Its pod informer leaves out finished pods, so the rest use withAllPods.
 	informers, withAllPods informers.SharedInformerFactory
-	gate                   gate
-	creations              *creations
+	gate                   writeGate
+	creations              *pendingCreates
 	cancel                 context.CancelFunc
 	stopped                <-chan struct{}
 	scheduler              *scheduler.Scheduler
@@ -116,7 +116,7 @@ func (c *controllers) informer(resource schema.GroupVersionResource) (cache.Shar
 	return generic.Informer(), nil
 }
 
-func (c *controllers) addPools(runs ...func(context.Context, int)) {
+func (c *controllers) addWorkers(runs ...func(context.Context, int)) {
 	for _, run := range runs {
 		c.loops = append(c.loops, func(ctx context.Context) { run(ctx, workers) })
 	}
@@ -137,8 +137,8 @@ func (c *controllers) addWorkloads(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.addPools(deployments.Run, daemonSets.Run, jobs.Run,
-		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), c.pods(), paced{c.client}, replicaset.BurstReplicas).Run,
+	c.addWorkers(deployments.Run, daemonSets.Run, jobs.Run,
+		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), c.pods(), throttledClient{c.client}, replicaset.BurstReplicas).Run,
 		replication.NewReplicationManager(ctx, c.pods(), v1.ReplicationControllers(), c.client, replication.BurstReplicas).Run,
 		statefulset.NewStatefulSetController(ctx, c.pods(), apps.StatefulSets(), v1.PersistentVolumeClaims(), apps.ControllerRevisions(), c.client).Run,
 	)
@@ -156,7 +156,7 @@ func (c *controllers) addDisruption(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.addPools(budgets.Run)
+	c.addWorkers(budgets.Run)
 	c.loops = append(c.loops, taints.Run)
 	return nil
 }
@@ -175,7 +175,7 @@ func (c *controllers) addVolumes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.addPools(claims.Run)
+	c.addWorkers(claims.Run)
 	c.loops = append(c.loops, binder.Run)
 	return nil
 }

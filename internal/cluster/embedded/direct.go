@@ -10,9 +10,9 @@ import (
 	"sync"
 )
 
-// direct hands a request from this process straight to the API server's handler, authentication included, and so
+// directTransport hands a request from this process straight to the API server's handler, authentication included, and so
 // spares TLS and HTTP/2. A request for another protocol goes through the socket.
-type direct struct {
+type directTransport struct {
 	handler http.Handler
 	socket  http.RoundTripper
 	// lifetime ends the watches when the server stops.
@@ -20,7 +20,7 @@ type direct struct {
 	failure  *failure
 }
 
-func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
+func (d directTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch query := request.URL.Query(); {
 	case query.Has("follow") || request.Header.Get("Upgrade") != "":
 		return d.socket.RoundTrip(request)
@@ -36,7 +36,7 @@ func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (d direct) serve(ctx context.Context, response http.ResponseWriter, request *http.Request) (err error) {
+func (d directTransport) serve(ctx context.Context, response http.ResponseWriter, request *http.Request) (err error) {
 	if err := d.failure.err(); err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (d direct) serve(ctx context.Context, response http.ResponseWriter, request
 }
 
 // watch returns once the handler has written its header, and leaves it running.
-func (d direct) watch(request *http.Request) (*http.Response, error) {
+func (d directTransport) watch(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(request.Context())
 	reader, writer := io.Pipe()
 	s := &stream{body: writer, header: http.Header{}, begun: make(chan *http.Response, 1)}

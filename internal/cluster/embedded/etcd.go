@@ -104,9 +104,9 @@ func keysUnder(folder string) *pb.RangeRequest {
 	return &pb.RangeRequest{Key: []byte(folder + "/"), RangeEnd: []byte(folder + "0"), KeysOnly: true} // 0 follows / in ASCII
 }
 
-// wipe deletes everything but what a new cluster holds. Going round the API server spares the finalizers and grace
+// deleteAll deletes everything but what a new cluster holds. Going round the API server spares the finalizers and grace
 // periods; its own informers see the deletions as they would any other.
-func (s *store) wipe(ctx context.Context) error {
+func (s *store) deleteAll(ctx context.Context) error {
 	all, err := s.etcd.Server.Range(ctx, keysUnder(registry))
 	if err != nil {
 		return fmt.Errorf("listing etcd's keys: %w", err)

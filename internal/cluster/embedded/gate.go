@@ -11,20 +11,20 @@ import (
 
 var errStopped = errors.New("the controllers have stopped")
 
-// gate stands between one generation of controllers and the API server. Once it is shut, none of their writes is
+// writeGate stands between one generation of controllers and the API server. Once it is shut, none of their writes is
 // under way, so none can land in the next case.
-type gate struct {
+type writeGate struct {
 	next   http.RoundTripper
 	writes sync.RWMutex
 	closed bool
 }
 
-func (g *gate) wrap(next http.RoundTripper) http.RoundTripper {
+func (g *writeGate) wrap(next http.RoundTripper) http.RoundTripper {
 	g.next = next
 	return g
 }
 
-func (g *gate) RoundTrip(request *http.Request) (*http.Response, error) {
+func (g *writeGate) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodGet {
 		return g.next.RoundTrip(request)
 	}
@@ -46,7 +46,7 @@ func isEvent(request *http.Request) bool {
 	return found && len(parts) > 1 && parts[1] == "events"
 }
 
-func (g *gate) shut() {
+func (g *writeGate) shut() {
 	g.writes.Lock()
 	defer g.writes.Unlock()
 	g.closed = true

@@ -45,7 +45,7 @@ func (c *controllers) addQuota(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.addPools(quotas.Run)
+	c.addWorkers(quotas.Run)
 	return nil
 }
 
@@ -64,12 +64,14 @@ func (c *controllers) listStored(ctx context.Context, resource schema.GroupVersi
 	return cluster.ListerOf(objects, resource)
 }
 
-// creations is an admission step that follows each request to create a pod or a claim until it ends.
-type creations struct{ underWay sync.Map }
+// pendingCreates is an admission step that follows each request to create a pod or a claim until it ends.
+type pendingCreates struct{ underWay sync.Map }
 
-func (*creations) Handles(operation admission.Operation) bool { return operation == admission.Create }
+func (*pendingCreates) Handles(operation admission.Operation) bool {
+	return operation == admission.Create
+}
 
-func (c *creations) Admit(ctx context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
+func (c *pendingCreates) Admit(ctx context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
 	switch request.GetResource().GroupResource() {
 	case corev1.Resource("pods"), corev1.Resource("persistentvolumeclaims"):
 		c.underWay.Store(ctx.Done(), nil)
@@ -78,7 +80,7 @@ func (c *creations) Admit(ctx context.Context, request admission.Attributes, _ a
 	return nil
 }
 
-func (c *creations) await() {
+func (c *pendingCreates) await() {
 	for request := range c.underWay.Range {
 		done, _ := request.(<-chan struct{})
 		<-done

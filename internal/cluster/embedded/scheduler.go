@@ -34,7 +34,7 @@ func (c *controllers) addScheduler(ctx context.Context) error {
 	for _, framework := range sched.Profiles {
 		for _, plugin := range framework.EnqueueExtensions() {
 			if binding, found := plugin.(*volumebinding.VolumeBinding); found {
-				binding.Binder = promptBinder{SchedulerVolumeBinder: binding.Binder, claims: binding.PVCLister}
+				binding.Binder = fastBinder{SchedulerVolumeBinder: binding.Binder, claims: binding.PVCLister}
 			}
 		}
 	}
@@ -52,13 +52,13 @@ func (c *controllers) awaitScheduler(ctx context.Context) error {
 	})
 }
 
-// promptBinder is the scheduler's volume binder, less the second that it waits before it looks at a claim again.
-type promptBinder struct {
+// fastBinder is the scheduler's volume binder, less the second that it waits before it looks at a claim again.
+type fastBinder struct {
 	volumebinding.SchedulerVolumeBinder
 	claims corelisters.PersistentVolumeClaimLister
 }
 
-func (b promptBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, chosen *volumebinding.PodVolumes) error {
+func (b fastBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, chosen *volumebinding.PodVolumes) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
@@ -72,7 +72,7 @@ func (b promptBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, chose
 	return err
 }
 
-func (b promptBinder) allBound(pod *corev1.Pod) bool {
+func (b fastBinder) allBound(pod *corev1.Pod) bool {
 	return !slices.ContainsFunc(storage.ClaimNames(pod), func(name types.NamespacedName) bool {
 		claim, err := b.claims.PersistentVolumeClaims(name.Namespace).Get(name.Name)
 		return err != nil || claim.Annotations[volume.AnnBindCompleted] == ""

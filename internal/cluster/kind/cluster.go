@@ -39,7 +39,7 @@ type Cluster struct {
 	config   *rest.Config
 	api      *cluster.API
 	// seen is the nodes as the scheduler and the kubelets are known to have them.
-	seen roster
+	seen nodeSnapshot
 }
 
 // Name is the name under which kind lists the cluster, once it is created.
@@ -92,10 +92,10 @@ func (c *Cluster) Reset(ctx context.Context, wanted []*corev1.Node) error {
 	if c.api == nil {
 		return errNotRunning
 	}
-	if err := nodes.Honourable(wanted); err != nil {
+	if err := nodes.CheckSupported(wanted); err != nil {
 		return err
 	}
-	if err := empty(ctx, c.api); err != nil {
+	if err := deleteApplied(ctx, c.api); err != nil {
 		return fmt.Errorf("emptying the cluster: %w", err)
 	}
 	return c.assign(ctx, wanted)

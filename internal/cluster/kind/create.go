@@ -59,7 +59,7 @@ func (c *Cluster) start(ctx context.Context, configFile string) error {
 		return err
 	}
 	if !reused {
-		if err := c.boot(ctx, configFile); err != nil {
+		if err := c.createNodes(ctx, configFile); err != nil {
 			return fmt.Errorf("creating the kind cluster: %w", err)
 		}
 	}
@@ -87,7 +87,7 @@ func (c *Cluster) findEngine() ([]string, error) {
 	return existing, withOutput(err)
 }
 
-func (c *Cluster) boot(ctx context.Context, configFile string) error {
+func (c *Cluster) createNodes(ctx context.Context, configFile string) error {
 	config := kindcluster.CreateWithConfigFile(configFile)
 	if configFile == "" {
 		config = kindcluster.CreateWithV1Alpha4Config(configFor(c.Workers, c.Image))

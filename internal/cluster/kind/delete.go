@@ -10,9 +10,9 @@ import (
 
 const (
 	deleteTimeout = 2 * time.Minute
-	// looksForLateNodes is how many empty listings in a row show that a creation which was cut short has no node still
+	// emptyListingsNeeded is how many empty listings in a row show that a creation which was cut short has no node still
 	// to come: the engine carries on with what it was asked, and does not say what that is.
-	looksForLateNodes = 15
+	emptyListingsNeeded = 15
 )
 
 // deletion removes a cluster's nodes and believes only the engine's list. Docker lists a container that it is still
@@ -27,19 +27,19 @@ type deletion struct {
 func (d deletion) run() error {
 	var refusal error
 	deadline := time.Now().Add(d.timeout)
-	for emptyLooks := 0; ; time.Sleep(pollInterval) {
+	for emptyListings := 0; ; time.Sleep(pollInterval) {
 		left, err := d.provider.ListNodes(d.name)
 		switch {
 		case err != nil:
 			return withOutput(err)
 		case len(left) == 0:
-			if emptyLooks++; !d.mayBeCreating || emptyLooks == looksForLateNodes {
+			if emptyListings++; !d.mayBeCreating || emptyListings == emptyListingsNeeded {
 				return nil
 			}
 		case time.Now().After(deadline):
 			return errors.Join(fmt.Errorf("the engine still has %s", left), refusal)
 		default:
-			emptyLooks, refusal = 0, withOutput(d.provider.Delete(d.name, d.kubeconfig))
+			emptyListings, refusal = 0, withOutput(d.provider.Delete(d.name, d.kubeconfig))
 		}
 	}
 }

@@ -32,10 +32,10 @@ func (c *Cluster) deleteRecorded(dir string, mayBeCreating bool) error {
 	} else if err != nil {
 		return err
 	}
-	doomed := deletion{
+	selected := deletion{
 		provider: c.provider, name: string(name), kubeconfig: kubeconfigIn(dir), mayBeCreating: mayBeCreating, timeout: deleteTimeout,
 	}
-	if err := doomed.run(); err != nil {
+	if err := selected.run(); err != nil {
 		return fmt.Errorf("deleting the kind cluster %s: %w", name, err)
 	}
 	return nil

@@ -39,35 +39,35 @@ func Assign(ctx context.Context, client kubernetes.Interface, wanted []*corev1.N
 		return cluster.Unsupported("the pools need %d nodes, and the cluster has %d workers", len(wanted), len(workers))
 	}
 	for i, name := range append(workers, controlPlane...) {
-		outfit := Outfit{Labels: map[string]*string{corev1.LabelHostname: nil}}
+		patch := Patch{Labels: map[string]*string{corev1.LabelHostname: nil}}
 		if i < len(wanted) {
-			if err := canPlay(ctx, client, name, wanted[i]); err != nil {
+			if err := checkPlatform(ctx, client, name, wanted[i]); err != nil {
 				return err
 			}
 			// The kubelet and the node lifecycle controller would set these back.
-			outfit = OutfitOf(wanted[i], func(key string) bool { return !pool.IsPlatformLabel(key) })
-			outfit.Labels[aliasLabel], outfit.Labels[PooledLabel] = &wanted[i].Name, new("true")
+			patch = PatchOf(wanted[i], func(key string) bool { return !pool.IsPlatformLabel(key) })
+			patch.Labels[aliasLabel], patch.Labels[PooledLabel] = &wanted[i].Name, new("true")
 		}
-		if err := Dress(ctx, client, name, outfit); err != nil {
+		if err := Apply(ctx, client, name, patch); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// OutfitOf is a node's taints, and those of its labels that keep accepts.
-func OutfitOf(node *corev1.Node, keep func(key string) bool) Outfit {
-	outfit := Outfit{Labels: map[string]*string{}, Taints: node.Spec.Taints}
+// PatchOf is a node's taints, and those of its labels that keep accepts.
+func PatchOf(node *corev1.Node, keep func(key string) bool) Patch {
+	patch := Patch{Labels: map[string]*string{}, Taints: node.Spec.Taints}
 	for key, value := range node.Labels {
 		if keep(key) {
-			outfit.Labels[key] = &value
+			patch.Labels[key] = &value
 		}
 	}
-	return outfit
+	return patch
 }
 
-// Honourable says why no real worker can play one of these nodes, if so.
-func Honourable(wanted []*corev1.Node) error {
+// CheckSupported says why no real worker can play one of these nodes, if so.
+func CheckSupported(wanted []*corev1.Node) error {
 	plain := plainNode().Status
 	for _, node := range wanted {
 		if !equality.Semantic.DeepEqual(node.Status.Allocatable, plain.Allocatable) {
@@ -85,8 +85,8 @@ func Honourable(wanted []*corev1.Node) error {
 
 func plainNode() *corev1.Node { return pool.Pool{Name: "plain", Count: 1}.Nodes()[0] }
 
-// canPlay lets a worker of any architecture play a node that states none.
-func canPlay(ctx context.Context, client kubernetes.Interface, name string, wanted *corev1.Node) error {
+// checkPlatform lets a worker of any architecture play a node that states none.
+func checkPlatform(ctx context.Context, client kubernetes.Interface, name string, wanted *corev1.Node) error {
 	worker, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err

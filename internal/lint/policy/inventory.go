@@ -18,7 +18,7 @@ type inventory struct {
 	byKind map[schema.GroupKind][]*item
 	// The indexes are built if a rule narrows by them.
 	selection func() *selection
-	likeness  func() likeness
+	likeness  func() placementIndex
 	// unmappedOwners is built if a selector matches nothing.
 	unmappedOwners func() map[string][]*item
 }
@@ -38,7 +38,7 @@ func newInventory(items []*item) *inventory {
 		inv.byKind[it.kind] = append(inv.byKind[it.kind], it)
 	}
 	inv.selection = sync.OnceValue(func() *selection { return newSelection(inv) })
-	inv.likeness = sync.OnceValue(func() likeness { return newLikeness(inv.items) })
+	inv.likeness = sync.OnceValue(func() placementIndex { return newLikeness(inv.items) })
 	inv.unmappedOwners = sync.OnceValue(func() map[string][]*item { return unmappedOwners(inv.items) })
 	return inv
 }

@@ -25,7 +25,7 @@ const (
 )
 
 // awaitAdmission returns once the API server's admission, which reads from caches, goes by a new object.
-func (s *Site) awaitAdmission(ctx context.Context, object client.Object) error {
+func (s *Installation) awaitAdmission(ctx context.Context, object client.Object) error {
 	var inForce wait.ConditionWithContextFunc
 	switch typed := object.(type) {
 	case *corev1.ResourceQuota:
@@ -34,7 +34,7 @@ func (s *Site) awaitAdmission(ctx context.Context, object client.Object) error {
 		inForce = s.knowsPriorityClass(typed.Name, true)
 	case *corev1.LimitRange:
 		inForce = func(ctx context.Context) (bool, error) {
-			pod, err := s.tryPod(ctx, typed.Namespace, "")
+			pod, err := s.dryRunPod(ctx, typed.Namespace, "")
 			if apierrors.IsForbidden(err) {
 				return true, nil
 			}
@@ -46,8 +46,8 @@ func (s *Site) awaitAdmission(ctx context.Context, object client.Object) error {
 	return await(ctx, object.GetName(), inForce)
 }
 
-// awaitWithdrawal returns once admission no longer goes by a deleted object.
-func (s *Site) awaitWithdrawal(ctx context.Context, object client.Object) error {
+// awaitDeletion returns once admission no longer goes by a deleted object.
+func (s *Installation) awaitDeletion(ctx context.Context, object client.Object) error {
 	var forgotten wait.ConditionWithContextFunc
 	switch typed := object.(type) {
 	case *corev1.ResourceQuota:
@@ -56,7 +56,7 @@ func (s *Site) awaitWithdrawal(ctx context.Context, object client.Object) error 
 		forgotten = s.knowsPriorityClass(typed.Name, false)
 	case *nodev1.RuntimeClass:
 		forgotten = func(ctx context.Context) (bool, error) {
-			pod := TrialPod(metav1.NamespaceDefault, "")
+			pod := MinimalPod(metav1.NamespaceDefault, "")
 			pod.Spec.RuntimeClassName = &typed.Name
 			err := s.API.Client.Create(ctx, pod, client.DryRunAll)
 			if apierrors.IsForbidden(err) {
@@ -66,7 +66,7 @@ func (s *Site) awaitWithdrawal(ctx context.Context, object client.Object) error 
 		}
 	case *corev1.LimitRange:
 		forgotten = func(ctx context.Context) (bool, error) {
-			pod, err := s.tryPod(ctx, typed.Namespace, "")
+			pod, err := s.dryRunPod(ctx, typed.Namespace, "")
 			isOver := s.hasLimitRange(typed.Namespace) || err == nil && pod.Annotations[limitRangerAnnotation] == ""
 			if apierrors.IsForbidden(err) {
 				return isOver || !strings.Contains(err.Error(), " usage per "), nil
@@ -80,7 +80,7 @@ func (s *Site) awaitWithdrawal(ctx context.Context, object client.Object) error 
 	return await(ctx, "the deletion of "+object.GetName(), forgotten)
 }
 
-func (s *Site) hasLimitRange(namespace string) bool {
+func (s *Installation) hasLimitRange(namespace string) bool {
 	for key, items := range s.live {
 		if key.Kind == "LimitRange" && key.Namespace == namespace && len(items) > 0 {
 			return true
@@ -96,9 +96,9 @@ func await(ctx context.Context, change string, inForce wait.ConditionWithContext
 	return nil
 }
 
-func (s *Site) knowsPriorityClass(name string, wanted bool) wait.ConditionWithContextFunc {
+func (s *Installation) knowsPriorityClass(name string, wanted bool) wait.ConditionWithContextFunc {
 	return func(ctx context.Context) (bool, error) {
-		_, err := s.tryPod(ctx, metav1.NamespaceDefault, name)
+		_, err := s.dryRunPod(ctx, metav1.NamespaceDefault, name)
 		if err != nil && !apierrors.IsForbidden(err) {
 			return false, err
 		}
@@ -112,13 +112,13 @@ func hasDefaults(limits *corev1.LimitRange) bool {
 	})
 }
 
-func (s *Site) tryPod(ctx context.Context, namespace, priorityClass string) (*corev1.Pod, error) {
-	pod := TrialPod(namespace, priorityClass)
+func (s *Installation) dryRunPod(ctx context.Context, namespace, priorityClass string) (*corev1.Pod, error) {
+	pod := MinimalPod(namespace, priorityClass)
 	return pod, s.API.Client.Create(ctx, pod, client.DryRunAll)
 }
 
-// TrialPod is the least that the API server takes for a pod, to learn from a dry run what admission does.
-func TrialPod(namespace, priorityClass string) *corev1.Pod {
+// MinimalPod is the least that the API server takes for a pod, to learn from a dry run what admission does.
+func MinimalPod(namespace, priorityClass string) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "trial-", Namespace: namespace},
 		Spec:       corev1.PodSpec{PriorityClassName: priorityClass, Containers: []corev1.Container{{Name: "trial", Image: "trial"}}},

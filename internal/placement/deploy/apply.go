@@ -22,7 +22,7 @@ import (
 )
 
 // applyAll creates items, or updates what the cluster has of the same objects.
-func (s *Site) applyAll(ctx context.Context, items []*Item) error {
+func (s *Installation) applyAll(ctx context.Context, items []*Item) error {
 	var outdated []*Item
 	for _, item := range items {
 		if item.abandoned || item.Refusal != "" {
@@ -61,7 +61,7 @@ func (i *Item) isSameObject(other *Item) bool {
 
 // apply creates an item, or changes it from what previous was. If Kubernetes will not have it, that is the item's
 // Refusal and no error.
-func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
+func (s *Installation) apply(ctx context.Context, item, previous *Item) (err error) {
 	if item.Source.Invalid { // its Object lacks the fields that did not decode, so it might get in
 		item.Refusal = "the API server would refuse it: " + item.Source.Refusal
 		return nil
@@ -69,7 +69,7 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 	if item.Refusal = cmp.Or(s.whyNoNamespace(item), s.whyNoAccount(item)); item.Refusal != "" {
 		return nil
 	}
-	if spec, _ := shapeOf(item.Object); spec != nil && spec.NodeName != "" || item.scalesDownReferenced() {
+	if spec, _ := podSpecOf(item.Object); spec != nil && spec.NodeName != "" || item.scalesDownReferenced() {
 		if err := s.Settle(ctx); err != nil { // the kubelet's answer depends on the claims and pods before it
 			return err
 		}
@@ -77,7 +77,7 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 	if item.Refusal, err = s.kubeletRefusal(ctx, item); item.Refusal != "" || err != nil {
 		return err
 	}
-	object := s.outgoing(item)
+	object := s.toSend(item)
 	// Admission gives up with a conflict when controllers keep charging the same quota.
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error { return s.send(ctx, item, object, previous) })
 	switch {
@@ -97,12 +97,12 @@ func (s *Site) apply(ctx context.Context, item, previous *Item) (err error) {
 	return s.awaitAdmission(ctx, object)
 }
 
-func (s *Site) send(ctx context.Context, item *Item, object client.Object, previous *Item) error {
-	if err := s.tryOriginal(ctx, item); err != nil {
+func (s *Installation) send(ctx context.Context, item *Item, object client.Object, previous *Item) error {
+	if err := s.dryRunOriginal(ctx, item); err != nil {
 		return err
 	}
 	if previous != nil && !previous.given {
-		return s.API.Client.Patch(ctx, object, client.MergeFrom(s.outgoing(previous)))
+		return s.API.Client.Patch(ctx, object, client.MergeFrom(s.toSend(previous)))
 	}
 	err := s.API.Client.Create(ctx, object)
 	if apierrors.IsAlreadyExists(err) {
@@ -111,12 +111,12 @@ func (s *Site) send(ctx context.Context, item *Item, object client.Object, previ
 	return err
 }
 
-// tryOriginal lets the API server judge the real manifest, where only a stand-in is sent.
-func (s *Site) tryOriginal(ctx context.Context, item *Item) error {
+// dryRunOriginal lets the API server judge the real manifest, where only a stand-in is sent.
+func (s *Installation) dryRunOriginal(ctx context.Context, item *Item) error {
 	switch item.Object.(type) {
 	case *corev1.LimitRange, *corev1.ResourceQuota:
 		// Admission keeps those that it had to look up for 30 seconds, into the next case. This way it keeps none.
-		_, _ = s.tryPod(ctx, item.Namespace, "")
+		_, _ = s.dryRunPod(ctx, item.Namespace, "")
 	}
 	if !s.API.HasKubelets || !item.ownsPods || item.Operated {
 		return nil
@@ -134,8 +134,8 @@ func isRefusal(err error) bool {
 }
 
 // kubeletRefusal is asked first, of each replica in turn, because a controller would replace a rejected pod for ever.
-func (s *Site) kubeletRefusal(ctx context.Context, item *Item) (string, error) {
-	spec, replicas := shapeOf(item.Object)
+func (s *Installation) kubeletRefusal(ctx context.Context, item *Item) (string, error) {
+	spec, replicas := podSpecOf(item.Object)
 	if _, isDaemonSet := item.Object.(*appsv1.DaemonSet); isDaemonSet || spec == nil || spec.NodeName == "" {
 		return "", nil
 	}

@@ -51,7 +51,7 @@ func (i *Item) WhyNoRollout() string {
 
 // WhyNoScale says why Scale cannot be used, or "".
 func (i *Item) WhyNoScale() string {
-	if _, replicas := shapeOf(i.Object); replicas == nil {
+	if _, replicas := podSpecOf(i.Object); replicas == nil {
 		return "it has no replica count that podfit can set; an upgrade can change it"
 	}
 	return i.whyAbsent()
@@ -67,7 +67,7 @@ func (i *Item) whyAbsent() string {
 }
 
 // Restart changes a workload's pod template as `kubectl rollout restart` does.
-func (s *Site) Restart(ctx context.Context, item *Item) error {
+func (s *Installation) Restart(ctx context.Context, item *Item) error {
 	metadata := `"annotations":{"podfit/restarted":"true"}`
 	if m := item.Source.Mapping(); m != nil && m.Update != nil && m.Update.RevisionLabel != "" {
 		metadata += fmt.Sprintf(`,"labels":{%q:"restarted"}`, m.Update.RevisionLabel)
@@ -76,26 +76,26 @@ func (s *Site) Restart(ctx context.Context, item *Item) error {
 }
 
 // Scale sets a workload's replica count.
-func (s *Site) Scale(ctx context.Context, item *Item, replicas int32) error {
+func (s *Installation) Scale(ctx context.Context, item *Item, replicas int32) error {
 	return s.patch(ctx, item, fmt.Sprintf(`{"spec":{"replicas":%d}}`, replicas))
 }
 
-func (s *Site) patch(ctx context.Context, item *Item, patch string) error {
-	if err := s.API.Client.Patch(ctx, s.outgoing(item), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
+func (s *Installation) patch(ctx context.Context, item *Item, patch string) error {
+	if err := s.API.Client.Patch(ctx, s.toSend(item), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
 		return fmt.Errorf("changing %s: %w", item, err)
 	}
 	return nil
 }
 
-// Backlog counts a workload's replicas that are not both updated and Ready.
-func (s *Site) Backlog(item *Item) int {
+// Unavailable counts a workload's replicas that are not both updated and Ready.
+func (s *Installation) Unavailable(item *Item) int {
 	if item.UID == "" {
 		return 0
 	}
-	return s.State.Backlog(item.UID)
+	return s.State.Unavailable(item.UID)
 }
 
 // WorkloadOf returns the object of the input that a pod descends from.
-func (s *Site) WorkloadOf(pod *corev1.Pod) scheduling.Workload {
+func (s *Installation) WorkloadOf(pod *corev1.Pod) scheduling.Workload {
 	return s.roots[s.State.Root(pod)].Workload
 }

@@ -39,7 +39,7 @@ func DemandOf(workload *manifest.Object, all []*manifest.Object) Demand {
 	case *batchv1.CronJob:
 		demand.Replicas = podsOfJob(&typed.Spec.JobTemplate.Spec)
 	case client.Object:
-		if _, replicas := shapeOf(typed); replicas != nil {
+		if _, replicas := podSpecOf(typed); replicas != nil {
 			demand.Replicas, demand.Scales = int64(*replicas), true
 			if scaler != nil {
 				demand.Replicas = int64(scaler.bound(*replicas))

@@ -15,17 +15,17 @@ import (
 )
 
 // unstartedPods returns an item's pods that have no node, or that wait for a volume.
-func (s *Site) unstartedPods(item *Item) []*corev1.Pod {
+func (s *Installation) unstartedPods(item *Item) []*corev1.Pod {
 	return slices.DeleteFunc(settle.Under[*corev1.Pod](s.State, item.UID), func(pod *corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodPending
 	})
 }
 
 // abandonIfStuck keeps the reasons and deletes the hook. What comes later might free it, but Helm never gets that far.
-func (s *Site) abandonIfStuck(ctx context.Context, hook *Item) error {
+func (s *Installation) abandonIfStuck(ctx context.Context, hook *Item) error {
 	pending := s.unstartedPods(hook)
-	shortfalls := s.shortfallsOf(func(item *Item) bool { return item == hook })
-	if len(pending) == 0 && len(shortfalls) == 0 {
+	missingReplicas := s.missingReplicasOf(func(item *Item) bool { return item == hook })
+	if len(pending) == 0 && len(missingReplicas) == 0 {
 		return nil
 	}
 	reasons, err := s.explain(ctx, pending)
@@ -35,14 +35,14 @@ func (s *Site) abandonIfStuck(ctx context.Context, hook *Item) error {
 	for uid, reason := range reasons {
 		s.stuck[uid] = reason
 	}
-	s.shortfalls = append(s.shortfalls, shortfalls...)
+	s.missingReplicas = append(s.missingReplicas, missingReplicas...)
 	hook.abandoned = true
 	return s.remove(ctx, hook)
 }
 
 // finishPods ends the release's running Job and hook pods, and counts them. No container of theirs would ever exit.
 // It is called on a settled cluster, so that pods that run side by side are placed side by side.
-func (s *Site) finishPods(ctx context.Context) (int, error) {
+func (s *Installation) finishPods(ctx context.Context) (int, error) {
 	succeeded := client.RawPatch(types.StrategicMergePatchType,
 		[]byte(`{"status":{"phase":"Succeeded","conditions":[{"type":"Ready","status":"False","reason":"PodCompleted"}]}}`))
 	finished := 0

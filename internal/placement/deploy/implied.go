@@ -19,7 +19,7 @@ import (
 )
 
 // createImplied creates the namespaces that items lie in, and the StorageClasses that they use and the input lacks.
-func (s *Site) createImplied(ctx context.Context, items []*Item) error {
+func (s *Installation) createImplied(ctx context.Context, items []*Item) error {
 	namespaces := sets.New[string]()
 	var objects []client.Object
 	var claims []corev1.PersistentVolumeClaimSpec
@@ -50,7 +50,7 @@ func (s *Site) createImplied(ctx context.Context, items []*Item) error {
 }
 
 // whyNoNamespace says that the release creates an item's namespace only later, or returns "".
-func (s *Site) whyNoNamespace(item *Item) string {
+func (s *Installation) whyNoNamespace(item *Item) string {
 	if item.given || s.namespaces.Has(item.Namespace) || !slices.ContainsFunc(s.release, func(other *Item) bool {
 		return other.Kind == "Namespace" && other.Name == item.Namespace
 	}) {
@@ -69,7 +69,7 @@ func claimsOf(object client.Object) []corev1.PersistentVolumeClaimSpec {
 			claims = append(claims, typed.Spec.VolumeClaimTemplates[i].Spec)
 		}
 	}
-	if spec, _ := shapeOf(object); spec != nil {
+	if spec, _ := podSpecOf(object); spec != nil {
 		for i := range spec.Volumes {
 			if ephemeral := spec.Volumes[i].Ephemeral; ephemeral != nil && ephemeral.VolumeClaimTemplate != nil {
 				claims = append(claims, ephemeral.VolumeClaimTemplate.Spec)
@@ -80,7 +80,7 @@ func claimsOf(object client.Object) []corev1.PersistentVolumeClaimSpec {
 }
 
 // trackAccounts notes which of the release's ServiceAccounts exist. They are not sent to the cluster.
-func (s *Site) trackAccounts(objects []*manifest.Object, exist bool) {
+func (s *Installation) trackAccounts(objects []*manifest.Object, exist bool) {
 	for _, object := range objects {
 		if object.GetKind() == "ServiceAccount" {
 			s.accounts[workloadOf(object)] = exist
@@ -89,8 +89,8 @@ func (s *Site) trackAccounts(objects []*manifest.Object, exist bool) {
 }
 
 // whyNoAccount says that an item's pods name a ServiceAccount of the release that does not exist now, or returns "".
-func (s *Site) whyNoAccount(item *Item) string {
-	spec, _ := shapeOf(item.Object)
+func (s *Installation) whyNoAccount(item *Item) string {
+	spec, _ := podSpecOf(item.Object)
 	if spec == nil || item.given || spec.ServiceAccountName == "default" {
 		return ""
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // Give applies what the cluster holds before the release.
-func (s *Site) Give(ctx context.Context, objects []*manifest.Object) error {
+func (s *Installation) Give(ctx context.Context, objects []*manifest.Object) error {
 	items, err := s.plan(objects)
 	if err != nil || len(items) == 0 {
 		return err
@@ -39,7 +39,7 @@ func (s *Site) Give(ctx context.Context, objects []*manifest.Object) error {
 }
 
 // Install applies a release in its installer's order.
-func (s *Site) Install(ctx context.Context, objects []*manifest.Object) error {
+func (s *Installation) Install(ctx context.Context, objects []*manifest.Object) error {
 	if err := s.setRelease(ctx, objects); err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s *Site) Install(ctx context.Context, objects []*manifest.Object) error {
 }
 
 // Upgrade replaces the release, with its upgrade hooks.
-func (s *Site) Upgrade(ctx context.Context, objects []*manifest.Object) error {
+func (s *Installation) Upgrade(ctx context.Context, objects []*manifest.Object) error {
 	from := s.objects
 	if err := s.setRelease(ctx, objects); err != nil {
 		return err
@@ -55,7 +55,7 @@ func (s *Site) Upgrade(ctx context.Context, objects []*manifest.Object) error {
 	return s.run(ctx, s.installer.Upgrade(from, objects), true)
 }
 
-func (s *Site) setRelease(ctx context.Context, objects []*manifest.Object) (err error) {
+func (s *Installation) setRelease(ctx context.Context, objects []*manifest.Object) (err error) {
 	s.objects, s.installer = objects, lifecycle.For(s.Installer, slices.Concat(s.objects, objects))
 	if s.installer == (lifecycle.ArgoCD{AlsoHelm: true}) {
 		s.notes.Insert("The release has Argo CD hooks or sync waves, so it is applied in Argo CD's order; " +
@@ -80,8 +80,8 @@ func (s *Site) setRelease(ctx context.Context, objects []*manifest.Object) (err 
 }
 
 // RunLaterHooks places the pods of the hooks that an install does not run, and returns the record of all pods. For
-// the sake of post-delete hooks it may uninstall the release, and the site is then of no further use.
-func (s *Site) RunLaterHooks(ctx context.Context) (_ *scheduling.Record, uninstalled bool, err error) {
+// the sake of post-delete hooks it may uninstall the release, and the installation is then of no further use.
+func (s *Installation) RunLaterHooks(ctx context.Context) (_ *scheduling.Record, uninstalled bool, err error) {
 	beforeDelete, deletion := s.installer.Uninstall(s.objects)
 	for _, operation := range s.installer.LaterHooks(s.objects) {
 		if err := s.tryHooks(ctx, operation); err != nil {
@@ -103,7 +103,7 @@ func (s *Site) RunLaterHooks(ctx context.Context) (_ *scheduling.Record, uninsta
 }
 
 // tryHooks runs the hooks of an operation and deletes what they leave, as the next operation need not follow this one.
-func (s *Site) tryHooks(ctx context.Context, operation []lifecycle.Step) error {
+func (s *Installation) tryHooks(ctx context.Context, operation []lifecycle.Step) error {
 	if !s.placesPods(operation) {
 		return nil
 	}
@@ -114,7 +114,7 @@ func (s *Site) tryHooks(ctx context.Context, operation []lifecycle.Step) error {
 	return s.remove(ctx, absent...)
 }
 
-func (s *Site) placesPods(steps []lifecycle.Step) bool {
+func (s *Installation) placesPods(steps []lifecycle.Step) bool {
 	return slices.ContainsFunc(steps, func(step lifecycle.Step) bool {
 		return step.Action == lifecycle.Apply &&
 			slices.ContainsFunc(s.itemsOf(step.Objects), func(item *Item) bool { return item.ownsPods })
@@ -122,7 +122,7 @@ func (s *Site) placesPods(steps []lifecycle.Step) bool {
 }
 
 // uninstall returns the record of the release as it stood, with the pods of the post-delete hooks added.
-func (s *Site) uninstall(ctx context.Context, steps []lifecycle.Step) (*scheduling.Record, error) {
+func (s *Installation) uninstall(ctx context.Context, steps []lifecycle.Step) (*scheduling.Record, error) {
 	record, err := s.Record(ctx)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ func (s *Site) uninstall(ctx context.Context, steps []lifecycle.Step) (*scheduli
 	if err := s.run(ctx, steps, false); err != nil {
 		return nil, err
 	}
-	after, err := s.record(ctx, func(i int, _ settle.Sighting) bool { return i >= mark.pods })
+	after, err := s.record(ctx, func(i int, _ settle.ObservedPod) bool { return i >= mark.pods })
 	if err != nil {
 		return nil, err
 	}
@@ -150,12 +150,12 @@ func (s *Site) uninstall(ctx context.Context, steps []lifecycle.Step) (*scheduli
 		return slices.ContainsFunc(s.release, func(item *Item) bool { return item.isHook && item.Workload == w })
 	}
 	record.Pods = append(record.Pods, slices.DeleteFunc(after.Pods, func(pod scheduling.Pod) bool { return !isHook(pod.Workload) })...)
-	record.Shortfalls = append(record.Shortfalls, s.shortfalls[mark.shortfalls:]...)
+	record.MissingReplicas = append(record.MissingReplicas, s.missingReplicas[mark.missingReplicas:]...)
 	return record, nil
 }
 
 // Refused returns the release's objects that Kubernetes would not have.
-func (s *Site) Refused() []*Item {
+func (s *Installation) Refused() []*Item {
 	return only(s.release, func(item *Item) bool { return item.Refusal != "" })
 }
 

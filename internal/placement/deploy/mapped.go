@@ -19,7 +19,7 @@ func (i *Item) IsStandIn() bool { return i.Source.Mapping() != nil && !i.Operate
 
 // standIns returns the items that stand for what an operator makes of a mapped resource: its budgets, and a workload
 // for each shard. Any other item stands for itself.
-func (s *Site) standIns(item *Item, planned []*manifest.Object) []*Item {
+func (s *Installation) standIns(item *Item, planned []*manifest.Object) []*Item {
 	if !item.IsStandIn() {
 		return []*Item{item}
 	}
@@ -44,7 +44,7 @@ func (s *Site) standIns(item *Item, planned []*manifest.Object) []*Item {
 	return items
 }
 
-func (s *Site) operate(item *Item, planned []*manifest.Object) (manifest.Operated, error) {
+func (s *Installation) operate(item *Item, planned []*manifest.Object) (manifest.Operated, error) {
 	resource, err := item.Source.Resolved(s.neighbours(item, planned))
 	if err != nil {
 		return manifest.Operated{}, err
@@ -58,7 +58,7 @@ func (s *Site) operate(item *Item, planned []*manifest.Object) (manifest.Operate
 }
 
 // compareWithInstalled finds the shards whose pods an upgrade would replace in a way that podfit does not know.
-func (s *Site) compareWithInstalled(shards []*Item) {
+func (s *Installation) compareWithInstalled(shards []*Item) {
 	installed := map[string]client.Object{}
 	for _, previous := range s.installed(shards[0].Workload) {
 		installed[previous.Object.GetName()] = previous.Object
@@ -117,7 +117,7 @@ func (i *Item) WhyNoUpgrade() string {
 }
 
 // NotModelled lists the release's mapped resources for which a pass would prove too little.
-func (s *Site) NotModelled() []result.Skip {
+func (s *Installation) NotModelled() []result.Skip {
 	var skips []result.Skip
 	for _, item := range s.Workloads() {
 		if reason := item.WhyNotModelled(); reason != "" {

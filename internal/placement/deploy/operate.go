@@ -18,7 +18,7 @@ import (
 
 // playOperators takes the next step of the operators that podfit stands in for. As a settle.Condition, it sees only a
 // cluster that is otherwise at rest.
-func (s *Site) playOperators(ctx context.Context, state *settle.State) (string, error) {
+func (s *Installation) playOperators(ctx context.Context, state *settle.State) (string, error) {
 	for _, item := range s.roots {
 		if item.UID == "" || !item.ownsPods || !item.IsStandIn() {
 			continue
@@ -33,7 +33,7 @@ func (s *Site) playOperators(ctx context.Context, state *settle.State) (string, 
 }
 
 // switchOver gives one pod the primary's role, and moves it off a cordoned node if a Ready pod on another can take it.
-func (s *Site) switchOver(ctx context.Context, state *settle.State, item *Item) (string, error) {
+func (s *Installation) switchOver(ctx context.Context, state *settle.State, item *Item) (string, error) {
 	roles := item.Source.Mapping().Roles
 	if roles == nil {
 		return "", nil
@@ -63,7 +63,7 @@ func (s *Site) switchOver(ctx context.Context, state *settle.State, item *Item) 
 
 // relabel first lets the budgets count the last change. A switchover ends with the counts that it began with, so they
 // could otherwise look current while the controller has its middle still to come.
-func (s *Site) relabel(ctx context.Context, state *settle.State, pod *corev1.Pod, role labels.Set) (string, error) {
+func (s *Installation) relabel(ctx context.Context, state *settle.State, pod *corev1.Pod, role labels.Set) (string, error) {
 	if step, err := settle.BudgetsAreCurrent(ctx, state); step != "" || err != nil {
 		return step, err
 	}
@@ -78,7 +78,7 @@ func (s *Site) relabel(ctx context.Context, state *settle.State, pod *corev1.Pod
 
 // takeOver scales down the Deployment that a workloadRef names, as Argo Rollouts does: once all of the resource's own
 // pods are Ready, or by one for each.
-func (s *Site) takeOver(ctx context.Context, state *settle.State, item *Item) (string, error) {
+func (s *Installation) takeOver(ctx context.Context, state *settle.State, item *Item) (string, error) {
 	if !item.scalesDownReferenced() {
 		return "", nil
 	}
@@ -89,7 +89,7 @@ func (s *Site) takeOver(ctx context.Context, state *settle.State, item *Item) (s
 	if own == nil || referenced == nil {
 		return "", nil
 	}
-	left := int32(state.Backlog(item.UID))
+	left := int32(state.Unavailable(item.UID))
 	if left >= *referenced.Spec.Replicas || left > 0 && (ref.ScaleDown == onSuccess || left >= *own.Spec.Replicas) {
 		return "", nil
 	}
@@ -119,7 +119,7 @@ func (i *Item) RunsTemplateOf(other *Item) bool {
 }
 
 // IsOnlyTemplate reports whether an item runs no pod itself, and is there for the workloadRef that names it.
-func (s *Site) IsOnlyTemplate(item *Item) bool {
+func (s *Installation) IsOnlyTemplate(item *Item) bool {
 	return slices.ContainsFunc(s.Workloads(), func(other *Item) bool {
 		return other.RunsTemplateOf(item) && (item.count == 0 || other.scalesDownReferenced())
 	})

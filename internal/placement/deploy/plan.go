@@ -68,7 +68,7 @@ var bearsOnPlacement = []schema.GroupKind{
 var readByOperators = []schema.GroupKind{{Kind: "ServiceAccount"}, {Kind: "ConfigMap"}, {Kind: "Secret"}}
 
 // rank is an item's place in the order of applying, or -1 if it is not applied.
-func (s *Site) rank(item *Item) int {
+func (s *Installation) rank(item *Item) int {
 	order := bearsOnPlacement
 	if len(s.Operated) > 0 {
 		order = slices.Concat(order, readByOperators, s.Operated)
@@ -87,7 +87,7 @@ func (s *Site) rank(item *Item) int {
 }
 
 // plan picks the objects to apply, in order.
-func (s *Site) plan(objects []*manifest.Object) ([]*Item, error) {
+func (s *Installation) plan(objects []*manifest.Object) ([]*Item, error) {
 	var items []*Item
 	for _, object := range objects {
 		item := &Item{
@@ -119,7 +119,7 @@ func isOwnedWithin(object *manifest.Object, all []*manifest.Object) bool {
 	return len(object.GetOwnerReferences()) > 0 && owners.Find(all)[object] != nil
 }
 
-func (s *Site) prepare(item *Item, all []*manifest.Object) error {
+func (s *Installation) prepare(item *Item, all []*manifest.Object) error {
 	switch {
 	case item.Object != nil: // a stand-in
 	case item.Source.Typed == nil:
@@ -145,15 +145,15 @@ func (s *Site) prepare(item *Item, all []*manifest.Object) error {
 	case *nodev1.RuntimeClass:
 		typed.Handler = "runc" // the one that kind's nodes have
 	}
-	forgetCluster(item.Object)
+	clearServerFields(item.Object)
 	if item.ownsPods {
 		return s.prepareWorkload(item, all)
 	}
 	return nil
 }
 
-// forgetCluster drops what an object brought along from the cluster that it was read from.
-func forgetCluster(object client.Object) {
+// clearServerFields drops what an object brought along from the cluster that it was read from.
+func clearServerFields(object client.Object) {
 	object.SetUID("")
 	object.SetResourceVersion("")
 	object.SetManagedFields(nil)

@@ -17,7 +17,7 @@ import (
 
 // quotasAreInForce holds once admission goes by the quotas that a state shows. It reads them from a cache, and until
 // that has caught up it refuses pods for which there is room.
-func (s *Site) quotasAreInForce(ctx context.Context, state *settle.State) (string, error) {
+func (s *Installation) quotasAreInForce(ctx context.Context, state *settle.State) (string, error) {
 	quotas := settle.Owned[*corev1.ResourceQuota](state)
 	if len(quotas) == 0 {
 		return "", nil
@@ -36,7 +36,7 @@ func (s *Site) quotasAreInForce(ctx context.Context, state *settle.State) (strin
 
 // awaitQuotas makes a quota that forbids something harmless. Admission sees changes in order, so once it enforces that
 // one it knows the others.
-func (s *Site) awaitQuotas(ctx context.Context, namespace string) error {
+func (s *Installation) awaitQuotas(ctx context.Context, namespace string) error {
 	sentinel := &corev1.ResourceQuota{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "podfit-", Namespace: namespace, Labels: map[string]string{cluster.AppliedLabel: "true"}},
 		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"count/podtemplates": {}}},
@@ -45,7 +45,7 @@ func (s *Site) awaitQuotas(ctx context.Context, namespace string) error {
 		return err
 	}
 	err := await(ctx, "the quotas of "+namespace, func(ctx context.Context) (bool, error) {
-		pod := TrialPod(namespace, "")
+		pod := MinimalPod(namespace, "")
 		err := s.API.Client.Create(ctx, &corev1.PodTemplate{ObjectMeta: pod.ObjectMeta, Template: corev1.PodTemplateSpec{Spec: pod.Spec}}, client.DryRunAll)
 		if apierrors.IsForbidden(err) {
 			return strings.Contains(err.Error(), sentinel.Name), nil

@@ -18,32 +18,34 @@ import (
 	"github.com/podfit/podfit/internal/scheduling/filter"
 )
 
-// Record returns every pod that the site has had.
-func (s *Site) Record(ctx context.Context) (*scheduling.Record, error) {
-	return s.record(ctx, func(int, settle.Sighting) bool { return true })
+// Record returns every pod that the installation has had.
+func (s *Installation) Record(ctx context.Context) (*scheduling.Record, error) {
+	return s.record(ctx, func(int, settle.ObservedPod) bool { return true })
 }
 
-// Mark is a moment in a site's life.
-type Mark struct{ pods, shortfalls, wave int }
+// Mark is a moment in an installation's life.
+type Mark struct{ pods, missingReplicas, wave int }
 
 // Mark returns the present moment.
-func (s *Site) Mark() Mark { return Mark{len(s.State.History), len(s.shortfalls), s.State.Wave} }
+func (s *Installation) Mark() Mark {
+	return Mark{len(s.State.History), len(s.missingReplicas), s.State.Wave}
+}
 
 // Since returns the pods that are there now, and the hook and Job pods that ran after a mark.
-func (s *Site) Since(ctx context.Context, mark Mark) (*scheduling.Record, error) {
-	record, err := s.record(ctx, func(i int, pod settle.Sighting) bool {
+func (s *Installation) Since(ctx context.Context, mark Mark) (*scheduling.Record, error) {
+	record, err := s.record(ctx, func(i int, pod settle.ObservedPod) bool {
 		if pod.Status.Phase == corev1.PodSucceeded && !pod.Replaced || s.stuck[pod.UID] != "" {
 			return i >= mark.pods
 		}
 		return !pod.Deleted && !podutil.IsPodTerminal(pod.Pod)
 	})
 	if err == nil {
-		record.Shortfalls = record.Shortfalls[mark.shortfalls:]
+		record.MissingReplicas = record.MissingReplicas[mark.missingReplicas:]
 	}
 	return record, err
 }
 
-func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool) (*scheduling.Record, error) {
+func (s *Installation) record(ctx context.Context, keep func(int, settle.ObservedPod) bool) (*scheduling.Record, error) {
 	reasons, err := s.explain(ctx, slices.DeleteFunc(settle.Owned[*corev1.Pod](s.State), func(pod *corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodPending
 	}))
@@ -52,8 +54,8 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 	}
 	maps.Copy(reasons, s.stuck)
 	record := &scheduling.Record{
-		Nodes:      s.currentNodes(),
-		Shortfalls: append(slices.Clone(s.shortfalls), s.shortfallsOf(func(item *Item) bool { return !item.given })...),
+		Nodes:           s.currentNodes(),
+		MissingReplicas: append(slices.Clone(s.missingReplicas), s.missingReplicasOf(func(item *Item) bool { return !item.given })...),
 	}
 	for _, item := range s.Workloads() {
 		if !slices.Contains(record.Workloads, item.Workload) {
@@ -61,13 +63,13 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 		}
 	}
 	var given []*corev1.Pod
-	asPlanned, pooled := s.translator(), map[string]*corev1.Node{}
+	asPlanned, pooled := s.onPools(), map[string]*corev1.Node{}
 	for _, node := range s.planned {
 		pooled[node.Name] = node.Node
 	}
 	for i, seen := range s.State.History {
 		item := s.roots[s.State.Root(seen)]
-		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || s.isStray(i) || neverPlaced && (item.given || reasons[seen.UID] == "") {
+		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || s.isOrphan(i) || neverPlaced && (item.given || reasons[seen.UID] == "") {
 			continue
 		}
 		if item.given {
@@ -83,31 +85,31 @@ func (s *Site) record(ctx context.Context, keep func(int, settle.Sighting) bool)
 		pod.Ready = !seen.Deleted && podutil.IsPodReady(seen.Pod) && pod.Reason == ""
 		record.Pods = append(record.Pods, pod)
 	}
-	record.Surroundings = volumes.Unbound(s.State, given)
+	record.ClusterObjects = volumes.Unbound(s.State, given)
 	return record, nil
 }
 
-func (s *Site) shortfallsOf(keep func(*Item) bool) []scheduling.Shortfall {
-	var shortfalls []scheduling.Shortfall
+func (s *Installation) missingReplicasOf(keep func(*Item) bool) []scheduling.MissingReplicas {
+	var missingReplicas []scheduling.MissingReplicas
 	for _, missing := range s.State.Missing {
 		if item := s.roots[missing.Root]; keep(item) {
-			shortfalls = append(shortfalls, scheduling.Shortfall{Workload: item.Workload, Count: missing.Count, Reason: missing.Reason})
+			missingReplicas = append(missingReplicas, scheduling.MissingReplicas{Workload: item.Workload, Count: missing.Count, Reason: missing.Reason})
 		}
 	}
-	return shortfalls
+	return missingReplicas
 }
 
-// Shortfall is the pods that a refused workload asked for.
-func (i *Item) Shortfall() (scheduling.Shortfall, bool) {
-	shortfall := scheduling.Shortfall{Workload: i.Workload, Count: 1, Reason: i.Refusal}
-	if _, replicas := shapeOf(i.Object); replicas != nil {
-		shortfall.Count = max(int(*replicas), 1)
+// MissingReplicas is the pods that a refused workload asked for.
+func (i *Item) MissingReplicas() (scheduling.MissingReplicas, bool) {
+	missing := scheduling.MissingReplicas{Workload: i.Workload, Count: 1, Reason: i.Refusal}
+	if _, replicas := podSpecOf(i.Object); replicas != nil {
+		missing.Count = max(int(*replicas), 1)
 	}
-	return shortfall, i.ownsPods
+	return missing, i.ownsPods
 }
 
 // explain says why each pod is Pending. A pod that fits the pools as planned lacks something only on a real worker.
-func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UID]string, error) {
+func (s *Installation) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UID]string, error) {
 	reasons := map[types.UID]string{}
 	if len(pending) == 0 {
 		return reasons, nil
@@ -116,7 +118,7 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 	if err != nil {
 		return nil, err
 	}
-	asPlanned := s.translator()
+	asPlanned := s.onPools()
 	for _, pod := range pending {
 		if pod.Spec.NodeName != "" {
 			reasons[pod.UID] = s.State.MultiAttach(pod)
@@ -138,9 +140,9 @@ func (s *Site) explain(ctx context.Context, pending []*corev1.Pod) (map[types.UI
 }
 
 // cluster is the pools as they are now, with those of the running pods that keep accepts.
-func (s *Site) cluster(keep func(*corev1.Pod) bool) filter.View {
-	now := filter.View{Nodes: s.currentNodes(), Objects: s.State.Surroundings()}
-	asPlanned := s.translator()
+func (s *Installation) cluster(keep func(*corev1.Pod) bool) filter.View {
+	now := filter.View{Nodes: s.currentNodes(), Objects: s.State.ClusterObjects()}
+	asPlanned := s.onPools()
 	for _, pod := range s.State.Running() {
 		if s.State.Root(pod) != "" && keep(pod) {
 			now.Pods = append(now.Pods, asPlanned(pod))
@@ -151,7 +153,7 @@ func (s *Site) cluster(keep func(*corev1.Pod) bool) filter.View {
 
 // currentNodes are the pools' nodes with the taints and cordons that they have now. Their capacity stays as planned,
 // so that no verdict rests on the size of the machine that runs kind.
-func (s *Site) currentNodes() []scheduling.Node {
+func (s *Installation) currentNodes() []scheduling.Node {
 	live := map[string]*corev1.Node{}
 	for _, node := range settle.All[*corev1.Node](s.State) {
 		live[nodes.Alias(node)] = node
@@ -167,8 +169,8 @@ func (s *Site) currentNodes() []scheduling.Node {
 	return current
 }
 
-// translator returns a function that shows a pod as it would be on the pools' own nodes.
-func (s *Site) translator() func(*corev1.Pod) *corev1.Pod {
+// onPools returns a function that shows a pod as it would be on the pools' own nodes.
+func (s *Installation) onPools() func(*corev1.Pod) *corev1.Pod {
 	if !s.API.HasKubelets {
 		return func(pod *corev1.Pod) *corev1.Pod { return pod }
 	}
@@ -180,7 +182,7 @@ func (s *Site) translator() func(*corev1.Pod) *corev1.Pod {
 		pod = pod.DeepCopy()
 		delete(pod.Spec.NodeSelector, nodes.PooledLabel)
 		if item := s.roots[s.State.Root(pod)]; item != nil {
-			if spec, _ := shapeOf(item.Object); spec != nil {
+			if spec, _ := podSpecOf(item.Object); spec != nil {
 				pod.Spec.OS = spec.OS // which a stand-in lacks, or its controller would replace it for ever
 			}
 		}

@@ -19,7 +19,7 @@ import (
 )
 
 // deleteAll deletes what the cluster has of these objects. A Namespace stays.
-func (s *Site) deleteAll(ctx context.Context, objects []*manifest.Object) error {
+func (s *Installation) deleteAll(ctx context.Context, objects []*manifest.Object) error {
 	var items []*Item
 	for _, object := range objects {
 		for _, item := range s.live[workloadOf(object)] {
@@ -33,7 +33,7 @@ func (s *Site) deleteAll(ctx context.Context, objects []*manifest.Object) error 
 }
 
 // isProtected refuses a hook that is a PersistentVolumeClaim which a running pod uses. Its deletion would never end.
-func (s *Site) isProtected(item *Item, hook *manifest.Object) bool {
+func (s *Installation) isProtected(item *Item, hook *manifest.Object) bool {
 	if item.Kind != "PersistentVolumeClaim" {
 		return false
 	}
@@ -49,7 +49,7 @@ func (s *Site) isProtected(item *Item, hook *manifest.Object) bool {
 }
 
 // remove deletes items, and returns once the workloads and pods under them are gone.
-func (s *Site) remove(ctx context.Context, items ...*Item) error {
+func (s *Installation) remove(ctx context.Context, items ...*Item) error {
 	items = only(items, func(item *Item) bool { return item.UID != "" && item.Kind != "Namespace" })
 	if len(items) == 0 {
 		return nil
@@ -60,14 +60,14 @@ func (s *Site) remove(ctx context.Context, items ...*Item) error {
 		}
 		s.removed[item.UID] = len(s.State.History)
 		// An item with a generated name is of a watched kind, so it is collected with the rest.
-		if root := s.outgoing(item); root.GetName() != "" {
+		if root := s.toSend(item); root.GetName() != "" {
 			if err := s.delete(ctx, root, item.UID); err != nil {
 				return err
 			}
 		}
 		item.UID = ""
 		s.live[item.Workload] = only(s.live[item.Workload], func(other *Item) bool { return other != item })
-		if err := s.awaitWithdrawal(ctx, item.Object); err != nil {
+		if err := s.awaitDeletion(ctx, item.Object); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ func (s *Site) remove(ctx context.Context, items ...*Item) error {
 
 // collectGarbage deletes what is under a removed item. The embedded cluster has no garbage collector. It runs at every
 // view, because a controller that has not yet seen a deletion can make a new ReplicaSet or pod at any later moment.
-func (s *Site) collectGarbage(ctx context.Context, state *settle.State) (string, error) {
+func (s *Installation) collectGarbage(ctx context.Context, state *settle.State) (string, error) {
 	if len(s.removed) == 0 {
 		return "", nil
 	}
@@ -106,7 +106,7 @@ func (s *Site) collectGarbage(ctx context.Context, state *settle.State) (string,
 }
 
 // delete spares a later object of the same name.
-func (s *Site) delete(ctx context.Context, object client.Object, uid types.UID) error {
+func (s *Installation) delete(ctx context.Context, object client.Object, uid types.UID) error {
 	err := s.API.Client.Delete(ctx, object, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	if cluster.IgnoreGone(err) != nil {
 		return fmt.Errorf("deleting %s: %w", object.GetName(), err)
@@ -124,8 +124,8 @@ func depth(object client.Object) int {
 	return min(len(object.GetOwnerReferences()), 1)
 }
 
-// isStray reports whether the pod at this place in the history was made after its workload was removed.
-func (s *Site) isStray(place int) bool {
+// isOrphan reports whether the pod at this place in the history was made after its workload was removed.
+func (s *Installation) isOrphan(place int) bool {
 	before, isRemoved := s.removed[s.State.Root(s.State.History[place])]
 	return isRemoved && place >= before
 }

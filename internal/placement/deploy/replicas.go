@@ -86,7 +86,7 @@ func scaledObject(object *manifest.Object, least, most int32) *autoscaler {
 }
 
 // neighbours are the objects that may bear on an item's pods, such as its autoscaler. planned are those beside it.
-func (s *Site) neighbours(item *Item, planned []*manifest.Object) []*manifest.Object {
+func (s *Installation) neighbours(item *Item, planned []*manifest.Object) []*manifest.Object {
 	if slices.Contains(s.Given, item.Source) {
 		return s.Input
 	}
@@ -94,12 +94,12 @@ func (s *Site) neighbours(item *Item, planned []*manifest.Object) []*manifest.Ob
 }
 
 // installed returns the items with pods that the cluster holds for a workload.
-func (s *Site) installed(workload scheduling.Workload) []*Item {
+func (s *Installation) installed(workload scheduling.Workload) []*Item {
 	return only(s.live[workload], func(item *Item) bool { return item.ownsPods })
 }
 
 // autoscale returns the count that a workload runs with, given the one that its manifest asks for.
-func (s *Site) autoscale(item *Item, asked int32, planned []*manifest.Object) int32 {
+func (s *Installation) autoscale(item *Item, asked int32, planned []*manifest.Object) int32 {
 	item.count = asked
 	for _, previous := range s.installed(item.Workload) {
 		if !item.Source.WritesScale() && !previous.Source.WritesScale() { // an upgrade leaves the count as it finds it

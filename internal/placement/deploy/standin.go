@@ -14,10 +14,10 @@ import (
 	"github.com/podfit/podfit/internal/cluster/nodes"
 )
 
-// outgoing is an item's object as the cluster gets it.
-func (s *Site) outgoing(item *Item) client.Object {
+// toSend is an item's object as the cluster gets it.
+func (s *Installation) toSend(item *Item) client.Object {
 	object, _ := item.Object.DeepCopyObject().(client.Object)
-	if spec, _ := shapeOf(object); spec != nil && s.API.HasKubelets {
+	if spec, _ := podSpecOf(object); spec != nil && s.API.HasKubelets {
 		*spec = standIn(spec, s.API.StandInImage)
 		renameNodes(spec, s.RealName)
 	}

@@ -21,7 +21,7 @@ import (
 
 // run takes the steps of one operation. Where the installer would stop at a hook that hangs, run gives the hook up and
 // goes on, so that one run finds every fault. If stopsWhenUnready, it stops where `--wait` would time out.
-func (s *Site) run(ctx context.Context, steps []lifecycle.Step, stopsWhenUnready bool) error {
+func (s *Installation) run(ctx context.Context, steps []lifecycle.Step, stopsWhenUnready bool) error {
 	if err := s.expireJobs(ctx); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *Site) run(ctx context.Context, steps []lifecycle.Step, stopsWhenUnready
 		if err != nil {
 			return err
 		}
-		isUnready := func(item *Item) bool { return !item.isHook && (item.Refusal != "" || s.Backlog(item) > 0) }
+		isUnready := func(item *Item) bool { return !item.isHook && (item.Refusal != "" || s.Unavailable(item) > 0) }
 		if step.Action == lifecycle.Wait && stopsWhenUnready && slices.ContainsFunc(items, isUnready) {
 			return nil
 		}
@@ -58,7 +58,7 @@ func (s *Site) run(ctx context.Context, steps []lifecycle.Step, stopsWhenUnready
 }
 
 // itemsOf returns the release's items for some of its objects, in the order of applying.
-func (s *Site) itemsOf(objects []*manifest.Object) []*Item {
+func (s *Installation) itemsOf(objects []*manifest.Object) []*Item {
 	wanted := map[*manifest.Object]bool{}
 	for _, object := range objects {
 		wanted[object] = true
@@ -67,7 +67,7 @@ func (s *Site) itemsOf(objects []*manifest.Object) []*Item {
 }
 
 // wait lets the cluster settle, and gives up the hooks that hang.
-func (s *Site) wait(ctx context.Context, action lifecycle.Action, items []*Item) error {
+func (s *Installation) wait(ctx context.Context, action lifecycle.Action, items []*Item) error {
 	if action == lifecycle.Wait && !slices.ContainsFunc(items, func(item *Item) bool { return item.ownsPods || !item.isHook }) {
 		return nil
 	}
@@ -86,12 +86,12 @@ func (s *Site) wait(ctx context.Context, action lifecycle.Action, items []*Item)
 }
 
 // whyUnhealthy names an object that keeps Argo CD in a wave, or returns "".
-func (s *Site) whyUnhealthy(wave []*Item, podsFollow bool) (string, error) {
+func (s *Installation) whyUnhealthy(wave []*Item, podsFollow bool) (string, error) {
 	for _, item := range wave {
 		if item.UID == "" || item.Kind == "CronJob" {
 			continue
 		}
-		if s.Backlog(item) > 0 || len(s.unstartedPods(item)) > 0 || len(s.shortfallsOf(func(i *Item) bool { return i == item })) > 0 {
+		if s.Unavailable(item) > 0 || len(s.unstartedPods(item)) > 0 || len(s.missingReplicasOf(func(i *Item) bool { return i == item })) > 0 {
 			return fmt.Sprintf("%s of an earlier wave does not become healthy", item), nil
 		}
 		switch class := s.classOfUnbound(item); {
@@ -107,7 +107,7 @@ func (s *Site) whyUnhealthy(wave []*Item, podsFollow bool) (string, error) {
 }
 
 // classOfUnbound returns the StorageClass of an item that is a PersistentVolumeClaim with no volume yet, or nil.
-func (s *Site) classOfUnbound(item *Item) *storagev1.StorageClass {
+func (s *Installation) classOfUnbound(item *Item) *storagev1.StorageClass {
 	for _, claim := range settle.Under[*corev1.PersistentVolumeClaim](s.State, item.UID) {
 		if claim.UID == item.UID && claim.Status.Phase != corev1.ClaimBound {
 			name := client.ObjectKey{Name: volume.GetPersistentVolumeClaimClass(claim)}
@@ -117,7 +117,7 @@ func (s *Site) classOfUnbound(item *Item) *storagev1.StorageClass {
 	return nil
 }
 
-func (s *Site) neverApply(steps []lifecycle.Step, reason string) {
+func (s *Installation) neverApply(steps []lifecycle.Step, reason string) {
 	for _, step := range steps {
 		for _, item := range s.itemsOf(step.Objects) {
 			if step.Action == lifecycle.Apply && item.ownsPods {
@@ -128,7 +128,7 @@ func (s *Site) neverApply(steps []lifecycle.Step, reason string) {
 }
 
 // expireJobs deletes the finished Jobs that have a time to live. Operations are taken to be further apart than that.
-func (s *Site) expireJobs(ctx context.Context) error {
+func (s *Installation) expireJobs(ctx context.Context) error {
 	var expired []*Item
 	for _, job := range settle.Owned[*batchv1.Job](s.State) {
 		item := s.roots[job.UID]

@@ -21,8 +21,8 @@ import (
 // maxJobRounds bounds how many times over a Job's pods are placed. Later rounds meet the same cluster as the first.
 const maxJobRounds = 20
 
-// shapeOf returns a workload's pod spec, and its replica count if it has one. The spec is nil if it did not decode.
-func shapeOf(object client.Object) (*corev1.PodSpec, *int32) {
+// podSpecOf returns a workload's pod spec, and its replica count if it has one. The spec is nil if it did not decode.
+func podSpecOf(object client.Object) (*corev1.PodSpec, *int32) {
 	switch typed := object.(type) {
 	case *corev1.Pod:
 		return &typed.Spec, nil
@@ -44,8 +44,8 @@ func shapeOf(object client.Object) (*corev1.PodSpec, *int32) {
 	return nil, nil
 }
 
-func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
-	spec, replicas := shapeOf(item.Object)
+func (s *Installation) prepareWorkload(item *Item, all []*manifest.Object) error {
+	spec, replicas := podSpecOf(item.Object)
 	switch {
 	case spec == nil:
 		return nil
@@ -67,7 +67,7 @@ func (s *Site) prepareWorkload(item *Item, all []*manifest.Object) error {
 }
 
 // removeWaits takes out the timers and pauses that delay pods and do not steer them.
-func (s *Site) removeWaits(item *Item) {
+func (s *Installation) removeWaits(item *Item) {
 	switch typed := item.Object.(type) {
 	case *appsv1.Deployment:
 		if typed.Spec.Paused {
@@ -85,7 +85,7 @@ func (s *Site) removeWaits(item *Item) {
 	}
 }
 
-func (s *Site) prepareJob(item *Item, job *batchv1.Job) {
+func (s *Installation) prepareJob(item *Item, job *batchv1.Job) {
 	if ptr.Deref(job.Spec.Suspend, false) {
 		s.note(item, "is suspended, and was resumed")
 	}
@@ -104,7 +104,7 @@ func (s *Site) prepareJob(item *Item, job *batchv1.Job) {
 }
 
 // delayEvictions puts off the end of each toleration of a pool's NoExecute taint. The record says that it would come.
-func (s *Site) delayEvictions(spec *corev1.PodSpec) {
+func (s *Installation) delayEvictions(spec *corev1.PodSpec) {
 	for i, toleration := range spec.Tolerations {
 		tolerates := func(taint corev1.Taint) bool { return toleration.ToleratesTaint(logr.Discard(), &taint, false) }
 		if toleration.TolerationSeconds != nil &&

@@ -28,7 +28,7 @@ const (
 // as observed, an expectation about where pods go must hold for every placement that the scheduler's filters allow. A
 // skip is one that could be neither proven nor broken.
 func Install(ctx context.Context, r *scheduling.Record, expectations []suite.Expectation) ([]result.Failure, []result.Skip, error) {
-	g := &guarantor{judge: newJudge(r, expectations)}
+	g := &prover{judge: newJudge(r, expectations)}
 	lucky, err := g.alwaysRun(ctx)
 	failures := append(g.scheduled(), lucky...)
 	if err != nil {
@@ -168,13 +168,13 @@ func (j *judge) examine(c check) []result.Failure {
 
 // nothingToJudge keeps a check from passing only because a group has no pod on a node.
 func (j *judge) nothingToJudge(c check, g group) []result.Failure {
-	lacks := j.lacking(g)
-	if len(lacks) > 0 && !slices.ContainsFunc(lacks, func(l lack) bool { return !j.excused(l.workload) }) {
+	missing := j.missingPodsOf(g)
+	if len(missing) > 0 && !slices.ContainsFunc(missing, func(l missingPods) bool { return !j.excused(l.workload) }) {
 		return nil
 	}
 	message := fmt.Sprintf("%s has no pod on any node, so %s has nothing to judge", g, c.name)
-	if len(lacks) > 0 {
-		return c.fail(message+": "+lacks[0].String(), "Let the pods be scheduled, or say with `pending` that they are not.")
+	if len(missing) > 0 {
+		return c.fail(message+": "+missing[0].String(), "Let the pods be scheduled, or say with `pending` that they are not.")
 	}
 	return c.fail(message, "Give the workload at least one pod in this case, or remove the expectation.")
 }

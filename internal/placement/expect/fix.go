@@ -29,8 +29,8 @@ var generatedLabels = []string{
 }
 
 // poolFix proposes a label that only the right pools have, and the tolerations that they need.
-func (j *judge) poolFix(c check, stray *scheduling.Pod) string {
-	if stray.Pinned {
+func (j *judge) poolFix(c check, misplaced *scheduling.Pod) string {
+	if misplaced.Pinned {
 		return "Remove nodeName, and choose the pool with nodeSelector."
 	}
 	var right, wrong []scheduling.Node
@@ -49,11 +49,11 @@ func (j *judge) poolFix(c check, stray *scheduling.Pod) string {
 	} else if key, values := distinguishing(wrong, right); len(values) > 0 {
 		fix = fmt.Sprintf("Require %s NotIn (%s) in affinity.nodeAffinity.%s", key, strings.Join(values, ", "), required)
 	}
-	welcome := slices.ContainsFunc(right, func(node scheduling.Node) bool { return len(taintsAgainst(stray, node)) == 0 })
+	welcome := slices.ContainsFunc(right, func(node scheduling.Node) bool { return len(taintsAgainst(misplaced, node)) == 0 })
 	if !welcome && len(right) > 0 {
-		fix += ", and add a toleration for " + strings.Join(taintsAgainst(stray, right[0]), ", ")
+		fix += ", and add a toleration for " + strings.Join(taintsAgainst(misplaced, right[0]), ", ")
 	}
-	if a := stray.Spec.Affinity; a != nil && a.NodeAffinity != nil && len(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 {
+	if a := misplaced.Spec.Affinity; a != nil && a.NodeAffinity != nil && len(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 {
 		return fix + ". A preferred node affinity rules no node out."
 	}
 	return fix + "."
@@ -106,11 +106,11 @@ func (j *judge) untolerated(g group, nodes []scheduling.Node) string {
 	return phrase.Some(taints, namesShown)
 }
 
-func crowdFix(c check, crowd []*scheduling.Pod) string {
+func maxPerNodeFix(c check, sameNode []*scheduling.Pod) string {
 	if c.number <= 1 {
-		return termFix("podAntiAffinity", crowd[0], crowd...)
+		return termFix("podAntiAffinity", sameNode[0], sameNode...)
 	}
-	return spreadFix(corev1.LabelHostname, crowd) + " There must also be enough nodes for the replicas."
+	return spreadFix(corev1.LabelHostname, sameNode) + " There must also be enough nodes for the replicas."
 }
 
 func (j *judge) zoneFix(c check, g group) string {

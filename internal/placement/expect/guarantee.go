@@ -28,14 +28,14 @@ func (j *judge) goal(c check) search.Goal {
 	return nil
 }
 
-// guarantor judges checks that held in this run against every placement that the scheduler allows.
-type guarantor struct {
+// prover judges checks that held in this run against every placement that the scheduler allows.
+type prover struct {
 	*judge
 	replay *search.Replay // made on first use
 	skips  []result.Skip
 }
 
-func (g *guarantor) guarantee(ctx context.Context, c check) ([]result.Failure, error) {
+func (g *prover) guarantee(ctx context.Context, c check) ([]result.Failure, error) {
 	goal := g.goal(c)
 	if goal == nil {
 		return nil, nil
@@ -48,7 +48,7 @@ func (g *guarantor) guarantee(ctx context.Context, c check) ([]result.Failure, e
 }
 
 // search returns an allowed placement that breaks the goal, or nil. If the search gives up, it records a skip.
-func (g *guarantor) search(ctx context.Context, c check, goal search.Goal) (_ *search.Counterexample, err error) {
+func (g *prover) search(ctx context.Context, c check, goal search.Goal) (_ *search.Counterexample, err error) {
 	if g.replay == nil {
 		if g.replay, err = search.NewReplay(ctx, g.record); err != nil {
 			return nil, fmt.Errorf("replaying the install: %w", err)
@@ -74,11 +74,11 @@ func (g *guarantor) search(ctx context.Context, c check, goal search.Goal) (_ *s
 }
 
 // broken words a counterexample by judging it as if it had been observed.
-func (g *guarantor) broken(c check, found *search.Counterexample) ([]result.Failure, error) {
-	imagined := *g.judge
-	imagined.record = &scheduling.Record{Nodes: g.record.Nodes, Workloads: g.record.Workloads, Pods: found.Pods}
-	imagined.has = "could have"
-	failures := imagined.examine(c)
+func (g *prover) broken(c check, found *search.Counterexample) ([]result.Failure, error) {
+	hypothetical := *g.judge
+	hypothetical.record = &scheduling.Record{Nodes: g.record.Nodes, Workloads: g.record.Workloads, Pods: found.Pods}
+	hypothetical.has = "could have"
+	failures := hypothetical.examine(c)
 	if len(failures) == 0 {
 		return nil, fmt.Errorf("the counterexample to %s of %s does not break it", c.name, c.subject.name())
 	}
@@ -89,7 +89,7 @@ func (g *guarantor) broken(c check, found *search.Counterexample) ([]result.Fail
 }
 
 // byLuck adds a counterexample to its failures.
-func (g *guarantor) byLuck(found *search.Counterexample, failures []result.Failure) []result.Failure {
+func (g *prover) byLuck(found *search.Counterexample, failures []result.Failure) []result.Failure {
 	var example []result.Pod
 	for _, i := range found.Order {
 		pod := found.Pods[i]

@@ -88,7 +88,7 @@ func TestGuarantees(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := record(nodes, c.pods)
-			r.Surroundings = []runtime.Object{pt.Class("fast", "csi"), pt.Claim("data", "fast", corev1.ReadWriteOnce)}
+			r.ClusterObjects = []runtime.Object{pt.Class("fast", "csi"), pt.Claim("data", "fast", corev1.ReadWriteOnce)}
 			assert.Equal(t, c.want, brokenChecks(t, r, c.line))
 		})
 	}

@@ -20,9 +20,9 @@ func (c check) forbids(node scheduling.Node) bool {
 
 // onPools fails once for each workload with a pod in the wrong pool.
 func (j *judge) onPools(c check) []result.Failure {
-	strays := slices.DeleteFunc(j.placed(c.subject), func(pod *scheduling.Pod) bool { return !c.forbids(j.nodes[pod.Spec.NodeName]) })
+	misplaced := slices.DeleteFunc(j.placed(c.subject), func(pod *scheduling.Pod) bool { return !c.forbids(j.nodes[pod.Spec.NodeName]) })
 	var failures []result.Failure
-	for _, pods := range byWorkload(strays) {
+	for _, pods := range byWorkload(misplaced) {
 		var places []string
 		for _, pod := range pods {
 			places = append(places, pod.Name+" on "+j.where(pod.Spec.NodeName))
@@ -78,27 +78,27 @@ func (j *judge) onEvery(c check) []result.Failure {
 	if taints := j.untolerated(c.subject, bare); taints != "" {
 		message, fix = message+": untolerated taint "+taints, "Add a toleration for "+taints+" to tolerations."
 	}
-	return c.fail(withLacks(message, j.lacking(c.subject)), fix)
+	return c.fail(withMissingPods(message, j.missingPodsOf(c.subject)), fix)
 }
 
 func (j *judge) maxPerNode(c check) []result.Failure {
 	onNode := byNode(j.placed(c.subject))
-	var crowds []string
+	var overLimit []string
 	var example []*scheduling.Pod
 	for _, node := range j.record.Nodes {
-		if crowd := fullest(onNode[node.Name]); len(crowd) > c.number {
-			example = crowd
-			crowds = append(crowds, fmt.Sprintf("%d on %s: %s", len(crowd), j.where(node.Name), podNames(crowd)))
+		if sameNode := fullest(onNode[node.Name]); len(sameNode) > c.number {
+			example = sameNode
+			overLimit = append(overLimit, fmt.Sprintf("%d on %s: %s", len(sameNode), j.where(node.Name), podNames(sameNode)))
 		}
 	}
-	if len(crowds) == 0 {
+	if len(overLimit) == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("%s must have at most %s on a node, but %s %s", c.subject, phrase.Count(c.number, "pod"), j.has, crowds[0])
-	if len(crowds) > 1 {
-		message += "; and too many on " + phrase.Count(len(crowds)-1, "more node")
+	message := fmt.Sprintf("%s must have at most %s on a node, but %s %s", c.subject, phrase.Count(c.number, "pod"), j.has, overLimit[0])
+	if len(overLimit) > 1 {
+		message += "; and too many on " + phrase.Count(len(overLimit)-1, "more node")
 	}
-	return c.fail(message, crowdFix(c, example))
+	return c.fail(message, maxPerNodeFix(c, example))
 }
 
 // fullest is the largest set of the pods that exist at one time. There is always one that starts with a pod's creation.
@@ -140,7 +140,7 @@ func (j *judge) minZones(c check) []result.Failure {
 	if len(zoneless) > 0 {
 		message += "; there is no zone on " + phrase.Some(zoneless, namesShown)
 	}
-	return c.fail(withLacks(message, j.lacking(c.subject)), j.zoneFix(c, j.lasting(c.subject)))
+	return c.fail(withMissingPods(message, j.missingPodsOf(c.subject)), j.zoneFix(c, j.lasting(c.subject)))
 }
 
 // neighbour finds another of the pods that is on this one's node at the same time.

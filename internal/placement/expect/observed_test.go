@@ -137,7 +137,7 @@ func TestObserved(t *testing.T) {
 
 func TestScheduled(t *testing.T) {
 	r := record(twoPools(), pods{pt.Pod("web", 0, stuck), pt.Pod("web", 1, stuck), pt.Pod("old", 0, pt.Given)})
-	r.Shortfalls = []scheduling.Shortfall{{Workload: idle, Count: 3, Reason: "no PriorityClass with name high was found"}}
+	r.MissingReplicas = []scheduling.MissingReplicas{{Workload: idle, Count: 3, Reason: "no PriorityClass with name high was found"}}
 
 	failures, _, err := expect.Install(t.Context(), r, []line{{Pods: "*", OnlyOn: []string{"db"}, Observed: true}})
 	require.NoError(t, err)

@@ -13,7 +13,7 @@ import (
 
 // breakByPreemption searches again if a given pod was preempted in this run. The victim could have been another, so
 // every given pod that the subject outranks counts as gone.
-func (g *guarantor) breakByPreemption(ctx context.Context, c check, goal search.Goal) (*search.Counterexample, error) {
+func (g *prover) breakByPreemption(ctx context.Context, c check, goal search.Goal) (*search.Counterexample, error) {
 	if c.name == checkApartFrom || c.name == checkAlongside { // which may be about those very pods
 		return nil, nil
 	}

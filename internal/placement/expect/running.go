@@ -18,11 +18,11 @@ const (
 
 // alwaysRun fails each workload whose pods ran here only by luck: the scheduler may bind one to a node that rejects or
 // evicts it, or away from its disk. Workloads that `scheduled` has failed or `pending` covers are left out.
-func (g *guarantor) alwaysRun(ctx context.Context) ([]result.Failure, error) {
+func (g *prover) alwaysRun(ctx context.Context) ([]result.Failure, error) {
 	var failures []result.Failure
 	for _, w := range g.record.Workloads {
 		own := g.groupOf(w)
-		if len(own.pods) == 0 || len(g.lacking(own)) > 0 || g.excused(w) {
+		if len(own.pods) == 0 || len(g.missingPodsOf(own)) > 0 || g.excused(w) {
 			continue
 		}
 		for _, search := range []func(context.Context, group) ([]result.Failure, error){g.onUnfitNode, g.awayFromDisk} {
@@ -36,7 +36,7 @@ func (g *guarantor) alwaysRun(ctx context.Context) ([]result.Failure, error) {
 	return failures, nil
 }
 
-func (g *guarantor) groupOf(w scheduling.Workload) group {
+func (g *prover) groupOf(w scheduling.Workload) group {
 	own := group{workloads: []scheduling.Workload{w}}
 	for i, pod := range g.record.Pods {
 		if pod.Workload == w && !pod.Given {
@@ -46,7 +46,7 @@ func (g *guarantor) groupOf(w scheduling.Workload) group {
 	return own
 }
 
-func (g *guarantor) onUnfitNode(ctx context.Context, own group) ([]result.Failure, error) {
+func (g *prover) onUnfitNode(ctx context.Context, own group) ([]result.Failure, error) {
 	sample := g.record.Pods[own.pods[0]].Pod
 	isUnfit := func(node scheduling.Node) bool { return scheduling.WhyNotRunning(sample, node.Node) != "" }
 	if !slices.ContainsFunc(g.record.Nodes, isUnfit) {
@@ -63,7 +63,7 @@ func (g *guarantor) onUnfitNode(ctx context.Context, own group) ([]result.Failur
 }
 
 // awayFromDisk asks, for each disk, whether a pod could be on another node than the first lasting pod that uses it.
-func (g *guarantor) awayFromDisk(ctx context.Context, own group) ([]result.Failure, error) {
+func (g *prover) awayFromDisk(ctx context.Context, own group) ([]result.Failure, error) {
 	for _, claim := range g.record.Pods[own.pods[0]].SingleNodeClaims {
 		uses := func(pod scheduling.Pod) bool { return slices.Contains(pod.SingleNodeClaims, claim) && isPlaced(&pod) }
 		first := slices.IndexFunc(g.record.Pods, func(pod scheduling.Pod) bool { return uses(pod) && pod.Lasts() })

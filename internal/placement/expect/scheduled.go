@@ -14,23 +14,23 @@ import (
 // reasonsShown is how many different reasons one workload's failure spells out.
 const reasonsShown = 2
 
-// lack is the pods that a workload asks for and that do not run.
-type lack struct {
+// missingPods is the pods that a workload asks for and that do not run.
+type missingPods struct {
 	workload   scheduling.Workload
 	pending    []*scheduling.Pod
 	notRunning []*scheduling.Pod // though bound
-	shortfalls []scheduling.Shortfall
+	uncreated  []scheduling.MissingReplicas
 }
 
-func (l lack) count() int {
+func (l missingPods) count() int {
 	n := len(l.pending) + len(l.notRunning)
-	for _, s := range l.shortfalls {
+	for _, s := range l.uncreated {
 		n += s.Count
 	}
 	return n
 }
 
-func (l lack) String() string {
+func (l missingPods) String() string {
 	var reasons, parts []string
 	alike := map[string][]*scheduling.Pod{}
 	for _, pod := range l.pending {
@@ -50,7 +50,7 @@ func (l lack) String() string {
 		parts = append(parts, because(fmt.Sprintf("%s bound but not running (%s)", phrase.Count(len(pods), "pod"), podNames(pods)),
 			"on "+pods[0].Spec.NodeName+", "+pods[0].Reason))
 	}
-	for _, s := range l.shortfalls {
+	for _, s := range l.uncreated {
 		parts = append(parts, because(phrase.Count(s.Count, "pod")+" never created", s.Reason))
 	}
 	return fmt.Sprintf("%s has %s", l.workload, strings.Join(parts, "; and "))
@@ -63,8 +63,8 @@ func because(fact, reason string) string {
 	return fact + ": " + reason
 }
 
-func (j *judge) lacking(g group) []lack {
-	byWorkload := map[scheduling.Workload]lack{}
+func (j *judge) missingPodsOf(g group) []missingPods {
+	byWorkload := map[scheduling.Workload]missingPods{}
 	for _, i := range g.pods {
 		pod := &j.record.Pods[i]
 		l := byWorkload[pod.Workload]
@@ -75,25 +75,25 @@ func (j *judge) lacking(g group) []lack {
 		}
 		byWorkload[pod.Workload] = l
 	}
-	for _, s := range j.record.Shortfalls {
+	for _, s := range j.record.MissingReplicas {
 		l := byWorkload[s.Workload]
-		l.shortfalls = append(l.shortfalls, s)
+		l.uncreated = append(l.uncreated, s)
 		byWorkload[s.Workload] = l
 	}
-	var lacks []lack
+	var missing []missingPods
 	for _, w := range g.workloads {
 		if l := byWorkload[w]; l.count() > 0 {
 			l.workload = w
-			lacks = append(lacks, l)
+			missing = append(missing, l)
 		}
 	}
-	return lacks
+	return missing
 }
 
 // scheduled fails each workload that lacks pods, unless a `pending` line covers it.
 func (j *judge) scheduled() []result.Failure {
 	var failures []result.Failure
-	for _, l := range j.lacking(j.match("*", false)) {
+	for _, l := range j.missingPodsOf(j.match("*", false)) {
 		if j.excused(l.workload) {
 			continue
 		}
@@ -116,15 +116,15 @@ func (j *judge) scheduled() []result.Failure {
 }
 
 func (j *judge) pending(c check) []result.Failure {
-	lacks, count := j.lacking(c.subject), 0
-	for _, l := range lacks {
+	missing, count := j.missingPodsOf(c.subject), 0
+	for _, l := range missing {
 		count += l.count()
 	}
 	if count == c.number {
 		return nil
 	}
 	message := fmt.Sprintf("%s has %s unbound, uncreated or not running, not %d", c.subject, phrase.Count(count, "pod"), c.number)
-	return c.fail(withLacks(message, lacks), fmt.Sprintf("Change the replicas, the pod template or the nodes, or expect pending: %d.", count))
+	return c.fail(withMissingPods(message, missing), fmt.Sprintf("Change the replicas, the pod template or the nodes, or expect pending: %d.", count))
 }
 
 func (j *judge) minReady(c check) []result.Failure {
@@ -138,13 +138,13 @@ func (j *judge) minReady(c check) []result.Failure {
 		return nil
 	}
 	message := fmt.Sprintf("%s has %s Ready, fewer than %d", c.subject, phrase.Count(ready, "pod"), c.number)
-	return c.fail(withLacks(message, j.lacking(c.subject)),
+	return c.fail(withMissingPods(message, j.missingPodsOf(c.subject)),
 		"Run more replicas, or spread them so that enough keep a node. A pod that has finished is not Ready.")
 }
 
-// withLacks adds what is known about missing pods, which is usually why a count is off.
-func withLacks(message string, lacks []lack) string {
-	for _, l := range lacks[:min(len(lacks), reasonsShown)] {
+// withMissingPods adds what is known about missing pods, which is usually why a count is off.
+func withMissingPods(message string, missing []missingPods) string {
+	for _, l := range missing[:min(len(missing), reasonsShown)] {
 		message += "; " + l.String()
 	}
 	return message

@@ -29,11 +29,11 @@ const (
 	editPatience = 10 * time.Second
 )
 
-// Follower knows when an operator has done what the resources of a site ask for.
+// Follower knows when an operator has done what the resources of an installation ask for.
 type Follower struct {
-	operator *Operator
-	site     *deploy.Site
-	requests map[types.UID]*request
+	operator     *Operator
+	installation *deploy.Installation
+	requests     map[types.UID]*request
 }
 
 // request is one version of a resource.
@@ -45,10 +45,10 @@ type request struct {
 	previous *request
 }
 
-// Follow makes a site wait for the operator whenever it settles.
-func Follow(operator *Operator, site *deploy.Site) *Follower {
-	f := &Follower{operator: operator, site: site, requests: map[types.UID]*request{}}
-	site.AwaitOperator = f.isDone
+// Follow makes an installation wait for the operator whenever it settles.
+func Follow(operator *Operator, installation *deploy.Installation) *Follower {
+	f := &Follower{operator: operator, installation: installation, requests: map[types.UID]*request{}}
+	installation.AwaitOperator = f.isDone
 	return f
 }
 
@@ -78,7 +78,7 @@ func PodsAskedFor(resource *manifest.Object) int {
 
 func (f *Follower) current() []*request {
 	var requests []*request
-	for _, item := range f.site.Workloads() {
+	for _, item := range f.installation.Workloads() {
 		if !item.Operated || item.UID == "" {
 			continue
 		}
@@ -131,7 +131,7 @@ func (r *request) podsMade(state *settle.State) (made int, stuck bool) {
 func (f *Follower) hasObserved(ctx context.Context, item *deploy.Item) (observed, reports bool, err error) {
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(item.Source.GroupVersionKind())
-	if err := f.site.API.Client.Get(ctx, client.ObjectKeyFromObject(item.Object), live); err != nil {
+	if err := f.installation.API.Client.Get(ctx, client.ObjectKeyFromObject(item.Object), live); err != nil {
 		return false, false, fmt.Errorf("reading %s: %w", item, err)
 	}
 	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
@@ -173,7 +173,7 @@ func (r *request) lost(state *settle.State) []string {
 func (f *Follower) Failures() []result.Failure {
 	var failures []result.Failure
 	for _, r := range f.current() {
-		if faults := r.lost(f.site.State); len(faults) > 0 {
+		if faults := r.lost(f.installation.State); len(faults) > 0 {
 			failures = append(failures, result.Failure{
 				Check: CheckPropagated, Workload: r.item.String(), Message: r.item.String() + ": " + strings.Join(faults, "; "),
 				Fix: "Have the operator copy the field to the pods, also when the resource is edited, and keep the field in the CRD's schema.",

@@ -44,7 +44,7 @@ func InstallStandIns(ctx context.Context, api *cluster.API) error {
 	}
 	var refusal error
 	err := wait.PollUntilContextTimeout(ctx, 10*pollInterval, settle.StallTimeout, true, func(ctx context.Context) (bool, error) {
-		pod := deploy.TrialPod(metav1.NamespaceDefault, "")
+		pod := deploy.MinimalPod(metav1.NamespaceDefault, "")
 		refusal = api.Client.Create(ctx, pod, client.DryRunAll)
 		return pod.Spec.NodeSelector[nodes.PooledLabel] != "", nil
 	})

@@ -19,23 +19,23 @@ const (
 	roomFix    = "Add a node that the pod can use, or loosen the constraint that is named."
 )
 
-func (p *play) rollout(ctx context.Context) error {
-	return p.change(ctx, rolloutFix, (*deploy.Item).WhyNoRollout, func(item *deploy.Item) error { return p.site.Restart(ctx, item) })
+func (p *run) rollout(ctx context.Context) error {
+	return p.change(ctx, rolloutFix, (*deploy.Item).WhyNoRollout, func(item *deploy.Item) error { return p.installation.Restart(ctx, item) })
 }
 
-func (p *play) scale(ctx context.Context) error {
+func (p *run) scale(ctx context.Context) error {
 	whyNot := func(item *deploy.Item) string {
-		if p.site.IsOnlyTemplate(item) {
+		if p.installation.IsOnlyTemplate(item) {
 			return "it only holds the pod template for a workloadRef"
 		}
 		return cmp.Or(item.WhyNoScale(), item.WhyNotScaledTo(p.Replicas))
 	}
-	return p.change(ctx, roomFix, whyNot, func(item *deploy.Item) error { return p.site.Scale(ctx, item, p.Replicas) })
+	return p.change(ctx, roomFix, whyNot, func(item *deploy.Item) error { return p.installation.Scale(ctx, item, p.Replicas) })
 }
 
 // named returns the workloads that the scenario names. A rollout also reaches those that run the template of one.
-func (p *play) named() []*deploy.Item {
-	all := p.site.Workloads()
+func (p *run) named() []*deploy.Item {
+	all := p.installation.Workloads()
 	matched := slices.DeleteFunc(slices.Clone(all), func(item *deploy.Item) bool {
 		return !expect.Matches(p.Target, item.Workload)
 	})
@@ -46,7 +46,7 @@ func (p *play) named() []*deploy.Item {
 }
 
 // leaveOut lists a workload as skipped. If a cluster would have acted on it, the scenario can no longer pass.
-func (p *play) leaveOut(item *deploy.Item, reason string, wouldAct bool) {
+func (p *run) leaveOut(item *deploy.Item, reason string, wouldAct bool) {
 	skip := result.Skip{What: item.String(), Reason: reason}
 	if !slices.Contains(p.skipped, skip) { // each shard has an item
 		p.skipped = append(p.skipped, skip)
@@ -57,7 +57,7 @@ func (p *play) leaveOut(item *deploy.Item, reason string, wouldAct bool) {
 }
 
 // change does one thing to each workload that the scenario names and that can take it.
-func (p *play) change(ctx context.Context, fix string, whyNot func(*deploy.Item) string, do func(*deploy.Item) error) error {
+func (p *run) change(ctx context.Context, fix string, whyNot func(*deploy.Item) string, do func(*deploy.Item) error) error {
 	if err := p.begin(ctx); err != nil {
 		return err
 	}
@@ -82,42 +82,42 @@ func (p *play) change(ctx context.Context, fix string, whyNot func(*deploy.Item)
 			return err
 		}
 	}
-	if err := p.site.Settle(ctx); err != nil {
+	if err := p.installation.Settle(ctx); err != nil {
 		return err
 	}
 	return p.conclude(ctx, changed, fix)
 }
 
 // wouldReach reports whether, on a cluster, the scenario would move pods of a workload that podfit leaves out.
-func (p *play) wouldReach(item *deploy.Item) bool {
+func (p *run) wouldReach(item *deploy.Item) bool {
 	if p.Action == suite.Scale {
-		return item.WhyNoScale() == "" && !p.site.IsOnlyTemplate(item)
+		return item.WhyNoScale() == "" && !p.installation.IsOnlyTemplate(item)
 	}
 	return item.IsStandIn() && !item.UpdatesOnDelete()
 }
 
-func (p *play) upgrade(ctx context.Context) error {
+func (p *run) upgrade(ctx context.Context) error {
 	if err := p.begin(ctx); err != nil {
 		return err
 	}
-	if err := p.site.Upgrade(ctx, p.stage.Upgraded); err != nil {
+	if err := p.installation.Upgrade(ctx, p.env.Upgraded); err != nil {
 		return err
 	}
-	for _, item := range p.site.Refused() {
+	for _, item := range p.installation.Refused() {
 		p.block(item.String(), "", "the upgrade of %s is blocked: %s", item, item.Refusal)
 	}
-	for _, lost := range p.stage.LostFields() {
+	for _, lost := range p.env.LostFields() {
 		p.block(lost.Workload, lost.Fix, "the upgrade does not reach the pods of %s", lost.Message)
 	}
 	updated := 0
-	for _, item := range p.site.Workloads() {
+	for _, item := range p.installation.Workloads() {
 		if reason := item.WhyNoUpgrade(); reason != "" {
 			p.leaveOut(item, reason, p.wouldReach(item))
 		} else if !item.RunsToCompletion() {
 			updated++
 		}
 	}
-	if err := p.conclude(ctx, p.site.Workloads(), roomFix); err != nil {
+	if err := p.conclude(ctx, p.installation.Workloads(), roomFix); err != nil {
 		return err
 	}
 	if updated == 0 && len(p.skipped) > 0 && len(p.blockers) == 0 {
@@ -130,21 +130,21 @@ func (p *play) upgrade(ctx context.Context) error {
 }
 
 // runLaterHooks fails the upgrade's revision on a test, rollback or delete hook that could not run.
-func (p *play) runLaterHooks(ctx context.Context) error {
-	mark := p.site.Mark()
-	if _, _, err := p.site.RunLaterHooks(ctx); err != nil {
+func (p *run) runLaterHooks(ctx context.Context) error {
+	mark := p.installation.Mark()
+	if _, _, err := p.installation.RunLaterHooks(ctx); err != nil {
 		return err
 	}
-	record, err := p.site.Since(ctx, mark)
+	record, err := p.installation.Since(ctx, mark)
 	if err != nil {
 		return err
 	}
-	lacking := wants(record)
-	for _, item := range p.site.Refused() {
-		lacking = append(lacking, want{item.Workload, "is not created", item.Refusal})
+	lacking := unmetIn(record)
+	for _, item := range p.installation.Refused() {
+		lacking = append(lacking, unmet{item.Workload, "is not created", item.Refusal})
 	}
 	for _, w := range lacking {
-		if !slices.Contains(p.stage.Stuck, w.workload) {
+		if !slices.Contains(p.env.Stuck, w.workload) {
 			p.failures = append(p.failures, result.Failure{
 				Check: result.CheckScheduled, Workload: w.workload.String(), Fix: roomFix, Message: "after the upgrade, " + w.String(),
 			})
@@ -154,29 +154,29 @@ func (p *play) runLaterHooks(ctx context.Context) error {
 }
 
 // conclude blocks the scenario on each workload that has a replica to go, or a hook that hangs.
-func (p *play) conclude(ctx context.Context, changed []*deploy.Item, fix string) error {
-	record, err := p.site.Since(ctx, p.start)
+func (p *run) conclude(ctx context.Context, changed []*deploy.Item, fix string) error {
+	record, err := p.installation.Since(ctx, p.start)
 	if err != nil {
 		return err
 	}
-	lacking := wants(record)
-	backlogs := map[scheduling.Workload]int{} // over all shards
+	lacking := unmetIn(record)
+	unavailableOf := map[scheduling.Workload]int{} // over all shards
 	for _, item := range changed {
-		backlogs[item.Workload] += p.site.Backlog(item)
+		unavailableOf[item.Workload] += p.installation.Unavailable(item)
 	}
 	for _, item := range changed {
-		backlog, isFirst := backlogs[item.Workload]
-		if delete(backlogs, item.Workload); !isFirst {
+		unavailable, isFirst := unavailableOf[item.Workload]
+		if delete(unavailableOf, item.Workload); !isFirst {
 			continue
 		}
-		at := slices.IndexFunc(lacking, func(w want) bool { return w.workload == item.Workload })
+		at := slices.IndexFunc(lacking, func(w unmet) bool { return w.workload == item.Workload })
 		switch {
-		case at >= 0 && backlog > 0:
-			p.block(item.String(), fix, "the %s of %s is blocked with %d to go: a pod %s: %s", p.Action, item, backlog, lacking[at].state, lacking[at].reason)
+		case at >= 0 && unavailable > 0:
+			p.block(item.String(), fix, "the %s of %s is blocked with %d to go: a pod %s: %s", p.Action, item, unavailable, lacking[at].state, lacking[at].reason)
 		case at >= 0:
 			p.block(item.String(), fix, "the %s is blocked: %s", p.Action, lacking[at])
-		case backlog > 0:
-			p.block(item.String(), fix, "the %s of %s is blocked: %d of its replicas are not updated and Ready", p.Action, item, backlog)
+		case unavailable > 0:
+			p.block(item.String(), fix, "the %s of %s is blocked: %d of its replicas are not updated and Ready", p.Action, item, unavailable)
 		}
 	}
 	return p.judge(ctx, "after the "+string(p.Action))

@@ -18,10 +18,10 @@ import (
 	"github.com/podfit/podfit/internal/scheduling"
 )
 
-// Stage is where a scenario is played.
-type Stage struct {
+// Environment is where a scenario is played.
+type Environment struct {
 	// Fresh returns a deployment that no scenario has touched.
-	Fresh  func(context.Context) (*deploy.Site, error)
+	Fresh  func(context.Context) (*deploy.Installation, error)
 	Pools  []pool.Pool
 	Traits cluster.Traits
 	// Upgraded is the release that an upgrade installs.
@@ -40,22 +40,22 @@ type Outcome struct {
 	Skipped []result.Skip
 }
 
-// play is a scenario under way.
-type play struct {
+// run is a scenario under way.
+type run struct {
 	suite.Scenario
-	stage    Stage
-	site     *deploy.Site
-	start    deploy.Mark
-	blockers []result.Failure
-	failures []result.Failure
-	skipped  []result.Skip
+	env          Environment
+	installation *deploy.Installation
+	start        deploy.Mark
+	blockers     []result.Failure
+	failures     []result.Failure
+	skipped      []result.Skip
 	// unproven says why the scenario has not passed even if nothing fails.
 	unproven error
 }
 
 // Run plays a scenario. It returns a cluster.UnsupportedError if the cluster or the release cannot.
-func Run(ctx context.Context, stage Stage, scenario suite.Scenario) (Outcome, error) {
-	p := &play{Scenario: scenario, stage: stage}
+func Run(ctx context.Context, env Environment, scenario suite.Scenario) (Outcome, error) {
+	p := &run{Scenario: scenario, env: env}
 	action := map[suite.Action]func(context.Context) error{
 		suite.Rollout: p.rollout, suite.Upgrade: p.upgrade, suite.Scale: p.scale, suite.Drain: p.drain, suite.LoseZone: p.loseZones,
 	}[scenario.Action]
@@ -68,7 +68,7 @@ func Run(ctx context.Context, stage Stage, scenario suite.Scenario) (Outcome, er
 	return p.outcome(), nil
 }
 
-func (p *play) outcome() Outcome {
+func (p *run) outcome() Outcome {
 	outcome := Outcome{
 		Scenario: result.Scenario{Name: p.String(), Status: result.Passed, Blocked: len(p.blockers) > 0},
 		Skipped:  p.skipped,
@@ -90,23 +90,23 @@ func (p *play) outcome() Outcome {
 	return outcome
 }
 
-func (p *play) begin(ctx context.Context) (err error) {
-	if p.site, err = p.stage.Fresh(ctx); err == nil {
-		p.start = p.site.Mark()
+func (p *run) begin(ctx context.Context) (err error) {
+	if p.installation, err = p.env.Fresh(ctx); err == nil {
+		p.start = p.installation.Mark()
 	}
 	return err
 }
 
-func (p *play) block(workload, fix, format string, args ...any) {
+func (p *run) block(workload, fix, format string, args ...any) {
 	p.blockers = append(p.blockers, result.Failure{Check: string(p.Action), Workload: workload, Message: fmt.Sprintf(format, args...), Fix: fix})
 }
 
 // judge holds the cluster, as it is now, to the scenario's expectations. Each is reported at its first failure only.
-func (p *play) judge(ctx context.Context, moment string) error {
+func (p *run) judge(ctx context.Context, moment string) error {
 	if len(p.Expect) == 0 {
 		return nil
 	}
-	record, err := p.site.Since(ctx, p.start)
+	record, err := p.installation.Since(ctx, p.start)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (p *play) judge(ctx context.Context, moment string) error {
 			continue
 		}
 		failure.Message = moment + ", " + failure.Message
-		for _, want := range wants(record) {
+		for _, want := range unmetIn(record) {
 			if want.workload.String() == failure.Workload && !strings.Contains(failure.Message, want.reason) {
 				failure.Message += "; " + want.String()
 			}

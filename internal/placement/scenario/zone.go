@@ -26,13 +26,13 @@ var unreachable = []corev1.Taint{
 }
 
 // loseZones takes the zones from one deployment. With a new one for each, a pod could dodge every loss by luck.
-func (p *play) loseZones(ctx context.Context) error {
-	if p.stage.Traits.HasKubelets {
+func (p *run) loseZones(ctx context.Context) error {
+	if p.env.Traits.HasKubelets {
 		return cluster.Unsupported("a real worker keeps reporting, so Kubernetes would take the unreachable taint off again")
 	}
 	zones := []string{p.Target}
 	if p.Target == suite.Each {
-		zones = pool.Zones(p.stage.Pools)
+		zones = pool.Zones(p.env.Pools)
 	}
 	if err := p.begin(ctx); err != nil {
 		return err
@@ -45,36 +45,36 @@ func (p *play) loseZones(ctx context.Context) error {
 	return nil
 }
 
-func (p *play) loseZone(ctx context.Context, zone string) error {
+func (p *run) loseZone(ctx context.Context, zone string) error {
 	var lost []string
-	var doomed []*corev1.Pod
-	for _, node := range p.site.Nodes() {
+	var evicted []*corev1.Pod
+	for _, node := range p.installation.Nodes() {
 		if node.Labels[corev1.LabelTopologyZone] == zone {
-			lost, doomed = append(lost, node.Name), append(doomed, p.podsOn(node.Name)...)
+			lost, evicted = append(lost, node.Name), append(evicted, p.podsOn(node.Name)...)
 		}
 	}
-	stranded := slices.DeleteFunc(slices.Clone(doomed), isEvicted)
-	doomed = slices.DeleteFunc(doomed, func(pod *corev1.Pod) bool { return !isEvicted(pod) })
+	staying := slices.DeleteFunc(slices.Clone(evicted), isEvicted)
+	evicted = slices.DeleteFunc(evicted, func(pod *corev1.Pod) bool { return !isEvicted(pod) })
 	if err := p.setReachable(ctx, lost, false); err != nil {
 		return err
 	}
-	if err := p.setReady(ctx, stranded, corev1.ConditionFalse); err != nil {
+	if err := p.setReady(ctx, staying, corev1.ConditionFalse); err != nil {
 		return err
 	}
-	for first := true; first || len(doomed) > 0; first = false {
-		for _, pod := range doomed {
-			if err := p.site.API.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}); cluster.IgnoreGone(err) != nil {
+	for first := true; first || len(evicted) > 0; first = false {
+		for _, pod := range evicted {
+			if err := p.installation.API.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}); cluster.IgnoreGone(err) != nil {
 				return err
 			}
 		}
-		if err := p.site.Settle(ctx); err != nil {
+		if err := p.installation.Settle(ctx); err != nil {
 			return err
 		}
 		// A replacement may have got in before the scheduler saw the taints.
-		doomed = nil
+		evicted = nil
 		for _, name := range lost {
-			doomed = append(doomed, slices.DeleteFunc(p.podsOn(name), func(pod *corev1.Pod) bool {
-				return p.mayLandOnLostNode(pod) || slices.ContainsFunc(stranded, func(old *corev1.Pod) bool { return old.UID == pod.UID })
+			evicted = append(evicted, slices.DeleteFunc(p.podsOn(name), func(pod *corev1.Pod) bool {
+				return p.mayLandOnLostNode(pod) || slices.ContainsFunc(staying, func(old *corev1.Pod) bool { return old.UID == pod.UID })
 			})...)
 		}
 	}
@@ -84,10 +84,10 @@ func (p *play) loseZone(ctx context.Context, zone string) error {
 	if err := p.setReachable(ctx, lost, true); err != nil {
 		return err
 	}
-	if err := p.setReady(ctx, stranded, corev1.ConditionTrue); err != nil {
+	if err := p.setReady(ctx, staying, corev1.ConditionTrue); err != nil {
 		return err
 	}
-	return p.site.Settle(ctx)
+	return p.installation.Settle(ctx)
 }
 
 // isEvicted is false for a pod that tolerates an unreachable node for ever. It stays there, and is not replaced.
@@ -98,35 +98,35 @@ func isEvicted(pod *corev1.Pod) bool {
 
 // setReady does for running pods what the node lifecycle controller does when a node is lost, and its kubelet when
 // it is back.
-func (p *play) setReady(ctx context.Context, pods []*corev1.Pod, ready corev1.ConditionStatus) error {
+func (p *run) setReady(ctx context.Context, pods []*corev1.Pod, ready corev1.ConditionStatus) error {
 	patch := client.RawPatch(types.StrategicMergePatchType,
 		fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, ready))
 	for _, pod := range pods {
 		if pod.Status.Phase != corev1.PodRunning {
 			continue
 		}
-		if err := p.site.API.Client.Status().Patch(ctx, pod.DeepCopy(), patch); client.IgnoreNotFound(err) != nil {
+		if err := p.installation.API.Client.Status().Patch(ctx, pod.DeepCopy(), patch); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *play) mayLandOnLostNode(pod *corev1.Pod) bool {
+func (p *run) mayLandOnLostNode(pod *corev1.Pod) bool {
 	return p.isPinned(pod) || corehelpers.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, &unreachable[0], false)
 }
 
-func (p *play) setReachable(ctx context.Context, names []string, reachable bool) error {
+func (p *run) setReachable(ctx context.Context, names []string, reachable bool) error {
 	ready, taints := corev1.ConditionUnknown, unreachable
 	if reachable {
 		ready, taints = corev1.ConditionTrue, nil
 	}
 	status := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`, ready)
 	for _, name := range names {
-		if _, err := p.site.API.Clientset.CoreV1().Nodes().PatchStatus(ctx, name, status); err != nil {
+		if _, err := p.installation.API.Clientset.CoreV1().Nodes().PatchStatus(ctx, name, status); err != nil {
 			return err
 		}
-		err := nodes.Update(ctx, p.site.API.Clientset, name, func(node *corev1.Node) error {
+		err := nodes.Update(ctx, p.installation.API.Clientset, name, func(node *corev1.Node) error {
 			others := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable })
 			node.Spec.Taints = slices.Concat(others, taints)
 			return nil

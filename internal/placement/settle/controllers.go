@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// outlook is what a controller would do next.
-type outlook struct {
+// nextAction is what a controller would do next.
+type nextAction struct {
 	// step is a change that it is sure to make.
 	step string
 	// creates are the objects that it would create, ending with a pod. Admission may refuse them for good.
@@ -24,33 +24,33 @@ type outlook struct {
 
 const notObserved = "has a change that its controller has not seen"
 
-func (s *State) outlookOf(object client.Object) outlook {
+func (s *State) nextActionOf(object client.Object) nextAction {
 	switch typed := object.(type) {
 	case *appsv1.Deployment:
-		return s.deploymentOutlook(typed)
+		return s.nextForDeployment(typed)
 	case *appsv1.ReplicaSet:
-		return s.replicaSetOutlook(typed)
+		return s.nextForReplicaSet(typed)
 	case *corev1.ReplicationController:
-		return s.replicationControllerOutlook(typed)
+		return s.nextForReplicationController(typed)
 	case *appsv1.StatefulSet:
-		return s.statefulSetOutlook(typed)
+		return s.nextForStatefulSet(typed)
 	case *appsv1.DaemonSet:
-		return s.daemonSetOutlook(typed)
+		return s.nextForDaemonSet(typed)
 	case *batchv1.Job:
-		return s.jobOutlook(typed)
+		return s.nextForJob(typed)
 	}
-	return outlook{}
+	return nextAction{}
 }
 
-func (w *Watcher) controllersAtRest(ctx context.Context, s *State) (string, error) {
+func (w *Watcher) controllersAreSettled(ctx context.Context, s *State) (string, error) {
 	owners := Owned[client.Object](s)
-	outlooks := make([]outlook, len(owners))
+	actions := make([]nextAction, len(owners))
 	for i, owner := range owners {
-		if outlooks[i] = s.outlookOf(owner); outlooks[i].step != "" {
-			return owner.GetName() + " " + outlooks[i].step, nil
+		if actions[i] = s.nextActionOf(owner); actions[i].step != "" {
+			return owner.GetName() + " " + actions[i].step, nil
 		}
 	}
-	for i, next := range outlooks {
+	for i, next := range actions {
 		if next.missing == 0 {
 			continue
 		}
@@ -58,7 +58,7 @@ func (w *Watcher) controllersAtRest(ctx context.Context, s *State) (string, erro
 		if len(next.creates) > 0 {
 			var err error
 			if reason, err = w.refusal(ctx, next.creates); reason == "" || err != nil {
-				s.laggard = owners[i]
+				s.needsResync = owners[i]
 				return owners[i].GetName() + " has pods to create", err
 			}
 			if step, err := QuotasAreCurrent(ctx, s); step != "" || err != nil {

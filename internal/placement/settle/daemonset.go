@@ -12,27 +12,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// post is a node on which a DaemonSet should run, and its pods there.
-type post struct {
+// daemonNode is a node on which a DaemonSet should run, and its pods there.
+type daemonNode struct {
 	updated, outdated *corev1.Pod
 }
 
-// postsOf also reports whether the set has pods that its controller will delete.
-func (s *State) postsOf(set *appsv1.DaemonSet) (posts []post, hasStrays bool) {
+// daemonNodesOf also reports whether the set has pods that its controller will delete.
+func (s *State) daemonNodesOf(set *appsv1.DaemonSet) (nodes []daemonNode, hasMisscheduled bool) {
 	onNode := map[string][]*corev1.Pod{}
 	for _, pod := range childrenOf[*corev1.Pod](s, set) {
-		name, _ := daemonutil.GetTargetNodeName(pod) // a pod with no target is a stray of the node ""
+		name, _ := daemonutil.GetTargetNodeName(pod) // a pod with no target is misscheduled on the node ""
 		onNode[name] = append(onNode[name], pod)
 	}
 	generation, _ := daemonutil.GetTemplateGeneration(set) // the API server writes it
 	for _, node := range All[*corev1.Node](s) {
 		shouldRun, mayStay := daemon.NodeShouldRunDaemonPod(logr.Discard(), node, set)
 		pods := onNode[node.Name]
-		hasStrays = hasStrays || !mayStay && len(pods) > 0 || slices.ContainsFunc(pods, podutil.IsPodTerminal)
+		hasMisscheduled = hasMisscheduled || !mayStay && len(pods) > 0 || slices.ContainsFunc(pods, podutil.IsPodTerminal)
 		if !shouldRun {
 			continue
 		}
-		var here post
+		var here daemonNode
 		for _, pod := range pods {
 			if daemonutil.IsPodUpdated(pod, "", generation) || set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
 				here.updated = pod
@@ -40,42 +40,42 @@ func (s *State) postsOf(set *appsv1.DaemonSet) (posts []post, hasStrays bool) {
 				here.outdated = pod
 			}
 		}
-		posts = append(posts, here)
+		nodes = append(nodes, here)
 	}
-	return posts, hasStrays
+	return nodes, hasMisscheduled
 }
 
-// daemonSetOutlook follows the controller's update.go.
-func (s *State) daemonSetOutlook(set *appsv1.DaemonSet) outlook {
-	posts, hasStrays := s.postsOf(set)
-	missing := count(posts, func(p post) bool { return p.updated == nil && p.outdated == nil })
+// nextForDaemonSet follows the controller's update.go.
+func (s *State) nextForDaemonSet(set *appsv1.DaemonSet) nextAction {
+	nodes, hasMisscheduled := s.daemonNodesOf(set)
+	missing := count(nodes, func(p daemonNode) bool { return p.updated == nil && p.outdated == nil })
 	switch {
-	case hasStrays:
-		return outlook{step: "has pods to delete"}
+	case hasMisscheduled:
+		return nextAction{step: "has pods to delete"}
 	case missing > 0:
-		return countOutlook(set, &set.Spec.Template, missing, 0)
+		return nextForCount(set, &set.Spec.Template, missing, 0)
 	case set.Status.ObservedGeneration < set.Generation:
-		return outlook{step: notObserved}
+		return nextAction{step: notObserved}
 	}
-	waiting := count(posts, func(p post) bool { return p.updated == nil })
-	brokenOld := count(posts, func(p post) bool { return p.updated == nil && isUnready(p.outdated) })
+	waiting := count(nodes, func(p daemonNode) bool { return p.updated == nil })
+	brokenOld := count(nodes, func(p daemonNode) bool { return p.updated == nil && isUnready(p.outdated) })
 	if !daemonutil.AllowsSurge(set) {
-		budget, _ := daemonutil.UnavailableCount(set, len(posts)) // validated by the API server
-		starting := count(posts, func(p post) bool { return p.updated != nil && isUnready(p.updated) })
+		budget, _ := daemonutil.UnavailableCount(set, len(nodes)) // validated by the API server
+		starting := count(nodes, func(p daemonNode) bool { return p.updated != nil && isUnready(p.updated) })
 		if brokenOld > 0 || waiting > 0 && starting < max(budget, 1) {
-			return outlook{step: "has pods to update"}
+			return nextAction{step: "has pods to update"}
 		}
-		return outlook{}
+		return nextAction{}
 	}
-	if slices.ContainsFunc(posts, func(p post) bool {
+	if slices.ContainsFunc(nodes, func(p daemonNode) bool {
 		return p.updated != nil && p.outdated != nil && (!isUnready(p.updated) || isUnready(p.outdated))
 	}) {
-		return outlook{step: "has a replaced pod to delete"}
+		return nextAction{step: "has a replaced pod to delete"}
 	}
-	budget, _ := daemonutil.SurgeCount(set, len(posts))
-	surging := count(posts, func(p post) bool { return p.updated != nil && p.outdated != nil })
+	budget, _ := daemonutil.SurgeCount(set, len(nodes))
+	surging := count(nodes, func(p daemonNode) bool { return p.updated != nil && p.outdated != nil })
 	if brokenOld > 0 || waiting > 0 && surging < budget {
-		return outlook{missing: 1, creates: []client.Object{podOf(set, &set.Spec.Template)}}
+		return nextAction{missing: 1, creates: []client.Object{podOf(set, &set.Spec.Template)}}
 	}
-	return outlook{}
+	return nextAction{}
 }

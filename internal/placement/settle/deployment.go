@@ -7,28 +7,28 @@ import (
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 )
 
-// deploymentOutlook follows the deployment controller's rolling.go. The ReplicaSets have outlooks of their own.
-func (s *State) deploymentOutlook(deployment *appsv1.Deployment) outlook {
+// nextForDeployment follows the deployment controller's rolling.go. The ReplicaSets have next actions of their own.
+func (s *State) nextForDeployment(deployment *appsv1.Deployment) nextAction {
 	if deployment.Status.ObservedGeneration < deployment.Generation {
-		return outlook{step: notObserved}
+		return nextAction{step: notObserved}
 	}
 	if deployment.Spec.Paused {
-		return outlook{}
+		return nextAction{}
 	}
 	all := childrenOf[*appsv1.ReplicaSet](s, deployment)
 	current := deploymentutil.FindNewReplicaSet(deployment, all)
 	if current == nil {
-		return outlook{step: "has no ReplicaSet for its template yet"}
+		return nextAction{step: "has no ReplicaSet for its template yet"}
 	}
 	old, _ := deploymentutil.FindOldReplicaSets(deployment, all)
 	// Only a rolling update makes one ReplicaSet wait for another, and never in this case.
 	if len(old) == 0 && *current.Spec.Replicas == *deployment.Spec.Replicas {
-		return outlook{}
+		return nextAction{}
 	}
 	if len(old) == 0 || !deploymentutil.IsRollingUpdate(deployment) || canScaleUp(deployment, all, current) || canScaleDown(deployment, all, old, current) {
-		return outlook{step: "has a ReplicaSet to scale"}
+		return nextAction{step: "has a ReplicaSet to scale"}
 	}
-	return outlook{}
+	return nextAction{}
 }
 
 func canScaleUp(deployment *appsv1.Deployment, all []*appsv1.ReplicaSet, current *appsv1.ReplicaSet) bool {
@@ -46,8 +46,8 @@ func canScaleDown(deployment *appsv1.Deployment, all, old []*appsv1.ReplicaSet, 
 	return slices.ContainsFunc(old, hasUnavailablePods) || deploymentutil.GetAvailableReplicaCountForReplicaSets(all) > minAvailable
 }
 
-// deploymentBacklog counts the replicas that are not both updated and Ready.
-func (s *State) deploymentBacklog(deployment *appsv1.Deployment) int {
+// unavailableOf counts the replicas that are not both updated and Ready.
+func (s *State) unavailableOf(deployment *appsv1.Deployment) int {
 	current := deploymentutil.FindNewReplicaSet(deployment, childrenOf[*appsv1.ReplicaSet](s, deployment))
 	if current == nil {
 		return int(*deployment.Spec.Replicas)

@@ -18,7 +18,7 @@ import (
 func TestANewVolumeIsAwaited(t *testing.T) {
 	for phase, want := range map[corev1.PersistentVolumePhase]string{corev1.VolumePending: "volume disk is not Available yet", corev1.VolumeAvailable: ""} {
 		volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "disk"}, Status: corev1.PersistentVolumeStatus{Phase: phase}}
-		step, err := volumesAtRest(t.Context(), newState(map[types.UID]client.Object{"disk": volume}, nil, nil))
+		step, err := volumesAreSettled(t.Context(), newState(map[types.UID]client.Object{"disk": volume}, nil, nil))
 		require.NoError(t, err)
 		assert.Equal(t, want, step)
 	}

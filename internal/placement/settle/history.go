@@ -8,8 +8,8 @@ import (
 	"github.com/podfit/podfit/internal/scheduling"
 )
 
-// Sighting is a pod that the cluster holds or held, as last seen.
-type Sighting struct {
+// ObservedPod is a pod that the cluster holds or held, as last seen.
+type ObservedPod struct {
 	*corev1.Pod
 	Pinned  bool
 	Deleted bool
@@ -20,9 +20,9 @@ type Sighting struct {
 }
 
 type history struct {
-	sightings []Sighting // in creation order
-	index     map[types.UID]int
-	wave      int
+	observed []ObservedPod // in creation order
+	index    map[types.UID]int
+	wave     int
 }
 
 func (h *history) see(pod *corev1.Pod, deleted bool) {
@@ -31,10 +31,10 @@ func (h *history) see(pod *corev1.Pod, deleted bool) {
 		if h.index == nil {
 			h.index = map[types.UID]int{}
 		}
-		i, h.index[pod.UID] = len(h.sightings), len(h.sightings)
-		h.sightings = append(h.sightings, Sighting{Pod: pod, Pinned: pod.Spec.NodeName != "", From: h.wave, Until: scheduling.Forever})
+		i, h.index[pod.UID] = len(h.observed), len(h.observed)
+		h.observed = append(h.observed, ObservedPod{Pod: pod, Pinned: pod.Spec.NodeName != "", From: h.wave, Until: scheduling.Forever})
 	}
-	seen := &h.sightings[i]
+	seen := &h.observed[i]
 	if seen.Spec.NodeName == "" && pod.Spec.NodeName != "" {
 		seen.From = h.wave // it may have waited for another pod to end
 	}

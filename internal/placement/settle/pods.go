@@ -13,7 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/scheduling/filter"
 )
 
-func podsAtRest(_ context.Context, s *State) (string, error) {
+func podsAreSettled(_ context.Context, s *State) (string, error) {
 	nodes := Named[*corev1.Node](s)
 	for _, seen := range s.History {
 		if seen.Deleted {
@@ -57,11 +57,11 @@ func waitingReason(pod *corev1.Pod) string {
 	return ""
 }
 
-// volumesAtRest waits for new volumes, which the filters pass over until the controller has marked them Available.
-func volumesAtRest(_ context.Context, s *State) (string, error) {
+// volumesAreSettled waits for new volumes, which the filters pass over until the controller has marked them Available.
+func volumesAreSettled(_ context.Context, s *State) (string, error) {
 	for _, volume := range All[*corev1.PersistentVolume](s) {
 		if volume.Status.Phase == corev1.VolumePending && volume.Spec.ClaimRef == nil {
-			return "volume " + volume.Name + " is not Available yet", nil
+			return "PersistentVolume " + volume.Name + " is not Available yet", nil
 		}
 	}
 	return "", nil
@@ -96,7 +96,7 @@ func mayPreempt(pod *corev1.Pod) bool {
 }
 
 func (s *State) filters(ctx context.Context) (*filter.Filters, error) {
-	cluster := filter.View{Pods: s.Running(), Objects: s.Surroundings()}
+	cluster := filter.View{Pods: s.Running(), Objects: s.ClusterObjects()}
 	for _, node := range All[*corev1.Node](s) {
 		cluster.Nodes = append(cluster.Nodes, scheduling.Node{Node: node})
 	}

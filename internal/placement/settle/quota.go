@@ -36,7 +36,7 @@ func QuotasAreCurrent(_ context.Context, s *State) (string, error) {
 			return "", err
 		}
 		if !quota.Equals(limit.Spec.Hard, limit.Status.Hard) || !quota.Equals(used, QuotaResources(limit.Status.Used)) {
-			return "quota " + limit.Name + " has a stale status", nil
+			return "ResourceQuota " + limit.Name + " has a stale status", nil
 		}
 	}
 	return "", nil

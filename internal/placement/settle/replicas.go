@@ -14,24 +14,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func (s *State) replicaSetOutlook(set *appsv1.ReplicaSet) outlook {
+func (s *State) nextForReplicaSet(set *appsv1.ReplicaSet) nextAction {
 	active := s.activePods(set)
 	switch {
 	case set.Status.ObservedGeneration < set.Generation:
-		return outlook{step: notObserved}
+		return nextAction{step: notObserved}
 	case int(set.Status.Replicas) != len(active) || int(set.Status.AvailableReplicas) != count(active, podutil.IsPodReady):
-		return outlook{step: "has a stale status"} // which its Deployment acts on
+		return nextAction{step: "has a stale status"} // which its Deployment acts on
 	}
-	return countOutlook(set, &set.Spec.Template, int(*set.Spec.Replicas), len(active))
+	return nextForCount(set, &set.Spec.Template, int(*set.Spec.Replicas), len(active))
 }
 
-func (s *State) replicationControllerOutlook(controller *corev1.ReplicationController) outlook {
-	return countOutlook(controller, controller.Spec.Template, int(*controller.Spec.Replicas), len(s.activePods(controller)))
+func (s *State) nextForReplicationController(controller *corev1.ReplicationController) nextAction {
+	return nextForCount(controller, controller.Spec.Template, int(*controller.Spec.Replicas), len(s.activePods(controller)))
 }
 
-func (s *State) jobOutlook(job *batchv1.Job) outlook {
+func (s *State) nextForJob(job *batchv1.Job) nextAction {
 	if jobutil.IsJobFinished(job) || ptr.Deref(job.Spec.Suspend, false) || *job.Spec.Parallelism == 0 {
-		return outlook{}
+		return nextAction{}
 	}
 	active := len(s.activePods(job))
 	succeeded := max(int(job.Status.Succeeded), count(childrenOf[*corev1.Pod](s, job), func(pod *corev1.Pod) bool {
@@ -44,19 +44,19 @@ func (s *State) jobOutlook(job *batchv1.Job) outlook {
 		wanted = active // a work queue is done once any pod succeeds
 	}
 	if wanted <= 0 {
-		return outlook{step: "is yet to be marked complete"}
+		return nextAction{step: "is yet to be marked complete"}
 	}
-	return countOutlook(job, &job.Spec.Template, wanted, active)
+	return nextForCount(job, &job.Spec.Template, wanted, active)
 }
 
-func countOutlook(owner metav1.Object, template *corev1.PodTemplateSpec, wanted, active int) outlook {
+func nextForCount(owner metav1.Object, template *corev1.PodTemplateSpec, wanted, active int) nextAction {
 	switch {
 	case active > wanted:
-		return outlook{step: "has pods to delete"}
+		return nextAction{step: "has pods to delete"}
 	case active < wanted:
-		return outlook{missing: wanted - active, creates: []client.Object{podOf(owner, template)}}
+		return nextAction{missing: wanted - active, creates: []client.Object{podOf(owner, template)}}
 	}
-	return outlook{}
+	return nextAction{}
 }
 
 // podOf is the pod that owner would create. Its name is fixed, so that a refusal reads the same in every run.

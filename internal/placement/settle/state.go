@@ -18,14 +18,14 @@ import (
 // State is the cluster at one moment. Its objects are shared, and must not be changed.
 type State struct {
 	// History holds every pod that an owned object has had, in creation order.
-	History []Sighting
+	History []ObservedPod
 	// Wave is the one that a pod placed now would start in.
 	Wave int
 	// Missing lists the pods that are asked for and that no controller can create. It is filled once settled.
 	Missing []Missing
 
-	// laggard is the object whose controller owes the step that is left, if a reminder could help.
-	laggard client.Object
+	// needsResync is the object whose controller owes the step that is left, if a resync could help.
+	needsResync client.Object
 
 	objects  map[types.UID]client.Object
 	roots    map[types.UID]types.UID
@@ -40,14 +40,14 @@ type Missing struct {
 	Reason string
 }
 
-func newState(objects map[types.UID]client.Object, sightings []Sighting, roots map[types.UID]types.UID) *State {
+func newState(objects map[types.UID]client.Object, observed []ObservedPod, roots map[types.UID]types.UID) *State {
 	s := &State{objects: objects, roots: roots, children: map[types.UID][]client.Object{}}
-	for _, seen := range sightings {
+	for _, seen := range observed {
 		if seen.Until != scheduling.Forever {
 			s.Wave = max(s.Wave, seen.Until+1)
 		}
 	}
-	s.History = slices.DeleteFunc(sightings, func(seen Sighting) bool { return s.Root(seen) == "" })
+	s.History = slices.DeleteFunc(observed, func(seen ObservedPod) bool { return s.Root(seen) == "" })
 	for _, object := range objects {
 		if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
 			s.children[owner.UID] = append(s.children[owner.UID], object)
@@ -115,8 +115,8 @@ func (s *State) Running() []*corev1.Pod {
 	})
 }
 
-// Surroundings returns what the scheduler reads besides nodes and pods.
-func (s *State) Surroundings() []runtime.Object {
+// ClusterObjects returns what the scheduler reads besides nodes and pods.
+func (s *State) ClusterObjects() []runtime.Object {
 	var objects []runtime.Object
 	for _, object := range All[client.Object](s) {
 		switch object.(type) {

@@ -16,28 +16,28 @@ import (
 	"github.com/podfit/podfit/internal/scheduling"
 )
 
-// members are a StatefulSet's pods.
-type members struct {
-	set      *appsv1.StatefulSet
-	replicas []*corev1.Pod // by ordinal; nil where there is none
-	surplus  []*corev1.Pod // by ordinal
+// statefulPods are a StatefulSet's pods.
+type statefulPods struct {
+	set       *appsv1.StatefulSet
+	replicas  []*corev1.Pod // by ordinal; nil where there is none
+	condemned []*corev1.Pod // by ordinal
 }
 
-func (s *State) membersOf(set *appsv1.StatefulSet) members {
+func (s *State) statefulPodsOf(set *appsv1.StatefulSet) statefulPods {
 	byName := map[string]*corev1.Pod{}
 	for _, pod := range childrenOf[*corev1.Pod](s, set) {
 		byName[pod.Name] = pod
 	}
-	m := members{set: set, replicas: make([]*corev1.Pod, *set.Spec.Replicas)}
+	m := statefulPods{set: set, replicas: make([]*corev1.Pod, *set.Spec.Replicas)}
 	for i := range m.replicas {
 		m.replicas[i] = byName[m.name(i)]
 		delete(byName, m.name(i))
 	}
-	m.surplus = slices.SortedFunc(maps.Values(byName), func(a, b *corev1.Pod) int { return scheduling.CompareNumbered(a.Name, b.Name) })
+	m.condemned = slices.SortedFunc(maps.Values(byName), func(a, b *corev1.Pod) int { return scheduling.CompareNumbered(a.Name, b.Name) })
 	return m
 }
 
-func (m members) name(index int) string {
+func (m statefulPods) name(index int) string {
 	if m.set.Spec.Ordinals != nil {
 		index += int(m.set.Spec.Ordinals.Start)
 	}
@@ -47,43 +47,43 @@ func (m members) name(index int) string {
 func isAbsent(pod *corev1.Pod) bool  { return pod == nil }
 func isUnready(pod *corev1.Pod) bool { return pod == nil || !podutil.IsPodReady(pod) }
 
-// statefulSetOutlook follows the controller's stateful_set_control.go.
-func (s *State) statefulSetOutlook(set *appsv1.StatefulSet) outlook {
-	m := s.membersOf(set)
+// nextForStatefulSet follows the controller's stateful_set_control.go.
+func (s *State) nextForStatefulSet(set *appsv1.StatefulSet) nextAction {
+	m := s.statefulPodsOf(set)
 	ordered := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	missing := count(m.replicas, isAbsent)
 	for i, pod := range m.replicas {
 		switch {
 		case pod == nil:
 			// The controller writes no status while its pod is refused, so this comes before the generation.
-			return outlook{missing: missing, creates: m.objectsOf(i)}
+			return nextAction{missing: missing, creates: m.objectsOf(i)}
 		case podutil.IsPodTerminal(pod):
-			return outlook{step: "has an ended pod to replace"}
+			return nextAction{step: "has an ended pod to replace"}
 		case ordered && isUnready(pod) && set.Status.ObservedGeneration >= set.Generation:
-			return outlook{missing: missing, behind: pod.Name}
+			return nextAction{missing: missing, behind: pod.Name}
 		}
 	}
 	switch {
 	case set.Status.ObservedGeneration < set.Generation:
-		return outlook{step: notObserved}
-	case len(m.surplus) > 0:
+		return nextAction{step: notObserved}
+	case len(m.condemned) > 0:
 		// In order, the last pod goes only if it is Ready, or the first that is not.
-		if last := len(m.surplus) - 1; ordered && isUnready(m.surplus[last]) && slices.IndexFunc(m.surplus, isUnready) != last {
-			return outlook{}
+		if last := len(m.condemned) - 1; ordered && isUnready(m.condemned[last]) && slices.IndexFunc(m.condemned, isUnready) != last {
+			return nextAction{}
 		}
-		return outlook{step: "has pods to delete"}
+		return nextAction{step: "has pods to delete"}
 	case m.canUpdate():
-		return outlook{step: "has pods to update"}
+		return nextAction{step: "has pods to update"}
 	}
-	return outlook{}
+	return nextAction{}
 }
 
-func (m members) isOutdated(pod *corev1.Pod) bool {
+func (m statefulPods) isOutdated(pod *corev1.Pod) bool {
 	return pod != nil && pod.Labels[appsv1.StatefulSetRevisionLabel] != m.set.Status.UpdateRevision
 }
 
 // updatable are the replicas that a rolling update covers.
-func (m members) updatable() []*corev1.Pod {
+func (m statefulPods) updatable() []*corev1.Pod {
 	strategy := m.set.Spec.UpdateStrategy
 	if strategy.Type != appsv1.RollingUpdateStatefulSetStrategyType {
 		return nil
@@ -94,7 +94,7 @@ func (m members) updatable() []*corev1.Pod {
 	return m.replicas[min(int(ptr.Deref(strategy.RollingUpdate.Partition, 0)), len(m.replicas)):]
 }
 
-func (m members) canUpdate() bool {
+func (m statefulPods) canUpdate() bool {
 	outdated := slices.DeleteFunc(slices.Clone(m.updatable()), func(pod *corev1.Pod) bool { return !m.isOutdated(pod) })
 	if len(outdated) == 0 {
 		return false
@@ -114,7 +114,7 @@ func (m members) canUpdate() bool {
 }
 
 // objectsOf returns the claims and the pod of one replica.
-func (m members) objectsOf(index int) []client.Object {
+func (m statefulPods) objectsOf(index int) []client.Object {
 	pod := podOf(m.set, &m.set.Spec.Template)
 	pod.Name = m.name(index)
 	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, m.set.Spec.ServiceName
@@ -137,7 +137,7 @@ func (m members) objectsOf(index int) []client.Object {
 	return append(objects, pod)
 }
 
-func (m members) backlog() int {
-	return count(m.replicas, isUnready) + len(m.surplus) +
+func (m statefulPods) unavailable() int {
+	return count(m.replicas, isUnready) + len(m.condemned) +
 		count(m.updatable(), func(pod *corev1.Pod) bool { return m.isOutdated(pod) && !isUnready(pod) })
 }

@@ -27,10 +27,10 @@ type Condition func(context.Context, *State) (string, error)
 // Wait returns the first state in which the cluster is settled and the extra conditions hold. Each view is first shown
 // to react, which plays the part of a controller that the cluster lacks.
 func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition) (*State, error) {
-	conditions := append([]Condition{react, podsAtRest, volumesAtRest, w.controllersAtRest, pendingPodsHaveNoNode}, extra...)
+	conditions := append([]Condition{react, podsAreSettled, volumesAreSettled, w.controllersAreSettled, pendingPodsHaveNoNode}, extra...)
 	conditions = append(conditions, w.viewIsCurrent)
 	began, lastChange := time.Now(), time.Now()
-	reminded := reminders{}
+	resyncs := resyncCounts{}
 	for {
 		state, err := w.View(ctx)
 		if err != nil {
@@ -52,7 +52,7 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 		case <-w.changed:
 			lastChange = time.Now()
 		case <-time.After(recheckPeriod):
-			if err := reminded.remind(ctx, w.api.Client, state); err != nil {
+			if err := resyncs.forceResync(ctx, w.api.Client, state); err != nil {
 				return nil, err
 			}
 		}

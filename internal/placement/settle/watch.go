@@ -47,7 +47,7 @@ var watched = []schema.GroupVersionResource{
 type Watcher struct {
 	api      *cluster.API
 	caches   cluster.Caches
-	lineage  *lineage
+	owners   *ownerGraph
 	changed  chan struct{}
 	stop     context.CancelFunc
 	mu       sync.Mutex
@@ -60,7 +60,7 @@ type Watcher struct {
 func Watch(ctx context.Context, api *cluster.API) (*Watcher, error) {
 	ctx, stop := context.WithCancel(ctx)
 	w := &Watcher{
-		api: api, stop: stop, changed: make(chan struct{}, 1), lineage: newLineage(api.Client),
+		api: api, stop: stop, changed: make(chan struct{}, 1), owners: newOwnerGraph(api.Client),
 		objects: map[types.UID]client.Object{}, ownersOf: map[types.UID][]metav1.OwnerReference{},
 	}
 	if err := w.start(ctx); err != nil {
@@ -105,7 +105,7 @@ func (w *Watcher) start(ctx context.Context) error {
 func (w *Watcher) Stop() { w.stop() }
 
 // Own puts an object, and all that it owns at any remove, under the predicate.
-func (w *Watcher) Own(uid types.UID) { w.lineage.own(uid) }
+func (w *Watcher) Own(uid types.UID) { w.owners.own(uid) }
 
 // seeUpdate allows for a relist, which shows an object that was replaced as an update of the old one.
 func (w *Watcher) seeUpdate(before, after any) {
@@ -146,12 +146,12 @@ func (w *Watcher) see(event any, deleted bool) {
 // View is what the watches have shown so far. Its kinds may be of different moments, and it need not be settled.
 func (w *Watcher) View(ctx context.Context) (*State, error) {
 	w.mu.Lock()
-	objects, sightings, owners := maps.Clone(w.objects), slices.Clone(w.history.sightings), maps.Clone(w.ownersOf)
+	objects, observed, owners := maps.Clone(w.objects), slices.Clone(w.history.observed), maps.Clone(w.ownersOf)
 	w.mu.Unlock()
 
-	roots, err := w.lineage.resolve(ctx, objects, owners)
+	roots, err := w.owners.resolve(ctx, objects, owners)
 	if err != nil {
 		return nil, err
 	}
-	return newState(objects, sightings, roots), nil
+	return newState(objects, observed, roots), nil
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
-// tendEphemeralClaims deletes the claims of deleted pods, as a garbage collector would, and returns a step until each
+// syncEphemeralClaims deletes the claims of deleted pods, as a garbage collector would, and returns a step until each
 // pod that is there has its own or is refused it.
-func (p *Provisioner) tendEphemeralClaims(ctx context.Context, state *settle.State) (left string, err error) {
+func (p *Provisioner) syncEphemeralClaims(ctx context.Context, state *settle.State) (left string, err error) {
 	claims := settle.Named[*corev1.PersistentVolumeClaim](state)
 	for _, pod := range state.History {
 		for i, source := range pod.Spec.Volumes {
@@ -25,7 +25,7 @@ func (p *Provisioner) tendEphemeralClaims(ctx context.Context, state *settle.Sta
 			wanted := metav1.ObjectMeta{Namespace: pod.Namespace, Name: ephemeral.VolumeClaimName(pod.Pod, &pod.Spec.Volumes[i])}
 			switch claim := claims[client.ObjectKey{Namespace: wanted.Namespace, Name: wanted.Name}]; {
 			case pod.Deleted && claim != nil && metav1.IsControlledBy(claim, pod.Pod):
-				left = "claim " + claim.Name + " has outlived its pod"
+				left = "PersistentVolumeClaim " + claim.Name + " has outlived its pod"
 				err = p.Client.Delete(ctx, claim, client.Preconditions{UID: &claim.UID})
 			case !pod.Deleted && claim == nil:
 				var step string
@@ -46,5 +46,5 @@ func (p *Provisioner) awaitClaim(ctx context.Context, state *settle.State, name 
 	if apierrors.IsForbidden(err) {
 		return settle.QuotasAreCurrent(ctx, state)
 	}
-	return "claim " + name.Name + " is not created yet", client.IgnoreAlreadyExists(err)
+	return "PersistentVolumeClaim " + name.Name + " is not created yet", client.IgnoreAlreadyExists(err)
 }

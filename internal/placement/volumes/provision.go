@@ -41,7 +41,7 @@ func (p *Provisioner) Declare(objects []client.Object) {
 
 // React provisions what it can, and returns a step that is left until every claim that can be bound is bound.
 func (p *Provisioner) React(ctx context.Context, state *settle.State) (string, error) {
-	left, err := p.tendEphemeralClaims(ctx, state)
+	left, err := p.syncEphemeralClaims(ctx, state)
 	if err != nil {
 		return "", err
 	}
@@ -49,21 +49,21 @@ func (p *Provisioner) React(ctx context.Context, state *settle.State) (string, e
 	if len(claims) == 0 {
 		return left, nil
 	}
-	stock := stockOf(state)
-	stock.declared = p.declared
+	known := inventoryOf(state)
+	known.declared = p.declared
 	for _, claim := range claims {
 		if isBound(claim) || claim.DeletionTimestamp != nil {
 			continue
 		}
-		needed, willBind := stock.needs(claim)
+		needed, willBind := known.needs(claim)
 		if willBind {
-			left = "claim " + claim.Name + " is not bound yet"
+			left = "PersistentVolumeClaim " + claim.Name + " is not bound yet"
 		}
 		if needed == nil {
 			continue
 		}
 		if pv, isVolume := needed.(*corev1.PersistentVolume); isVolume {
-			if class := stock.classes[client.ObjectKey{Name: pv.Spec.StorageClassName}]; storage.MayRefuse(class, claim) {
+			if class := known.classes[client.ObjectKey{Name: pv.Spec.StorageClassName}]; storage.MayRefuse(class, claim) {
 				return "", cluster.Unsupported("PersistentVolumeClaim %s is ReadWriteMany, which %s does not provide by default",
 					claim.Name, storage.Provisioner(class))
 			}
@@ -75,11 +75,11 @@ func (p *Provisioner) React(ctx context.Context, state *settle.State) (string, e
 	if left != "" {
 		return left, nil
 	}
-	return "", p.remindScheduler(ctx, state, stock)
+	return "", p.requeuePods(ctx, state, known)
 }
 
-// stock is what one state has to serve claims with.
-type stock struct {
+// known is what one state has to serve claims with.
+type known struct {
 	claims   map[client.ObjectKey]*corev1.PersistentVolumeClaim
 	classes  map[client.ObjectKey]*storagev1.StorageClass
 	nodes    map[client.ObjectKey]*corev1.Node
@@ -87,15 +87,15 @@ type stock struct {
 	declared []*storagev1.StorageClass
 }
 
-func stockOf(state *settle.State) stock {
-	return stock{
+func inventoryOf(state *settle.State) known {
+	return known{
 		claims: settle.Named[*corev1.PersistentVolumeClaim](state), classes: settle.Named[*storagev1.StorageClass](state),
 		nodes: settle.Named[*corev1.Node](state), volumes: settle.All[*corev1.PersistentVolume](state),
 	}
 }
 
 // needs returns the object to create for an unbound claim, if any, and whether the claim is on its way to being bound.
-func (s stock) needs(claim *corev1.PersistentVolumeClaim) (_ client.Object, willBind bool) {
+func (s known) needs(claim *corev1.PersistentVolumeClaim) (_ client.Object, willBind bool) {
 	className := volume.GetPersistentVolumeClaimClass(claim)
 	class := s.classes[client.ObjectKey{Name: className}]
 	switch {
@@ -157,7 +157,7 @@ func hasMatch(claim *corev1.PersistentVolumeClaim, existing []*corev1.Persistent
 
 // pickDomain is for a claim that does not wait for a pod. Like the cloud provisioners, it deals the claims of a
 // StatefulSet out over the zones, or nodes, with no regard to where their pods can go.
-func (s stock) pickDomain(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (_ string, allowed bool) {
+func (s known) pickDomain(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (_ string, allowed bool) {
 	key, domains := storage.TopologyKey(class, claim), sets.New[string]()
 	for _, node := range s.nodes {
 		if corehelper.MatchTopologySelectorTerms(class.AllowedTopologies, node.Labels) {

@@ -20,7 +20,7 @@ func (e *explainer) unusableClaims() []string {
 	var reasons []string
 	for _, name := range ClaimNames(e.pod) {
 		if problem := e.problemWith(e.Objects.Claim(e.pod.Namespace, name)); problem != "" {
-			reasons = append(reasons, "claim "+name+" "+problem)
+			reasons = append(reasons, "PersistentVolumeClaim "+name+" "+problem)
 		}
 	}
 	return reasons
@@ -58,7 +58,7 @@ func (e *explainer) claimsInUse() []cause {
 			e.users = e.claimUsers()
 		}
 		if user := e.users[name]; user != "" {
-			causes = append(causes, cause{"claim " + name + " is ReadWriteOncePod and in use by", user})
+			causes = append(causes, cause{"PersistentVolumeClaim " + name + " is ReadWriteOncePod and in use by", user})
 		}
 	}
 	return causes
@@ -88,14 +88,14 @@ func (e *explainer) distantVolumes(node *corev1.Node) []cause {
 		if bound := e.Objects.volume(claim.Spec.VolumeName); bound != nil {
 			causes = append(causes, outOfReach(name, bound, node)...)
 		} else if what := e.whyUnprovisioned(claim, node); what != "" {
-			causes = append(causes, cause{what: "claim " + name + " " + what})
+			causes = append(causes, cause{what: "PersistentVolumeClaim " + name + " " + what})
 		}
 	}
 	return causes
 }
 
 func outOfReach(claim string, bound *corev1.PersistentVolume, node *corev1.Node) []cause {
-	what := fmt.Sprintf("volume %s of claim %s is in ", bound.Name, claim)
+	what := fmt.Sprintf("PersistentVolume %s of PersistentVolumeClaim %s is in ", bound.Name, claim)
 	if affinity := bound.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
 		if matches, err := corev1helpers.MatchNodeSelectorTerms(node, affinity.Required); err != nil || !matches {
 			wanted, has := unmet(affinity.Required.NodeSelectorTerms, node)

@@ -132,7 +132,7 @@ func HeldBack(pod *corev1.Pod) []string {
 		reasons = append(reasons, "held by scheduling gate "+gate.Name)
 	}
 	for _, claim := range pod.Spec.ResourceClaims {
-		reasons = append(reasons, "resource claim "+claim.Name+" needs a device, and no node offers one")
+		reasons = append(reasons, "ResourceClaim "+claim.Name+" needs a device, and no node offers one")
 	}
 	return reasons
 }

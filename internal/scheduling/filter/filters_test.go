@@ -92,18 +92,18 @@ func TestExplainNamesTheCulprit(t *testing.T) {
 		{
 			name: "a volume names its zone", nodes: twoPools(), pod: pt.Pod("db", 0, pt.Mounts("data")),
 			around: objects{pt.Bound(pt.Claim("data", "fast", corev1.ReadWriteOnce), "pv-1"), pt.Volume("pv-1", "fast", pt.Zone, "c")},
-			want: "pool general: volume pv-1 of claim data is in topology.kubernetes.io/zone=c but it has " +
+			want: "pool general: PersistentVolume pv-1 of PersistentVolumeClaim data is in topology.kubernetes.io/zone=c but it has " +
 				"topology.kubernetes.io/zone=a, topology.kubernetes.io/zone=b; " + taint,
 		},
 		{
 			name: "a missing claim is told once", nodes: twoPools(), pod: pt.Pod("db", 0, pt.Mounts("data")),
-			want: "claim data does not exist; " + taint,
+			want: "PersistentVolumeClaim data does not exist; " + taint,
 		},
 		{
 			name: "a claim for one pod names its user", nodes: pt.Nodes("general", 2), pod: pt.Pod("db", 1, pt.Mounts("data")),
 			bound:  pods{pt.Pod("db", 0, pt.Mounts("data"), pt.On("general-1"))},
 			around: objects{pt.Class("fast", "csi"), pt.Claim("data", "fast", corev1.ReadWriteOncePod)},
-			want:   "pool general: claim data is ReadWriteOncePod and in use by db-0",
+			want:   "pool general: PersistentVolumeClaim data is ReadWriteOncePod and in use by db-0",
 		},
 		{
 			name: "a scheduling gate holds a pod that would fit", nodes: pt.Nodes("general", 1),
@@ -175,7 +175,7 @@ func TestKubeletRefusal(t *testing.T) {
 			pt.Pod("web", 0, pt.On("db-1"), pt.Selects("pool", "general")), "nodeName db-1 (pool db): nodeSelector wants pool=general but it has pool=db",
 		},
 		"a waiting claim is never bound": {
-			pt.Pod("web", 0, pt.On("db-1"), pt.Mounts("data")), "nodeName db-1 (pool db): claim data waits for the scheduler, which nodeName bypasses",
+			pt.Pod("web", 0, pt.On("db-1"), pt.Mounts("data")), "nodeName db-1 (pool db): PersistentVolumeClaim data waits for the scheduler, which nodeName bypasses",
 		},
 		"an unknown node is named": {pt.Pod("web", 0, pt.On("worker")), "nodeName worker names no node; the nodes are general-1, general-2, db-1 and 1 more"},
 	} {

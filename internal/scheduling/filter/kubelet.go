@@ -98,9 +98,9 @@ func (e *explainer) unmountable() []cause {
 	for _, name := range ClaimNames(e.pod) {
 		switch claim := e.Objects.Claim(e.pod.Namespace, name); {
 		case claim == nil:
-			causes = append(causes, cause{what: "claim " + name + " does not exist"})
+			causes = append(causes, cause{what: "PersistentVolumeClaim " + name + " does not exist"})
 		case e.Objects.WaitsForConsumer(claim) && claim.Annotations[volume.AnnSelectedNode] == "":
-			causes = append(causes, cause{what: "claim " + name + " waits for the scheduler, which nodeName bypasses"})
+			causes = append(causes, cause{what: "PersistentVolumeClaim " + name + " waits for the scheduler, which nodeName bypasses"})
 		}
 	}
 	return causes

@@ -32,7 +32,7 @@ func allPlacements(t *rapid.T, record *scheduling.Record) []pods {
 	for i := range start {
 		start[i] = moved(start[i], "", start[i].From)
 	}
-	b.walk(start, record.Surroundings, 0, 0)
+	b.walk(start, record.ClusterObjects, 0, 0)
 	return b.outcomes
 }
 

@@ -81,7 +81,7 @@ type podClass struct {
 // NewReplay prepares the searches over one record.
 func NewReplay(ctx context.Context, record *scheduling.Record) (*Replay, error) {
 	ctx = klog.NewContext(ctx, quiet)
-	filters, err := filter.NewFilters(ctx, filter.View{Nodes: record.Nodes, Objects: record.Surroundings})
+	filters, err := filter.NewFilters(ctx, filter.View{Nodes: record.Nodes, Objects: record.ClusterObjects})
 	if err != nil {
 		return nil, err
 	}

@@ -103,21 +103,21 @@ func drawWorkload(t *rapid.T, app string, nodes []scheduling.Node, count int) po
 }
 
 func drawRecord(t *rapid.T) *scheduling.Record {
-	r := &scheduling.Record{Nodes: drawNodes(t), Surroundings: objects{
+	r := &scheduling.Record{Nodes: drawNodes(t), ClusterObjects: objects{
 		pt.Class("fast", "csi"), pt.Class("local", "kubernetes.io/no-provisioner"),
 		pt.Class("folders", "rancher.io/local-path"), pt.Claim("folder", "folders", corev1.ReadWriteOnce),
 		pt.Claim("files", "fast", corev1.ReadWriteMany),
 		pt.Claim("shared", "fast", corev1.ReadWriteOnce), pt.Claim("exclusive", "fast", corev1.ReadWriteOncePod),
 	}}
 	for _, node := range r.Nodes[1:] {
-		r.Surroundings = append(r.Surroundings, pt.Volume("disk-"+node.Name, "local", pt.Host, node.Name))
+		r.ClusterObjects = append(r.ClusterObjects, pt.Volume("disk-"+node.Name, "local", pt.Host, node.Name))
 	}
 	for i, count := range oneOf(t, "counts", []int{2, 2, 1}, []int{3, 2}, []int{1, 3, 1}, []int{2, 3}, []int{1, 2, 2}, []int{3}) {
 		workload := drawWorkload(t, apps[i], r.Nodes, count)
 		r.Pods, r.Workloads = append(r.Pods, workload...), append(r.Workloads, workload[0].Workload)
 	}
 	for _, pod := range r.Pods {
-		r.Surroundings = append(r.Surroundings,
+		r.ClusterObjects = append(r.ClusterObjects,
 			pt.Claim("own-"+pod.Name, "fast", corev1.ReadWriteOnce), pt.Claim("disk-"+pod.Name, "local", corev1.ReadWriteOnce))
 	}
 	turn := func(pod scheduling.Pod) int {

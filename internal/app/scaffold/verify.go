@@ -14,8 +14,8 @@ import (
 // maxRuns is how often a draft is run and changed to agree with the run.
 const maxRuns = 5
 
-// Rehearse runs the draft, and changes it until it passes. If it cannot, it says what stands in the way.
-func (d *Draft) Rehearse(run func([]suite.Case) (*result.Report, error)) (err error) {
+// Verify runs the draft, and changes it until it passes. If it cannot, it says what stands in the way.
+func (d *Draft) Verify(run func([]suite.Case) (*result.Report, error)) (err error) {
 	scratch, err := os.MkdirTemp("", "podfit-init-")
 	if err != nil {
 		return err

@@ -40,17 +40,17 @@ var (
 	dropFinalizers   = client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
 )
 
-// empty deletes what earlier cases left, and returns once it is gone.
-func empty(ctx context.Context, api *cluster.API) error {
+// deleteApplied deletes what earlier cases left, and returns once it is gone.
+func deleteApplied(ctx context.Context, api *cluster.API) error {
 	var left []string
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, emptyTimeout, true, func(ctx context.Context) (bool, error) {
-		sweeps, err := sweepsFor(ctx, api.Client)
+		cleanups, err := cleanupsFor(ctx, api.Client)
 		if err != nil {
 			return false, err
 		}
 		left = nil
-		for _, sweep := range sweeps {
-			found, err := deleteAll(ctx, api.Client, sweep.kind, sweep.doomed)
+		for _, sweep := range cleanups {
+			found, err := deleteAll(ctx, api.Client, sweep.kind, sweep.selected)
 			if err != nil {
 				return false, err
 			}
@@ -64,40 +64,40 @@ func empty(ctx context.Context, api *cluster.API) error {
 	return unlabelNamespaces(ctx, api.Client)
 }
 
-type sweep struct {
-	kind   schema.GroupVersionKind
-	doomed func(*unstructured.Unstructured) bool
+type cleanup struct {
+	kind     schema.GroupVersionKind
+	selected func(*unstructured.Unstructured) bool
 }
 
-// sweepsFor starts with custom resources, whose finalizers no operator is left to remove.
-func sweepsFor(ctx context.Context, c client.Client) ([]sweep, error) {
+// cleanupsFor starts with custom resources, whose finalizers no operator is left to remove.
+func cleanupsFor(ctx context.Context, c client.Client) ([]cleanup, error) {
 	crdKind := schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
 	crds, err := listAll(ctx, c, crdKind, client.HasLabels{cluster.AppliedLabel})
 	if err != nil {
 		return nil, err
 	}
-	var sweeps []sweep
+	var cleanups []cleanup
 	for _, crd := range crds {
 		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-		sweeps = append(sweeps, sweep{schema.GroupVersionKind{Group: group, Kind: kind}, func(*unstructured.Unstructured) bool { return true }})
+		cleanups = append(cleanups, cleanup{schema.GroupVersionKind{Group: group, Kind: kind}, func(*unstructured.Unstructured) bool { return true }})
 	}
 	// A CRD's own finalizer is what deletes its resources, so that one must stay.
-	sweeps = append(sweeps, sweep{crdKind, func(crd *unstructured.Unstructured) bool {
+	cleanups = append(cleanups, cleanup{crdKind, func(crd *unstructured.Unstructured) bool {
 		crd.SetFinalizers(nil)
 		return isMarked(crd)
 	}})
 	for _, kind := range policyKinds {
-		sweeps = append(sweeps, sweep{schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Kind: kind}, isMarked})
+		cleanups = append(cleanups, cleanup{schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Kind: kind}, isMarked})
 	}
 	for _, kind := range slices.Concat(emptiedKinds, pickedKinds) {
 		version, name, _ := strings.Cut(kind, " ")
-		sweeps = append(sweeps, sweep{schema.FromAPIVersionAndKind(version, name), func(object *unstructured.Unstructured) bool {
+		cleanups = append(cleanups, cleanup{schema.FromAPIVersionAndKind(version, name), func(object *unstructured.Unstructured) bool {
 			eligible := slices.Contains(emptiedKinds, kind) || len(object.GetOwnerReferences()) > 0
 			return isMarked(object) || eligible && !slices.Contains(systemNamespaces, object.GetNamespace())
 		}})
 	}
-	return sweeps, nil
+	return cleanups, nil
 }
 
 // listAll takes a kind with no version at the preferred one. A kind that is not served has no objects.
@@ -121,7 +121,7 @@ func isMarked(object *unstructured.Unstructured) bool {
 }
 
 // deleteAll returns the names of the doomed objects that it found.
-func deleteAll(ctx context.Context, c client.Client, kind schema.GroupVersionKind, doomed func(*unstructured.Unstructured) bool) ([]string, error) {
+func deleteAll(ctx context.Context, c client.Client, kind schema.GroupVersionKind, selected func(*unstructured.Unstructured) bool) ([]string, error) {
 	objects, err := listAll(ctx, c, kind)
 	if err != nil {
 		return nil, err
@@ -129,7 +129,7 @@ func deleteAll(ctx context.Context, c client.Client, kind schema.GroupVersionKin
 	var found []string
 	for i := range objects {
 		object := &objects[i]
-		if !doomed(object) {
+		if !selected(object) {
 			continue
 		}
 		found = append(found, kind.Kind+"/"+object.GetName())

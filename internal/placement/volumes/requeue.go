@@ -15,17 +15,17 @@ import (
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
-var blamesAClaim = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind`)
+var mentionsClaim = regexp.MustCompile(`(?i)persistentvolumeclaim|persistent volumes to bind`)
 
-// remindScheduler touches a claim of each pod that the scheduler turned down for a claim that is now in order. The
+// requeuePods touches a claim of each pod that the scheduler turned down for a claim that is now in order. The
 // scheduler can retry such a pod before its own claim cache has caught up, and then leaves it for five minutes.
-func (p *Provisioner) remindScheduler(ctx context.Context, state *settle.State, stock stock) error {
+func (p *Provisioner) requeuePods(ctx context.Context, state *settle.State, known known) error {
 	for _, pod := range state.History {
 		_, scheduled := podutil.GetPodCondition(&pod.Status, corev1.PodScheduled)
-		if pod.Deleted || scheduled == nil || !blamesAClaim.MatchString(scheduled.Message) {
+		if pod.Deleted || scheduled == nil || !mentionsClaim.MatchString(scheduled.Message) {
 			continue
 		}
-		if claim := stock.firstIfAllUsable(storage.ClaimNames(pod.Pod)); claim != nil {
+		if claim := known.firstIfAllUsable(storage.ClaimNames(pod.Pod)); claim != nil {
 			if err := settle.Touch(ctx, p.Client, claim, time.Now().Unix()); err != nil {
 				return err
 			}
@@ -34,7 +34,7 @@ func (p *Provisioner) remindScheduler(ctx context.Context, state *settle.State, 
 	return nil
 }
 
-func (s stock) firstIfAllUsable(names []client.ObjectKey) *corev1.PersistentVolumeClaim {
+func (s known) firstIfAllUsable(names []client.ObjectKey) *corev1.PersistentVolumeClaim {
 	for _, name := range names {
 		claim := s.claims[name]
 		if claim == nil || !isBound(claim) && !waitsForConsumer(s.classes[client.ObjectKey{Name: volume.GetPersistentVolumeClaimClass(claim)}]) {

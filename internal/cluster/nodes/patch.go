@@ -22,15 +22,15 @@ const (
 	undoAnnotation = "podfit/undo"
 )
 
-// Outfit is what a node is given. A nil label is taken away.
-type Outfit struct {
+// Patch is what a node is given. A nil label is taken away.
+type Patch struct {
 	Labels map[string]*string `json:"labels,omitempty"`
 	Taints []corev1.Taint     `json:"taints,omitempty"`
 }
 
-// undoing is the labels that a node had, the taints that it was given, and those of its own that they replaced.
-type undoing struct {
-	Outfit
+// undoRecord is the labels that a node had, the taints that it was given, and those of its own that they replaced.
+type undoRecord struct {
+	Patch
 	Replaced []corev1.Taint `json:"replaced,omitempty"`
 	// Unschedulable is set if the node was cordoned already.
 	Unschedulable bool `json:"unschedulable,omitempty"`
@@ -53,24 +53,24 @@ func List(ctx context.Context, client kubernetes.Interface) (workers, controlPla
 	return workers, controlPlane, nil
 }
 
-// Dress takes off what a node was last given, and gives it outfit.
-func Dress(ctx context.Context, client kubernetes.Interface, name string, outfit Outfit) error {
+// Apply takes off what a node was last given, and gives it this patch.
+func Apply(ctx context.Context, client kubernetes.Interface, name string, patch Patch) error {
 	return Update(ctx, client, name, func(node *corev1.Node) error {
-		if err := undress(node); err != nil {
+		if err := revert(node); err != nil {
 			return err
 		}
-		return dress(node, outfit)
+		return applyTo(node, patch)
 	})
 }
 
-// Restore undoes Dress on every node.
+// Restore undoes Apply on every node.
 func Restore(ctx context.Context, client kubernetes.Interface) error {
 	workers, controlPlane, err := List(ctx, client)
 	if err != nil {
 		return err
 	}
 	for _, name := range append(workers, controlPlane...) {
-		if err := Update(ctx, client, name, undress); err != nil {
+		if err := Update(ctx, client, name, revert); err != nil {
 			return err
 		}
 	}
@@ -96,10 +96,10 @@ func Update(ctx context.Context, client kubernetes.Interface, name string, chang
 	return nil
 }
 
-func dress(node *corev1.Node, outfit Outfit) error {
-	undo := undoing{Outfit: Outfit{Labels: map[string]*string{}, Taints: outfit.Taints}}
+func applyTo(node *corev1.Node, patch Patch) error {
+	undo := undoRecord{Patch: Patch{Labels: map[string]*string{}, Taints: patch.Taints}}
 	undo.Unschedulable = node.Spec.Unschedulable
-	for key := range outfit.Labels {
+	for key := range patch.Labels {
 		undo.Labels[key] = nil
 		if old, found := node.Labels[key]; found {
 			undo.Labels[key] = &old
@@ -107,7 +107,7 @@ func dress(node *corev1.Node, outfit Outfit) error {
 	}
 	var kept []corev1.Taint
 	for _, own := range node.Spec.Taints {
-		if taints.TaintExists(outfit.Taints, &own) { // a node may have a key and effect only once
+		if taints.TaintExists(patch.Taints, &own) { // a node may have a key and effect only once
 			undo.Replaced = append(undo.Replaced, own)
 		} else {
 			kept = append(kept, own)
@@ -118,17 +118,17 @@ func dress(node *corev1.Node, outfit Outfit) error {
 		return err
 	}
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, undoAnnotation, string(encoded))
-	setLabels(node, outfit.Labels)
-	node.Spec.Taints = slices.Concat(kept, outfit.Taints)
+	setLabels(node, patch.Labels)
+	node.Spec.Taints = slices.Concat(kept, patch.Taints)
 	return nil
 }
 
-func undress(node *corev1.Node) error {
-	encoded, dressed := node.Annotations[undoAnnotation]
-	if !dressed {
+func revert(node *corev1.Node) error {
+	encoded, patched := node.Annotations[undoAnnotation]
+	if !patched {
 		return nil
 	}
-	var undo undoing
+	var undo undoRecord
 	if err := json.Unmarshal([]byte(encoded), &undo); err != nil {
 		return fmt.Errorf("reading annotation %s: %w", undoAnnotation, err)
 	}

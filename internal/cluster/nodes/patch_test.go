@@ -18,13 +18,13 @@ func TestANodeGetsItsOwnLabelsAndTaintsBack(t *testing.T) {
 		Spec:       corev1.NodeSpec{Taints: []corev1.Taint{taint("spot", ""), taint("dedicated", "web")}},
 	}
 	node := original.DeepCopy()
-	require.NoError(t, dress(node, Outfit{
+	require.NoError(t, applyTo(node, Patch{
 		Labels: map[string]*string{"pool": new("db"), "disk": new("ssd")}, Taints: []corev1.Taint{taint("dedicated", "db"), taint("gpu", "")},
 	}))
 	assert.Equal(t, map[string]string{"pool": "db", "disk": "ssd"}, node.Labels)
 	assert.Equal(t, []corev1.Taint{taint("spot", ""), taint("dedicated", "db"), taint("gpu", "")}, node.Spec.Taints)
 
-	require.NoError(t, undress(node))
+	require.NoError(t, revert(node))
 	assert.Equal(t, original, node)
 }
 
@@ -35,9 +35,9 @@ func TestOnlyACordonOfItsOwnOutlastsTheUndo(t *testing.T) {
 	}
 	for _, before := range []corev1.NodeSpec{cordon, {Taints: []corev1.Taint{}}} {
 		node := &corev1.Node{Spec: *before.DeepCopy()}
-		require.NoError(t, dress(node, Outfit{}))
+		require.NoError(t, applyTo(node, Patch{}))
 		node.Spec = *cordon.DeepCopy()
-		require.NoError(t, undress(node))
+		require.NoError(t, revert(node))
 		assert.Equal(t, before, node.Spec)
 	}
 }

@@ -16,8 +16,8 @@ import (
 // two by name: one to stand for all, and one for when the first is the subject.
 type group struct{ members []*item }
 
-// likeness files the groups under their namespace, and again under each node label that they name.
-type likeness map[place][]*group
+// placementIndex files the groups under their namespace, and again under each node label that they name.
+type placementIndex map[place][]*group
 
 type place struct {
 	namespace string
@@ -27,8 +27,8 @@ type place struct {
 // unreadLabel files the workloads that do not decode, and so may name any label. No label has this key.
 var unreadLabel = label{key: "?"}
 
-func newLikeness(items []*item) likeness {
-	l, groups := likeness{}, map[string]*group{}
+func newLikeness(items []*item) placementIndex {
+	l, groups := placementIndex{}, map[string]*group{}
 	for _, it := range items {
 		if !it.IsWorkload() || it.deleting() {
 			continue
@@ -112,7 +112,7 @@ func devices(spec corev1.PodSpec) []corev1.ResourceName {
 
 // alike is the `alike` narrowing: the first workload of each group in the subject's namespace, but for the subject.
 // Where the subject's nodeSelector alone sends it to a pool, only the groups that name a label of that pool count.
-func (l likeness) alike(subject *item, kinds kindSet) []*item {
+func (l placementIndex) alike(subject *item, kinds kindSet) []*item {
 	labels := append(selectedPool(subject), unreadLabel)
 	if len(labels) == 1 {
 		labels = []label{{}}

@@ -24,8 +24,8 @@ func newAdmissionCaches(server informers.SharedInformerFactory) admissionCaches 
 	}
 }
 
-// awaitWipe returns once admission no longer goes by the objects of the last case.
-func (a admissionCaches) awaitWipe(ctx context.Context) error {
+// awaitEmpty returns once admission no longer goes by the objects of the last case.
+func (a admissionCaches) awaitEmpty(ctx context.Context) error {
 	systemClasses := schedulingv1.SystemPriorityClassNames()
 	holdsMore := func(store cache.Store) bool {
 		return slices.ContainsFunc(store.ListKeys(), func(key string) bool { return !slices.Contains(systemClasses, key) })

@@ -13,12 +13,12 @@ import (
 	"github.com/podfit/podfit/internal/placement/settle"
 )
 
-// Unbound returns a state's surroundings with the bindings that followed from the scheduler's choices undone. The
+// Unbound returns a state's cluster objects with the bindings that followed from the scheduler's choices undone. The
 // claims of the fixed pods stay bound.
 func Unbound(state *settle.State, fixed []*corev1.Pod) []runtime.Object {
 	chosen := chosenVolumes(state, fixed)
 	var objects []runtime.Object
-	for _, object := range state.Surroundings() {
+	for _, object := range state.ClusterObjects() {
 		switch typed := object.(type) {
 		case *corev1.PersistentVolumeClaim:
 			if chosen.Has(typed.Spec.VolumeName) {

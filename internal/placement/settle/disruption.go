@@ -21,8 +21,8 @@ func BudgetsAreCurrent(_ context.Context, s *State) (string, error) {
 	for _, budget := range All[*policyv1.PodDisruptionBudget](s) {
 		covered := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return !Covers(budget, pod) })
 		if !isBudgetCurrent(budget, covered) {
-			s.laggard = budget
-			return "budget " + budget.Name + " has a stale status", nil
+			s.needsResync = budget
+			return "PodDisruptionBudget " + budget.Name + " has a stale status", nil
 		}
 	}
 	return "", nil

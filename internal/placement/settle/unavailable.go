@@ -9,19 +9,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Backlog counts the replicas under root that are not both updated and Ready. Replicas that the update strategy leaves
+// Unavailable counts the replicas under root that are not both updated and Ready. Replicas that the update strategy leaves
 // alone, through OnDelete or a partition, need only be Ready.
-func (s *State) Backlog(root types.UID) int {
+func (s *State) Unavailable(root types.UID) int {
 	total := 0
 	for _, object := range Under[client.Object](s, root) {
 		switch typed := object.(type) {
 		case *appsv1.Deployment:
-			total += s.deploymentBacklog(typed)
+			total += s.unavailableOf(typed)
 		case *appsv1.StatefulSet:
-			total += s.membersOf(typed).backlog()
+			total += s.statefulPodsOf(typed).unavailable()
 		case *appsv1.DaemonSet:
-			posts, _ := s.postsOf(typed)
-			total += count(posts, func(p post) bool { return isUnready(p.updated) })
+			nodes, _ := s.daemonNodesOf(typed)
+			total += count(nodes, func(p daemonNode) bool { return isUnready(p.updated) })
 		case *appsv1.ReplicaSet:
 			if owner := metav1.GetControllerOfNoCopy(typed); owner == nil || owner.Kind != "Deployment" {
 				total += int(*typed.Spec.Replicas) - count(s.activePods(typed), podutil.IsPodReady)

@@ -10,21 +10,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// lineage follows owner references up to the objects that were applied.
-type lineage struct {
+// ownerGraph follows owner references up to the objects that were applied.
+type ownerGraph struct {
 	client  client.Client
 	roots   map[types.UID]types.UID
 	fetched map[types.UID][]metav1.OwnerReference // owners of kinds that are not watched
 }
 
-func newLineage(c client.Client) *lineage {
-	return &lineage{client: c, roots: map[types.UID]types.UID{}, fetched: map[types.UID][]metav1.OwnerReference{}}
+func newOwnerGraph(c client.Client) *ownerGraph {
+	return &ownerGraph{client: c, roots: map[types.UID]types.UID{}, fetched: map[types.UID][]metav1.OwnerReference{}}
 }
 
-func (l *lineage) own(uid types.UID) { l.roots[uid] = uid }
+func (l *ownerGraph) own(uid types.UID) { l.roots[uid] = uid }
 
 // resolve returns the root of each object that has one, of deleted objects too.
-func (l *lineage) resolve(ctx context.Context, live map[types.UID]client.Object, owners map[types.UID][]metav1.OwnerReference) (map[types.UID]types.UID, error) {
+func (l *ownerGraph) resolve(ctx context.Context, live map[types.UID]client.Object, owners map[types.UID][]metav1.OwnerReference) (map[types.UID]types.UID, error) {
 	const deepest = 8 // owner references can form a cycle
 	var rootOf func(uid types.UID, namespace string, depth int) (types.UID, error)
 	rootOf = func(uid types.UID, namespace string, depth int) (types.UID, error) {
@@ -56,7 +56,7 @@ func (l *lineage) resolve(ctx context.Context, live map[types.UID]client.Object,
 	return l.roots, nil
 }
 
-func (l *lineage) fetch(ctx context.Context, namespace string, owner metav1.OwnerReference) error {
+func (l *ownerGraph) fetch(ctx context.Context, namespace string, owner metav1.OwnerReference) error {
 	if _, done := l.fetched[owner.UID]; done || namespace == "" {
 		return nil
 	}

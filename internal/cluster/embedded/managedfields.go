@@ -8,15 +8,17 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 )
 
-// untracked is an admission step that drops managedFields from the objects that change most, unless they come by
+// dropManagedFields is an admission step that drops managedFields from the objects that change most, unless they come by
 // server-side apply. The API server then keeps no account of who set which field, a large part of a write.
-type untracked struct{}
+type dropManagedFields struct{}
 
 var untrackedResources = []string{"pods", "nodes", "replicasets", "deployments"}
 
-func (untracked) Handles(operation admission.Operation) bool { return operation == admission.Create }
+func (dropManagedFields) Handles(operation admission.Operation) bool {
+	return operation == admission.Create
+}
 
-func (untracked) Admit(_ context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
+func (dropManagedFields) Admit(_ context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
 	object, hasMetadata := request.GetObject().(metav1.Object)
 	if hasMetadata && slices.Contains(untrackedResources, request.GetResource().Resource) &&
 		!slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {

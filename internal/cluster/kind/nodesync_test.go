@@ -41,7 +41,7 @@ func TestOnKindResetWaitsForThoseWhoCacheNodes(t *testing.T) {
 		signal("STOP", process)
 		reset := make(chan error, 1)
 		go func() { reset <- c.Reset(t.Context(), wanted) }()
-		require.Eventually(t, podsOut, rollCallTimeout, pollInterval)
+		require.Eventually(t, podsOut, nodeSyncTimeout, pollInterval)
 		require.Never(t, func() bool { return len(reset) > 0 }, time.Second, pollInterval, "Reset did not wait for %s", process)
 		signal("CONT", process)
 		require.NoError(t, <-reset)
@@ -49,6 +49,6 @@ func TestOnKindResetWaitsForThoseWhoCacheNodes(t *testing.T) {
 
 		called := stamp()
 		require.NoError(t, c.Reset(t.Context(), wanted))
-		assert.Equal(t, called, stamp(), "nodes that stay as they were need no roll call")
+		assert.Equal(t, called, stamp(), "nodes that stay as they were need no wait")
 	}
 }

@@ -20,57 +20,57 @@ import (
 
 const (
 	stampLabel      = "podfit/stamp"
-	rollCallTimeout = 2 * time.Minute
+	nodeSyncTimeout = 2 * time.Minute
 )
 
-// roster is what placement reads of each node.
-type roster map[string]corev1.Node
+// nodeSnapshot is what placement reads of each node.
+type nodeSnapshot map[string]corev1.Node
 
-func rosterOf(ctx context.Context, client kubernetes.Interface) (roster, error) {
+func snapshotNodes(ctx context.Context, client kubernetes.Interface) (nodeSnapshot, error) {
 	list, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing the nodes: %w", err)
 	}
-	all := roster{}
+	all := nodeSnapshot{}
 	for _, node := range list.Items {
 		all[node.Name] = corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.Labels}, Spec: node.Spec}
 	}
 	return all, nil
 }
 
-// assign makes the workers play the wanted nodes. A roll call takes seconds, so there is none if they did already.
+// assign makes the workers play the wanted nodes. The wait for them takes seconds, so there is none if they did already.
 func (c *Cluster) assign(ctx context.Context, wanted []*corev1.Node) error {
 	client, seen := c.api.Clientset, c.seen
 	c.seen = nil
-	before, err := rosterOf(ctx, client)
+	before, err := snapshotNodes(ctx, client)
 	if err != nil {
 		return err
 	}
 	if err := nodes.Assign(ctx, client, wanted); err != nil {
 		return err
 	}
-	after, err := rosterOf(ctx, client)
+	after, err := snapshotNodes(ctx, client)
 	if err != nil {
 		return err
 	}
 	if !equality.Semantic.DeepEqual(seen, before) || !equality.Semantic.DeepEqual(seen, after) {
-		if err := rollCall(ctx, client, c.api.StandInImage); err != nil {
+		if err := waitForNodeSync(ctx, client, c.api.StandInImage); err != nil {
 			return fmt.Errorf("waiting for the new labels to be seen: %w", err)
 		}
 	}
-	c.seen, err = rosterOf(ctx, client)
+	c.seen, err = snapshotNodes(ctx, client)
 	return err
 }
 
-// rollCall returns once the scheduler and each kubelet have seen the nodes as they are now. Both go by caches, so until
+// waitForNodeSync returns once the scheduler and each kubelet have seen the nodes as they are now. Both go by caches, so until
 // then a pod may be bound, or turned away, by the labels and taints of the last case. Each node gets a new label, and a
 // pod that selects it: only a current cache lets that pod in.
-func rollCall(ctx context.Context, client kubernetes.Interface, image string) error {
+func waitForNodeSync(ctx context.Context, client kubernetes.Interface, image string) error {
 	workers, controlPlane, err := nodes.List(ctx, client)
 	if err != nil {
 		return err
 	}
-	var calls []*call
+	var probes []*syncProbe
 	for _, name := range append(workers, controlPlane...) {
 		stamp := rand.String(10)
 		err := nodes.Update(ctx, client, name, func(node *corev1.Node) error {
@@ -80,37 +80,37 @@ func rollCall(ctx context.Context, client kubernetes.Interface, image string) er
 		if err != nil {
 			return err
 		}
-		calls = append(calls, &call{node: name, pod: podSelecting(stamp, image)})
+		probes = append(probes, &syncProbe{node: name, pod: podSelecting(stamp, image)})
 	}
-	var silence error
-	err = wait.PollUntilContextTimeout(ctx, pollInterval, rollCallTimeout, true, func(ctx context.Context) (bool, error) {
-		silence = nil
-		for _, c := range calls {
+	var unsynced error
+	err = wait.PollUntilContextTimeout(ctx, pollInterval, nodeSyncTimeout, true, func(ctx context.Context) (bool, error) {
+		unsynced = nil
+		for _, c := range probes {
 			if err := c.advance(ctx, client); err != nil {
 				return false, err
 			}
-			if !c.answered {
-				silence = fmt.Errorf("the scheduler or the kubelet has not seen the labels of node %s", c.node)
+			if !c.admitted {
+				unsynced = fmt.Errorf("the scheduler or the kubelet has not seen the labels of node %s", c.node)
 			}
 		}
-		return silence == nil, nil
+		return unsynced == nil, nil
 	})
 	if err != nil {
-		return errors.Join(err, silence)
+		return errors.Join(err, unsynced)
 	}
 	return nil
 }
 
-type call struct {
+type syncProbe struct {
 	node     string
 	pod      *corev1.Pod
 	sent     string // the name of the pod that is out
-	answered bool
+	admitted bool
 }
 
 // advance sends the pod, or takes it back once the kubelet has spoken. One that was turned away is sent again.
-func (c *call) advance(ctx context.Context, client kubernetes.Interface) error {
-	if c.answered {
+func (c *syncProbe) advance(ctx context.Context, client kubernetes.Interface) error {
+	if c.admitted {
 		return nil
 	}
 	pods := client.CoreV1().Pods(metav1.NamespaceSystem)
@@ -125,17 +125,17 @@ func (c *call) advance(ctx context.Context, client kubernetes.Interface) error {
 	if err != nil {
 		return err
 	}
-	turnedAway := pod.Status.Phase == corev1.PodFailed
-	if !turnedAway && pod.Status.StartTime == nil {
+	rejected := pod.Status.Phase == corev1.PodFailed
+	if !rejected && pod.Status.StartTime == nil {
 		return nil
 	}
-	c.sent, c.answered = "", !turnedAway
+	c.sent, c.admitted = "", !rejected
 	return pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
 }
 
 // podSelecting mounts a ConfigMap that does not exist, so the kubelet admits it and never pays for a container.
 func podSelecting(stamp, image string) *corev1.Pod {
-	const name = "podfit-roll-call"
+	const name = "podfit-node-sync"
 	missing := corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: name + "-", Labels: map[string]string{cluster.AppliedLabel: "true"}},

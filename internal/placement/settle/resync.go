@@ -9,29 +9,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// maxReminders lets a cluster that is truly stuck go quiet, and so reach the stall timeout.
-const maxReminders = 3
+// maxResyncs lets a cluster that is truly stuck go quiet, and so reach the stall timeout.
+const maxResyncs = 3
 
-// reminders counts how often an object was touched while the release had one number of pods.
-type reminders map[reminder]int
+// resyncCounts counts how often an object was touched while the release had one number of pods.
+type resyncCounts map[resyncKey]int
 
-type reminder struct {
+type resyncKey struct {
 	uid  types.UID
 	pods int
 }
 
-// remind makes a controller look at an object now, instead of minutes later. A controller backs off after admission has
+// forceResync makes a controller look at an object now, instead of minutes later. A controller backs off after admission has
 // refused its pods, and the disruption controller follows only one of the budgets that cover a pod. It changes when the
 // step is taken, never which.
-func (r reminders) remind(ctx context.Context, c client.Client, state *State) error {
-	if state.laggard == nil {
+func (r resyncCounts) forceResync(ctx context.Context, c client.Client, state *State) error {
+	if state.needsResync == nil {
 		return nil
 	}
-	key := reminder{state.laggard.GetUID(), len(state.History)}
-	if r[key]++; r[key] > maxReminders {
+	key := resyncKey{state.needsResync.GetUID(), len(state.History)}
+	if r[key]++; r[key] > maxResyncs {
 		return nil
 	}
-	return Touch(ctx, c, state.laggard, time.Now().UnixNano())
+	return Touch(ctx, c, state.needsResync, time.Now().UnixNano())
 }
 
 // Touch sets an annotation that means nothing, so that whatever watches the object looks again if stamp is new.

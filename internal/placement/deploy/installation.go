@@ -43,8 +43,8 @@ type Options struct {
 	IsWorkload func(*manifest.Object) bool
 }
 
-// Site is a cluster with one release on it.
-type Site struct {
+// Installation is a cluster with one release on it.
+type Installation struct {
 	Options
 	// State is the cluster as it last settled.
 	State *settle.State
@@ -60,26 +60,26 @@ type Site struct {
 	provisioner *volumes.Provisioner
 	installer   lifecycle.Installer
 	// objects are those of the release's current revision, and release the items that are made of them.
-	objects    []*manifest.Object
-	release    []*Item
-	live       map[scheduling.Workload][]*Item // by the object of the input that they are made of
-	accounts   map[scheduling.Workload]bool    // whether each of the release's ServiceAccounts exists
-	namespaces sets.Set[string]                // those that exist whatever the release does
-	roots      map[types.UID]*Item
-	removed    map[types.UID]int    // how many pods the site had had when each root was removed
-	stuck      map[types.UID]string // why each pod of an abandoned hook was Pending
-	shortfalls []scheduling.Shortfall
-	notes      sets.Set[string]
-	notApplied sets.Set[string]
+	objects         []*manifest.Object
+	release         []*Item
+	live            map[scheduling.Workload][]*Item // by the object of the input that they are made of
+	accounts        map[scheduling.Workload]bool    // whether each of the release's ServiceAccounts exists
+	namespaces      sets.Set[string]                // those that exist whatever the release does
+	roots           map[types.UID]*Item
+	removed         map[types.UID]int    // how many pods the installation had had when each root was removed
+	stuck           map[types.UID]string // why each pod of an abandoned hook was Pending
+	missingReplicas []scheduling.MissingReplicas
+	notes           sets.Set[string]
+	notApplied      sets.Set[string]
 }
 
 // Open starts to follow the cluster, until Close.
-func Open(ctx context.Context, opts Options) (*Site, error) {
+func Open(ctx context.Context, opts Options) (*Installation, error) {
 	watcher, err := settle.Watch(ctx, opts.API)
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{
+	s := &Installation{
 		Options: opts, watcher: watcher, realNames: map[string]string{}, roots: map[types.UID]*Item{},
 		live: map[scheduling.Workload][]*Item{}, provisioner: &volumes.Provisioner{Client: opts.API.Client},
 		accounts:   map[scheduling.Workload]bool{},
@@ -102,10 +102,10 @@ func Open(ctx context.Context, opts Options) (*Site, error) {
 }
 
 // Close stops following the cluster, and leaves it as it is.
-func (s *Site) Close() { s.watcher.Stop() }
+func (s *Installation) Close() { s.watcher.Stop() }
 
 // Settle waits until the cluster is settled and no pod of the release has work to finish.
-func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
+func (s *Installation) Settle(ctx context.Context, extra ...settle.Condition) error {
 	extra = append(slices.Clone(extra), s.quotasAreInForce, s.playOperators)
 	if s.API.HasKubelets {
 		extra = append(extra, settle.TaintsFollowCordons)
@@ -114,7 +114,7 @@ func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
 		extra = append(extra, s.AwaitOperator)
 	}
 	for {
-		state, err := s.watcher.Wait(ctx, s.react, extra...)
+		state, err := s.watcher.Wait(ctx, s.reconcile, extra...)
 		if err != nil {
 			return err
 		}
@@ -125,9 +125,9 @@ func (s *Site) Settle(ctx context.Context, extra ...settle.Condition) error {
 	}
 }
 
-// react plays the controllers that the cluster lacks: the garbage collector, the provisioner, and whichever would remove
+// reconcile plays the controllers that the cluster lacks: the garbage collector, the provisioner, and whichever would remove
 // a pod's finalizers.
-func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
+func (s *Installation) reconcile(ctx context.Context, state *settle.State) (string, error) {
 	if step, err := s.collectGarbage(ctx, state); step != "" || err != nil {
 		return step, err
 	}
@@ -153,10 +153,10 @@ func (s *Site) react(ctx context.Context, state *settle.State) (string, error) {
 }
 
 // Nodes returns the pools' nodes.
-func (s *Site) Nodes() []scheduling.Node { return s.planned }
+func (s *Installation) Nodes() []scheduling.Node { return s.planned }
 
 // RealName is what the cluster calls a pool's node.
-func (s *Site) RealName(alias string) string {
+func (s *Installation) RealName(alias string) string {
 	if name, found := s.realNames[alias]; found {
 		return name
 	}
@@ -164,16 +164,16 @@ func (s *Site) RealName(alias string) string {
 }
 
 // Workloads returns the release's objects that own pods.
-func (s *Site) Workloads() []*Item {
+func (s *Installation) Workloads() []*Item {
 	return slices.DeleteFunc(slices.Clone(s.release), func(item *Item) bool { return !item.ownsPods })
 }
 
-// Notes say where this site departs from a real install.
-func (s *Site) Notes() []string { return sets.List(s.notes) }
+// Notes say where this installation departs from a real install.
+func (s *Installation) Notes() []string { return sets.List(s.notes) }
 
 // NotApplied lists the objects that have no bearing on placement.
-func (s *Site) NotApplied() []string { return sets.List(s.notApplied) }
+func (s *Installation) NotApplied() []string { return sets.List(s.notApplied) }
 
-func (s *Site) note(item *Item, format string, args ...any) {
+func (s *Installation) note(item *Item, format string, args ...any) {
 	s.notes.Insert(item.String() + " " + fmt.Sprintf(format, args...))
 }
