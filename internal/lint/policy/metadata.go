@@ -27,7 +27,7 @@ type metadata struct {
 	ExampleParameters map[string]any `json:"exampleParameters"`
 }
 
-// scope is what a rule declares about the objects that it looks at. docs/policies.md defines each field.
+// scope is what a rule declares about the objects that it looks at. docs/reference/policies.md defines each field.
 type scope struct {
 	Kinds           []string  `json:"kinds"`
 	Fields          []string  `json:"fields"`

@@ -224,7 +224,7 @@ func TestBadParametersAreBadInput(t *testing.T) {
 }
 
 func TestTheManualsExamplesRun(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/policies.md")
+	page, err := os.ReadFile("../../../docs/reference/policies.md")
 	require.NoError(t, err)
 	content := files{}
 	for i, block := range regexp.MustCompile("(?s)```rego\n(.*?)```").FindAllSubmatch(page, -1) {

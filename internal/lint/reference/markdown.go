@@ -33,7 +33,7 @@ func Markdown(entries []Entry) (string, error) {
 			return "", err
 		}
 		if e.FailingExample != "" {
-			fmt.Fprintf(&out, "\nExamples: [fails](../policies/rules/%s/fail.yaml), [passes](../policies/rules/%[1]s/pass.yaml).\n", e.ID)
+			fmt.Fprintf(&out, "\nExamples: [fails](../../policies/rules/%s/fail.yaml), [passes](../../policies/rules/%[1]s/pass.yaml).\n", e.ID)
 		}
 	}
 	return out.String(), nil

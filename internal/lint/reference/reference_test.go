@@ -13,7 +13,7 @@ import (
 	"github.com/podfit/podfit/internal/lint/reference"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/rules.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/rules.md")
 
 func entries(t *testing.T) []reference.Entry {
 	t.Helper()
@@ -23,7 +23,7 @@ func entries(t *testing.T) []reference.Entry {
 }
 
 func TestTheReferenceIsCurrent(t *testing.T) {
-	const page = "../../../docs/rules.md"
+	const page = "../../../docs/reference/rules.md"
 	want, err := reference.Markdown(entries(t))
 	require.NoError(t, err)
 	if *update {

@@ -1,4 +1,4 @@
-// Package reference explains the rules, for `podfit rules` and for docs/rules.md.
+// Package reference explains the rules, for `podfit rules` and for docs/reference/rules.md.
 package reference
 
 import (

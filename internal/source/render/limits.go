@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The limits on input. Each is far above real use; docs/check.md states them.
+// The limits on input. Each is far above real use; docs/reference/check.md states them.
 const (
 	maxFileBytes    = 128 << 20
 	maxAliasBytes   = 16 << 20
