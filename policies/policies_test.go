@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,30 +87,5 @@ func TestShippedModulesHaveGatekeepersForm(t *testing.T) {
 				return false
 			})
 		}
-	}
-}
-
-func TestEveryRuleIsComplete(t *testing.T) {
-	parsed := modules(t)
-	folders, err := os.ReadDir("rules")
-	require.NoError(t, err)
-	require.NotEmpty(t, folders)
-	for _, folder := range folders {
-		t.Run(folder.Name(), func(t *testing.T) {
-			dir := path.Join("rules", folder.Name())
-			for _, name := range []string{"rule.rego", "rule_test.rego", "pass.yaml", "fail.yaml"} {
-				require.FileExists(t, path.Join(dir, name))
-			}
-			annotations := parsed[dir+"/rule.rego"].Annotations
-			require.NotEmpty(t, annotations)
-			assert.Equal(t, folder.Name(), annotations[0].Title)
-			assert.NotEmpty(t, annotations[0].Description, "the reason")
-			for _, key := range []string{"level", "summary", "fix"} {
-				assert.NotEmpty(t, annotations[0].Custom[key], key)
-			}
-			assert.True(t, slices.ContainsFunc(parsed[dir+"/rule_test.rego"].Rules, func(rule *ast.Rule) bool {
-				return strings.HasPrefix(rule.Head.Ref().String(), tester.TestPrefix)
-			}), "no Rego test")
-		})
 	}
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/podfit/podfit/internal/model/result"
 )
 
-const probeCharts = "../../internal/lint/probe/testdata/"
+const (
+	probeCharts     = "../../internal/lint/probe/testdata/"
+	unsteerableHook = "../../policies/rules/pod-not-steerable/fail"
+)
 
 func runWords(t *testing.T, line string) (status int, stdout, stderr string) {
 	t.Helper()
@@ -26,13 +29,13 @@ func TestProbeCommandLines(t *testing.T) {
 		status         int
 		stdout, stderr string
 	}{
-		{"check probes a chart", "check " + probeCharts + "hook-left-out", 1, "pod-not-steerable", ""},
-		{"check can leave the probe out", "check --no-probe " + probeCharts + "hook-left-out", 0, "", ""},
-		{"the table is no verdict", "probe " + probeCharts + "hook-left-out", 0, "no key", ""},
+		{"check probes a chart", "check " + unsteerableHook, 1, "pod-not-steerable", ""},
+		{"check can leave the probe out", "check --no-probe " + unsteerableHook, 0, "", ""},
+		{"the table is no verdict", "probe " + unsteerableHook, 0, "no key", ""},
 		{"the table shows a key's switch", "probe " + probeCharts + "lookalikes", 0, "placement.tolerations  (with ", ""},
 		{"skips are told", "probe " + probeCharts + "switched-off", 0, "Deployment/reader", "this needs a licence"},
 		{"a pin prints values", "probe --pin pool=db " + probeCharts + "umbrella", 0, "global:\n  nodeSelector:\n    pool: db\n", ""},
-		{"a pod left behind fails the pin", "probe --tolerate spot:NoSchedule " + probeCharts + "hook-left-out", 1, "operator: Exists", "Job/migrate is left behind"},
+		{"a pod left behind fails the pin", "probe --tolerate spot:NoSchedule " + unsteerableHook, 1, "operator: Exists", "Job/migrate is left behind"},
 		{"a pin needs a value", "probe --pin pool " + probeCharts + "umbrella", 2, "", "not a node label"},
 		{"a label has one value", "probe --pin a=1 --pin a=2 " + probeCharts + "umbrella", 2, "", "only one value"},
 		{"a taint needs its effect", "probe --tolerate a=b " + probeCharts + "umbrella", 2, "", "--tolerate"},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/podfit/podfit/internal/lint/reference"
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/rule"
 	"github.com/podfit/podfit/internal/report"
 )
 
@@ -38,12 +39,12 @@ type rulesFlags struct {
 	format string
 }
 
-func (f *rulesFlags) entries(cmd *cobra.Command) ([]reference.Entry, error) {
+func (f *rulesFlags) entries(cmd *cobra.Command) ([]rule.Rule, error) {
 	checker, err := f.rules.newChecker(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
-	return reference.Entries(checker.Rules(), checker.Engine()), nil
+	return checker.Rules(), nil
 }
 
 func (f *rulesFlags) describe(cmd *cobra.Command, ids []string) error {
@@ -57,7 +58,7 @@ func (f *rulesFlags) describe(cmd *cobra.Command, ids []string) error {
 	if len(ids) == 0 {
 		return writeRules(cmd.OutOrStdout(), f.format, entries, reference.List)
 	}
-	i := slices.IndexFunc(entries, func(e reference.Entry) bool { return e.ID == ids[0] })
+	i := slices.IndexFunc(entries, func(e rule.Rule) bool { return e.ID == ids[0] })
 	if i < 0 {
 		return result.BadInput("", 0, "there is no rule %q: `podfit rules` lists them", ids[0])
 	}

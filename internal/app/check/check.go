@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/lint/policy"
-	"github.com/podfit/podfit/internal/lint/probe"
 	"github.com/podfit/podfit/internal/model/config"
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
@@ -40,8 +39,7 @@ func New(ctx context.Context, opts Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules := slices.Concat(manifest.Rules(), probe.Rules(), engine.Rules(), config.Rules())
-	slices.SortFunc(rules, func(a, b rule.Rule) int { return cmp.Compare(a.ID, b.ID) })
+	rules := engine.Rules()
 	if err := cfg.Validate(rules); err != nil {
 		return nil, err
 	}
@@ -58,7 +56,7 @@ func (c *Checker) Engine() *policy.Engine { return c.engine }
 func (c *Checker) Config() *config.Config { return c.config }
 
 // ExpiredWaivers reports the waivers that are past their date. It is for runs that are too partial to call one unused.
-func (c *Checker) ExpiredWaivers() []result.Finding { return c.config.StaleWaivers(nil, nil) }
+func (c *Checker) ExpiredWaivers() []result.Finding { return c.config.StaleWaivers(c.rules, nil, nil) }
 
 // Examined is one release and what was found in it.
 type Examined struct {
@@ -85,7 +83,9 @@ func (c *Checker) Examine(ctx context.Context, paths []string, r render.Options,
 	if err == nil {
 		err = c.evaluate(ctx, &examined, policy.Input{Given: given, Nodes: nodes})
 	}
-	examined.Findings = slices.DeleteFunc(examined.Findings, func(f result.Finding) bool { return f.Rule == "fits-no-node" })
+	examined.Findings = slices.DeleteFunc(examined.Findings, func(f result.Finding) bool {
+		return rule.Find(c.rules, f.Rule).ReplacedByScheduler
+	})
 	examined.Findings = c.config.Apply(c.rules, examined.Findings)
 	return examined, err
 }

@@ -57,7 +57,7 @@ func (c *Checker) Run(ctx context.Context, paths []string, opts RunOptions) (*re
 		r.skip("the values given", "values apply only to charts, and the paths hold none")
 	}
 	findings := c.config.Apply(c.rules, r.report.Findings)
-	r.report.Findings = slices.Concat(findings, c.config.StaleWaivers(r.ran(), findings))
+	r.report.Findings = slices.Concat(findings, c.config.StaleWaivers(r.rules, r.ran(), findings))
 	return r.report, ctx.Err()
 }
 
@@ -79,8 +79,8 @@ func (r *run) ran() []rule.Rule {
 		return nil
 	}
 	return slices.DeleteFunc(r.Rules(), func(known rule.Rule) bool {
-		needsNodes := known.ID == "fits-no-node" || known.ID == "unknown-topology-key"
-		return r.config.Rules[known.ID].Off || needsNodes && len(r.Nodes) == 0 || known.Origin == rule.Probe && len(r.report.Probes) == 0
+		return r.config.Rules[known.ID].Off || known.NeedsNodes && len(r.Nodes) == 0 ||
+			known.Origin == rule.Probe && len(r.report.Probes) == 0
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,7 +73,7 @@ func TestConfigShapesTheConstraints(t *testing.T) {
 }
 
 func TestActionFollowsTheLevel(t *testing.T) {
-	checker := newChecker(t, "testdata/podfit.yaml")
+	policies := newChecker(t, "testdata/podfit.yaml").Engine().Policies()
 	ids := []string{"spread-selects-nothing", "node-name-pinned", "suspect-topology-key", "blanket-toleration", "fits-no-node"}
 	for enforcement, want := range map[Action][]Action{
 		Deny:   {Deny, Deny, Warn, DryRun, Warn},
@@ -80,8 +81,7 @@ func TestActionFollowsTheLevel(t *testing.T) {
 		DryRun: {DryRun, DryRun, DryRun, DryRun, DryRun},
 	} {
 		for i, id := range ids {
-			p, found := checker.Engine().Policy(id)
-			require.True(t, found, id)
+			p := policies[slices.IndexFunc(policies, func(p policy.Policy) bool { return p.ID == id })]
 			assert.Equal(t, want[i], Options{Enforcement: enforcement}.action(p), "%s under %s", id, enforcement)
 		}
 	}

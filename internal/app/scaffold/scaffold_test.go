@@ -51,7 +51,7 @@ func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 		{"a sound chart is held to a dedicated pool", "../../lint/probe/testdata/umbrella", true, []string{
 			"\n      - {pods: \"*\", onlyOn: [dedicated]}", "\n      - {drain: each}",
 		}},
-		{"a pod that no key steers is a comment", "../../lint/probe/testdata/hook-left-out", true, []string{
+		{"a pod that no key steers is a comment", "../../../policies/rules/pod-not-steerable/fail", true, []string{
 			"\n      - {pods: Deployment/web, onlyOn: [dedicated]}", "# - {pods: Job/migrate, onlyOn: [dedicated]}",
 		}},
 		{"a kustomization gets the nodes that it asks for", "../../../fixtures/manager-overlay/system", false, []string{"onlyOn: ["}},

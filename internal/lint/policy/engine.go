@@ -33,6 +33,7 @@ type Options struct {
 
 // Engine holds the rules, ready to evaluate. It is safe for concurrent use.
 type Engine struct {
+	goRules  []rule.Rule
 	all      []*definition
 	enabled  []*definition
 	mappings []mapping.Mapping
@@ -46,6 +47,9 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	e := &Engine{mappings: mapping.WithBuiltin(opts.Mappings), timeout: cmp.Or(opts.Timeout, defaultTimeout)}
 	libs, shipped, err := loadShipped(e.mappings)
 	if err != nil {
+		return nil, err
+	}
+	if e.goRules, err = loadGoRules(); err != nil {
 		return nil, err
 	}
 	users, err := loadUsers(ctx, opts.Dirs, libs)
@@ -73,13 +77,4 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		return nil, err
 	}
 	return e, nil
-}
-
-// Rules describes every rule, also those that are off, by id and with its default level.
-func (e *Engine) Rules() []rule.Rule {
-	rules := make([]rule.Rule, len(e.all))
-	for i, d := range e.all {
-		rules[i] = d.Rule
-	}
-	return rules
 }

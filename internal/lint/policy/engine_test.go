@@ -2,7 +2,6 @@ package policy
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"testing"
 
@@ -55,34 +54,7 @@ func evaluate(t *testing.T, engine *Engine, stream string) []result.Finding {
 
 func failingExample(t *testing.T, id string) string {
 	t.Helper()
-	policy, found := newEngine(t, Options{}).Policy(id)
-	require.True(t, found)
-	return policy.Examples.Fail
-}
-
-func TestExamplesPassAndFail(t *testing.T) {
-	catalogue := newEngine(t, Options{})
-	for _, r := range catalogue.Rules() {
-		t.Run(r.ID, func(t *testing.T) {
-			policy, _ := catalogue.Policy(r.ID)
-			engine := catalogue
-			if r.OptIn {
-				engine = newEngine(t, Options{Settings: map[string]rule.Setting{r.ID: {Parameters: policy.Examples.Values}}})
-			}
-			assert.Empty(t, evaluate(t, engine, policy.Examples.Pass))
-
-			first := decode(t, policy.Examples.Fail)[0].Ref()
-			findings := evaluate(t, engine, policy.Examples.Fail)
-			assert.True(t, slices.ContainsFunc(findings, func(f result.Finding) bool { return f.Object == first }))
-			for _, finding := range findings {
-				assert.Equal(t, r.ID, finding.Rule)
-				assert.Equal(t, r.Level, finding.Severity)
-				assert.NotEmpty(t, finding.Path)
-				assert.NotEmpty(t, finding.Fix)
-				assert.NotZero(t, finding.Line)
-			}
-		})
-	}
+	return rule.Find(newEngine(t, Options{}).Rules(), id).Fail
 }
 
 func TestGivenObjectsAreInventoryOnly(t *testing.T) {

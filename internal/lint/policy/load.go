@@ -38,11 +38,10 @@ func loadShipped(mappings []mapping.Mapping) (libs []*module, rules []*definitio
 	}
 	p := &program{modules: libs, shipped: true}
 	for _, m := range modules {
-		folder, err := fs.Sub(policies.FS, path.Dir(strings.TrimPrefix(m.file, shippedPrefix)))
-		if err != nil {
-			return nil, nil, err
+		d, err := define(m, p)
+		if err == nil {
+			err = readExamples(policies.FS, path.Dir(strings.TrimPrefix(m.file, shippedPrefix)), &d.Examples)
 		}
-		d, err := define(m, p, folder)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", m.file, err)
 		}
@@ -161,12 +160,11 @@ func usesShipped(m *module, p *program) bool {
 }
 
 func defineOwnForm(m *module, p *program) ([]*definition, error) {
+	d, err := define(m, p)
 	// Examples belong to a rule that has its folder to itself.
-	var folder fs.FS = noFiles{}
-	if filepath.Base(m.file) == "rule.rego" {
-		folder = os.DirFS(filepath.Dir(m.file))
+	if err == nil && filepath.Base(m.file) == "rule.rego" {
+		err = readExamples(os.DirFS(filepath.Dir(m.file)), ".", &d.Examples)
 	}
-	d, err := define(m, p, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -176,10 +174,6 @@ func defineOwnForm(m *module, p *program) ([]*definition, error) {
 	}
 	return []*definition{d}, nil
 }
-
-type noFiles struct{}
-
-func (noFiles) Open(string) (fs.File, error) { return nil, fs.ErrNotExist }
 
 func readDirs(ctx context.Context, dirs []string) ([]*module, error) {
 	var (

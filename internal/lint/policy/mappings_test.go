@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -228,7 +229,8 @@ func TestEachPolicyCompilesAloneForGatekeeper(t *testing.T) {
 }
 
 func TestAPolicyNamesTheMappedKinds(t *testing.T) {
-	policy, _ := newEngine(t, Options{Mappings: ownMappings}).Policy("selector-too-wide")
+	policies := newEngine(t, Options{Mappings: ownMappings}).Policies()
+	policy := policies[slices.IndexFunc(policies, func(p Policy) bool { return p.ID == "selector-too-wide" })]
 	assert.Subset(t, policy.Kinds, []schema.GroupKind{{Kind: "Service"}, {Group: "example.com", Kind: "Cache"}})
 	assert.Contains(t, policy.Inventory, schema.GroupVersionKind{Group: "operator.etcd.io", Version: "v1alpha1", Kind: "EtcdCluster"})
 }

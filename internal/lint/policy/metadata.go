@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"regexp"
 	"slices"
 
@@ -25,6 +24,8 @@ type metadata struct {
 	OptIn             bool           `json:"optIn"`
 	Parameters        map[string]any `json:"parameters"`
 	ExampleParameters map[string]any `json:"exampleParameters"`
+
+	ReplacedByScheduler bool `json:"replacedByScheduler"`
 }
 
 // scope is what a rule declares about the objects that it looks at. docs/reference/policies.md defines each field.
@@ -60,8 +61,8 @@ func packageAnnotations(m *module) *ast.Annotations {
 	return &ast.Annotations{}
 }
 
-// define reads a rule in podfit's form. Its examples are in folder.
-func define(m *module, p *program, folder fs.FS) (*definition, error) {
+// define reads a rule in podfit's form, without its examples.
+func define(m *module, p *program) (*definition, error) {
 	annotations := packageAnnotations(m)
 	meta, err := decodeMetadata(annotations.Custom)
 	if err != nil {
@@ -74,23 +75,16 @@ func define(m *module, p *program, folder fs.FS) (*definition, error) {
 	if meta.Kinds == nil {
 		meta.Kinds = []string{workloads}
 	}
-	d := &definition{
+	return &definition{
 		Rule: rule.Rule{
-			ID: annotations.Title, Level: level, Summary: meta.Summary, Reason: cmp.Or(annotations.Description, meta.Summary),
-			Fix: meta.Fix, Origin: rule.Rego, OptIn: meta.OptIn, Parameters: meta.Parameters,
+			ID: annotations.Title, Level: level, Origin: rule.Rego, OptIn: meta.OptIn, Parameters: meta.Parameters,
+			Summary: meta.Summary, Reason: cmp.Or(annotations.Description, meta.Summary), Fix: meta.Fix,
+			Examples:   rule.Examples{Values: meta.ExampleParameters},
+			NeedsNodes: slices.Equal(meta.Needs, []string{"Node"}), ReplacedByScheduler: meta.ReplacedByScheduler,
 		},
 		scope: meta.scope, module: m, program: p,
-		entry:    m.parsed.Package.Path.Append(ast.StringTerm("violation")),
-		examples: Examples{Values: meta.ExampleParameters},
-	}
-	for name, into := range map[string]*string{"pass.yaml": &d.examples.Pass, "fail.yaml": &d.examples.Fail} {
-		text, err := fs.ReadFile(folder, name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		*into = string(text)
-	}
-	return d, nil
+		entry: m.parsed.Package.Path.Append(ast.StringTerm("violation")),
+	}, nil
 }
 
 func decodeMetadata(custom map[string]any) (metadata, error) {

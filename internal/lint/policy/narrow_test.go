@@ -147,8 +147,7 @@ func everyRule(t *testing.T) Options {
 	t.Helper()
 	catalogue, settings := newEngine(t, Options{}), map[string]rule.Setting{}
 	for _, r := range catalogue.Rules() {
-		policy, _ := catalogue.Policy(r.ID)
-		settings[r.ID] = rule.Setting{Parameters: policy.Examples.Values}
+		settings[r.ID] = rule.Setting{Parameters: r.Examples.Values}
 	}
 	return Options{Settings: settings}
 }
@@ -174,7 +173,7 @@ func TestSkippingAndNarrowingChangeNoFinding(t *testing.T) {
 		}
 	})
 	t.Log(fired)
-	for _, r := range quick.Rules() {
+	for _, r := range quick.Policies() {
 		assert.NotZero(t, fired[r.ID], "no generated release makes %s fire", r.ID)
 	}
 }

@@ -1,8 +1,6 @@
 package policy
 
 import (
-	"slices"
-
 	"github.com/open-policy-agent/opa/v1/ast"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -27,15 +25,6 @@ type Policy struct {
 	InventoryOnlyExcuses bool
 	// NotAtAdmission says why the rule cannot work at admission. It is empty if it can.
 	NotAtAdmission string
-	// Examples is empty for a rule that has none.
-	Examples Examples
-}
-
-// Examples are two streams of YAML documents, to be evaluated with Values as the parameters. The first document
-// of Fail has a finding, and the rest are its inventory. No document of Pass has one.
-type Examples struct {
-	Pass, Fail string
-	Values     map[string]any
 }
 
 // Policies returns the enabled rules, by id.
@@ -47,17 +36,8 @@ func (e *Engine) Policies() []Policy {
 	return policies
 }
 
-// Policy returns one rule, even if it is off.
-func (e *Engine) Policy(id string) (Policy, bool) {
-	i := slices.IndexFunc(e.all, func(d *definition) bool { return d.ID == id })
-	if i < 0 {
-		return Policy{}, false
-	}
-	return e.policy(e.all[i]), true
-}
-
 func (e *Engine) policy(d *definition) Policy {
-	p := Policy{Rule: d.Rule, Values: d.values, NotAtAdmission: d.NotAtAdmission, Examples: d.examples}
+	p := Policy{Rule: d.Rule, Values: d.values, NotAtAdmission: d.NotAtAdmission}
 	p.Level, p.InventoryOnlyExcuses = d.level, d.InventoryOnlyExcuses
 	p.Source = d.module.source
 	for _, lib := range d.program.dependencies(d.module) {
@@ -74,10 +54,9 @@ func (e *Engine) policy(d *definition) Policy {
 type definition struct {
 	rule.Rule
 	scope
-	module   *module
-	program  *program
-	entry    ast.Ref // the set of results
-	examples Examples
+	module  *module
+	program *program
+	entry   ast.Ref // the set of results
 	// conftest rules take the bare object as input.
 	conftest bool
 

@@ -42,7 +42,7 @@ func TestPinChoosesFewKeysThatReachEveryPod(t *testing.T) {
 				"{op: add, path: /spec/tolerations, value: " + tolerations + "}]}",
 		},
 		{
-			name: "a pod that no key reaches is named", chart: "hook-left-out",
+			name: "a pod that no key reaches is named", chart: failingExample("pod-not-steerable"),
 			values: "{nodeSelector: {pool: db}, tolerations: " + tolerations + "}", missed: []string{"Job/migrate"},
 		},
 	} {

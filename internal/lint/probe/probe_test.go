@@ -19,9 +19,12 @@ import (
 	"github.com/podfit/podfit/internal/source/render"
 )
 
+// failingExample is the folder of the chart that a rule's documentation shows.
+func failingExample(id string) string { return filepath.Join("../../../policies/rules", id, "fail") }
+
 func load(t *testing.T, name string) *render.Chart {
 	t.Helper()
-	if !filepath.IsAbs(name) {
+	if name == filepath.Base(name) {
 		name = filepath.Join("testdata", name)
 	}
 	chart, err := render.LoadChart(t.Context(), name)
@@ -66,7 +69,7 @@ var faults = []struct {
 		"error pod-not-steerable Deployment/web" + spec + ".nodeSelector",
 		"error pod-not-steerable Deployment/web" + spec + ".tolerations",
 	}, "no value sends this pod to a node pool"},
-	{"a hook that reads no key is an error", "hook-left-out", []string{
+	{"a hook that reads no key is an error", failingExample("pod-not-steerable"), []string{
 		"error pod-not-steerable Job/migrate" + spec + ".nodeSelector",
 		"error pod-not-steerable Job/migrate" + spec + ".tolerations",
 	}, "the key nodeSelector reaches other pods"},
@@ -76,7 +79,7 @@ var faults = []struct {
 		"warning pod-not-steerable Job/smoke" + spec + ".nodeSelector",
 		"warning pod-not-steerable Job/smoke" + spec + ".tolerations",
 	}, "no value sends"},
-	{"a slip of scope breaks the chart", "scope-slip", []string{
+	{"a slip of scope breaks the chart", failingExample("value-breaks-chart"), []string{
 		"error value-breaks-chart Deployment/web" + spec + ".tolerations",
 	}, "does not render with tolerations set"},
 	{"a block at the wrong depth is misplaced", "wrong-depth", []string{
@@ -91,14 +94,14 @@ var faults = []struct {
 	{"a duplicate that takes two keys names both", "twice-together", []string{
 		"error duplicate-key Deployment/web" + spec + ".nodeSelector",
 	}, "with global.nodeSelector and nodeSelector set"},
-	{"a key that nothing reads is ignored", "dead-key", []string{
-		"warning value-ignored Chart/dead-key affinity",
+	{"a key that nothing reads is ignored", failingExample("value-ignored"), []string{
+		"warning value-ignored Chart/value-ignored affinity",
 	}, "setting it changes no pod"},
 	{"a key behind another key's guard is ignored", "wrong-guard", []string{
 		"warning pod-not-steerable Deployment/worker" + spec + ".tolerations",
 		"warning value-ignored Chart/wrong-guard worker.tolerations",
 	}, "only while another is set"},
-	{"a global key that skips a pod misses it", "global-skips", []string{
+	{"a global key that skips a pod misses it", failingExample("value-misses-pod"), []string{
 		"warning value-misses-pod Deployment/worker" + spec + ".tolerations",
 	}, "global.tolerations reaches other pods"},
 	{"a global key that a default shadows misses the pod", "global-shadowed", []string{
@@ -229,11 +232,11 @@ func TestUsersOwnValueIsNoShadowingDefault(t *testing.T) {
 }
 
 func TestFindingsPointAtTheLineAtFault(t *testing.T) {
-	ignored := grave(run(t, "dead-key"))[0]
-	assert.Equal(t, filepath.Join("testdata", "dead-key", "values.yaml"), ignored.File)
+	ignored := grave(run(t, failingExample("value-ignored")))[0]
+	assert.Equal(t, filepath.Join(failingExample("value-ignored"), "values.yaml"), ignored.File)
 	assert.Equal(t, 3, ignored.Line)
-	broken := grave(run(t, "scope-slip"))[0]
-	assert.Equal(t, filepath.Join("testdata", "scope-slip", "templates", "web.yaml"), broken.File)
+	broken := grave(run(t, failingExample("value-breaks-chart")))[0]
+	assert.Equal(t, filepath.Join(failingExample("value-breaks-chart"), "templates", "web.yaml"), broken.File)
 	assert.Equal(t, 21, broken.Line)
 }
 
@@ -253,6 +256,6 @@ func TestChartThatDoesNotRenderIsBadInput(t *testing.T) {
 
 func TestCancelledProbeGivesNoResult(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := probe.Run(ctx, load(t, "hook-left-out"), probe.Options{Progress: func(string) { cancel() }})
+	_, err := probe.Run(ctx, load(t, failingExample("pod-not-steerable")), probe.Options{Progress: func(string) { cancel() }})
 	assert.ErrorIs(t, err, context.Canceled)
 }

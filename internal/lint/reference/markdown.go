@@ -2,8 +2,15 @@ package reference
 
 import (
 	"fmt"
+	"io/fs"
 	"strings"
+
+	"github.com/podfit/podfit/internal/model/rule"
+	"github.com/podfit/podfit/policies"
 )
+
+// rulesLink leads from the page to the rules' folders.
+const rulesLink = "../../policies/rules/"
 
 const preface = `# Rules
 
@@ -21,33 +28,35 @@ mapped custom resources. They skip objects that a controller owns, and those bei
 `
 
 // Markdown is the rule reference.
-func Markdown(entries []Entry) (string, error) {
+func Markdown(rules []rule.Rule) (string, error) {
 	var out strings.Builder
 	out.WriteString(preface)
-	for _, e := range entries {
-		fmt.Fprintf(&out, "| [`%s`](#%[1]s) | %s | %s |\n", e.ID, e.level(), escape(e.Summary))
+	for _, r := range rules {
+		fmt.Fprintf(&out, "| [`%s`](#%[1]s) | %s | %s |\n", r.ID, level(r), escape(r.Summary))
 	}
-	for _, e := range entries {
-		fmt.Fprintf(&out, "\n## %s\n\n**%s.** %s\n\n%s\n\n**Fix:** %s\n", e.ID, e.level(), escape(e.Summary), escape(e.Reason), escape(e.Fix))
-		if err := writeParameters(&out, e); err != nil {
+	for _, r := range rules {
+		fmt.Fprintf(&out, "\n## %s\n\n**%s.** %s\n\n%s\n\n**Fix:** %s\n", r.ID, level(r), escape(r.Summary), escape(r.Reason), escape(r.Fix))
+		if err := writeParameters(&out, r); err != nil {
 			return "", err
 		}
-		if e.FailingExample != "" {
-			fmt.Fprintf(&out, "\nExamples: [fails](../../policies/rules/%s/fail.yaml), [passes](../../policies/rules/%[1]s/pass.yaml).\n", e.ID)
+		suffix := ".yaml"
+		if _, err := fs.Stat(policies.FS, "rules/"+r.ID+"/fail"); err == nil {
+			suffix = ""
 		}
+		fmt.Fprintf(&out, "\nExamples: [fails](%s/fail%s), [passes](%[1]s/pass%[2]s).\n", rulesLink+r.ID, suffix)
 	}
 	return out.String(), nil
 }
 
-func writeParameters(out *strings.Builder, e Entry) error {
-	if e.Parameters == nil {
+func writeParameters(out *strings.Builder, r rule.Rule) error {
+	if r.Parameters == nil {
 		return nil
 	}
 	out.WriteString("\n| Parameter | Type | Meaning |\n|---|---|---|\n")
-	for _, p := range parameters("", e.Parameters) {
+	for _, p := range parameters("", r.Parameters) {
 		fmt.Fprintf(out, "| `%s` | %s | %s |\n", p.name, p.kind, escape(p.description))
 	}
-	config, err := e.config()
+	config, err := exampleConfig(r)
 	if config != "" {
 		fmt.Fprintf(out, "\n```yaml\n%s```\n", config)
 	}

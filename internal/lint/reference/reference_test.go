@@ -3,28 +3,28 @@ package reference_test
 import (
 	"flag"
 	"os"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/podfit/podfit/internal/app/check"
+	"github.com/podfit/podfit/internal/lint/policy"
 	"github.com/podfit/podfit/internal/lint/reference"
+	"github.com/podfit/podfit/internal/model/rule"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/reference/rules.md")
 
-func entries(t *testing.T) []reference.Entry {
+func rules(t *testing.T) []rule.Rule {
 	t.Helper()
-	checker, err := check.New(t.Context(), check.Options{})
+	engine, err := policy.New(t.Context(), policy.Options{})
 	require.NoError(t, err)
-	return reference.Entries(checker.Rules(), checker.Engine())
+	return engine.Rules()
 }
 
 func TestTheReferenceIsCurrent(t *testing.T) {
 	const page = "../../../docs/reference/rules.md"
-	want, err := reference.Markdown(entries(t))
+	want, err := reference.Markdown(rules(t))
 	require.NoError(t, err)
 	if *update {
 		require.NoError(t, os.WriteFile(page, []byte(want), 0o600))
@@ -34,18 +34,8 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	assert.Equal(t, want, string(got), "run: go test ./internal/lint/reference -update")
 }
 
-func TestEveryRuleGivesItsReasonAndItsFix(t *testing.T) {
-	for _, e := range entries(t) {
-		assert.NotEmpty(t, e.Summary, e.ID)
-		assert.NotEmpty(t, e.Reason, e.ID)
-		assert.NotEqual(t, e.Summary, e.Reason, e.ID)
-		assert.NotEmpty(t, e.Fix, e.ID)
-	}
-}
-
 func TestAnExplanationHasNestedParametersAndBothExamples(t *testing.T) {
-	all := entries(t)
-	text, err := reference.Explain(all[slices.IndexFunc(all, func(e reference.Entry) bool { return e.ID == "required-placement" })])
+	text, err := reference.Explain(rule.Find(rules(t), "required-placement"))
 	require.NoError(t, err)
 	for _, part := range []string{
 		"required-placement: error, opt-in\n",
@@ -55,4 +45,11 @@ func TestAnExplanationHasNestedParametersAndBothExamples(t *testing.T) {
 	} {
 		assert.Contains(t, text, part)
 	}
+}
+
+func TestAnExampleOfSeveralFilesNamesEach(t *testing.T) {
+	text, err := reference.Explain(rule.Find(rules(t), "value-ignored"))
+	require.NoError(t, err)
+	assert.Contains(t, text, "\nFails\n  # File: Chart.yaml\n  apiVersion: v2\n")
+	assert.Contains(t, text, "\n  ---\n  # File: templates/web.yaml\n")
 }

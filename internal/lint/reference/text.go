@@ -11,85 +11,61 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podfit/podfit/internal/lint/policy"
 	"github.com/podfit/podfit/internal/model/rule"
 )
 
 const textWidth = 100
 
-// Entry is a rule with its examples, which only Rego rules have.
-type Entry struct {
-	rule.Rule
-	// ExampleParameters are those that the examples are checked with.
-	ExampleParameters map[string]any `json:"exampleParameters,omitempty"`
-	FailingExample    string         `json:"failingExample,omitempty"`
-	PassingExample    string         `json:"passingExample,omitempty"`
-}
-
-// Entries adds to each rule the examples that the engine has of it.
-func Entries(rules []rule.Rule, engine *policy.Engine) []Entry {
-	entries := make([]Entry, len(rules))
-	for i, r := range rules {
-		p, _ := engine.Policy(r.ID)
-		entries[i] = Entry{r, p.Examples.Values, p.Examples.Fail, p.Examples.Pass}
-	}
-	return entries
-}
-
 // List gives each rule a line.
-func List(entries []Entry) (string, error) {
-	var rows strings.Builder
-	rows.WriteString("RULE\tLEVEL\tSUMMARY\n")
-	for _, e := range entries {
-		fmt.Fprintf(&rows, "%s\t%s\t%s\n", e.ID, e.level(), oneLine(e.Summary))
-	}
+func List(rules []rule.Rule) (string, error) {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	if _, err := table.Write([]byte(rows.String())); err != nil {
-		return "", err
+	_, _ = fmt.Fprintln(table, "RULE\tLEVEL\tSUMMARY") // Flush returns any error
+	for _, r := range rules {
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", r.ID, level(r), oneLine(r.Summary))
 	}
 	err := table.Flush()
 	return out.String(), err
 }
 
 // Explain says why a rule exists and how to satisfy it.
-func Explain(e Entry) (string, error) {
+func Explain(r rule.Rule) (string, error) {
 	var out strings.Builder
 	section := func(title, body string) {
 		if body != "" {
 			fmt.Fprintf(&out, "\n%s\n  %s\n", title, strings.ReplaceAll(strings.TrimSpace(body), "\n", "\n  "))
 		}
 	}
-	fmt.Fprintf(&out, "%s: %s\n\n%s\n", e.ID, e.level(), wordwrap.WrapString(e.Summary, textWidth))
-	if e.Reason != e.Summary {
-		section("Why", wordwrap.WrapString(e.Reason, textWidth))
+	fmt.Fprintf(&out, "%s: %s\n\n%s\n", r.ID, level(r), wordwrap.WrapString(r.Summary, textWidth))
+	if r.Reason != r.Summary {
+		section("Why", wordwrap.WrapString(r.Reason, textWidth))
 	}
-	section("Fix", wordwrap.WrapString(e.Fix, textWidth))
+	section("Fix", wordwrap.WrapString(r.Fix, textWidth))
 	var lines []string
-	for _, p := range parameters("", e.Parameters) {
+	for _, p := range parameters("", r.Parameters) {
 		lines = append(lines, fmt.Sprintf("%s (%s): %s", p.name, p.kind, p.description))
 	}
 	section("Parameters", strings.Join(lines, "\n"))
-	config, err := e.config()
+	config, err := exampleConfig(r)
 	section("In podfit.yaml", config)
-	section("Fails", e.FailingExample)
-	section("Passes", e.PassingExample)
+	section("Fails", r.Examples.Fail)
+	section("Passes", r.Examples.Pass)
 	return out.String(), err
 }
 
-func (e Entry) level() string {
-	if e.OptIn {
-		return string(e.Level) + ", opt-in"
+func level(r rule.Rule) string {
+	if r.OptIn {
+		return string(r.Level) + ", opt-in"
 	}
-	return string(e.Level)
+	return string(r.Level)
 }
 
-// config is the setting that the examples are checked with, if they need one.
-func (e Entry) config() (string, error) {
-	if e.ExampleParameters == nil {
+// exampleConfig is the setting that the examples are checked with, if they need one.
+func exampleConfig(r rule.Rule) (string, error) {
+	if r.Examples.Values == nil {
 		return "", nil
 	}
-	setting := map[string]any{"rules": map[string]any{e.ID: map[string]any{"parameters": e.ExampleParameters}}}
+	setting := map[string]any{"rules": map[string]any{r.ID: map[string]any{"parameters": r.Examples.Values}}}
 	encoded, err := yaml.Marshal(setting)
 	return string(encoded), err
 }

@@ -12,13 +12,13 @@ import (
 )
 
 // Validate refuses settings and waivers for rules that do not exist, which would otherwise do nothing in silence.
-// rules must hold those that are off, too. This package's own Rules are always known.
+// rules must hold those that are off, too.
 func (c *Config) Validate(rules []rule.Rule) error {
 	if c == nil {
 		return nil
 	}
 	known := map[string]rule.Rule{}
-	for _, r := range slices.Concat(rules, Rules()) {
+	for _, r := range rules {
 		known[r.ID] = r
 	}
 	var problems []error

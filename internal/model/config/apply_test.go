@@ -14,6 +14,8 @@ var knownRules = []rule.Rule{
 	{ID: "strict", Level: result.Error, Origin: rule.Probe},
 	{ID: "mild", Level: result.Warning, Origin: rule.Rego},
 	{ID: "noisy", Level: result.Warning, Origin: rule.Rego},
+	{ID: RuleWaiverExpired, Level: result.Warning, Origin: rule.Config, Fix: "Renew it."},
+	{ID: RuleWaiverUnused, Level: result.Warning, Origin: rule.Config},
 }
 
 func TestApplySetsLevels(t *testing.T) {
@@ -49,7 +51,7 @@ func TestWaivers(t *testing.T) {
 			got := c.Apply(knownRules, []result.Finding{finding})
 			require.Len(t, got, 1)
 			assert.Equal(t, tc.waived, got[0].Waiver == "known")
-			stale := c.StaleWaivers(knownRules, got)
+			stale := c.StaleWaivers(knownRules, knownRules, got)
 			if tc.stale == "" {
 				assert.Empty(t, stale)
 				return
@@ -65,9 +67,9 @@ func TestRulesAboutWaiversTakeLevels(t *testing.T) {
   waivers: [{rule: mild, object: Job/a, reason: known, until: 2020-01-01}, {rule: mild, object: Job/b, reason: known}]}`)
 	require.NoError(t, c.Validate(knownRules))
 	assert.Equal(t, []result.Finding{{
-		Rule: RuleWaiverExpired, Severity: result.Error, Object: "Waiver/mild", File: "podfit.yaml", Line: 2, Fix: expiredRule.Fix,
+		Rule: RuleWaiverExpired, Severity: result.Error, Object: "Waiver/mild", File: "podfit.yaml", Line: 2, Fix: "Renew it.",
 		Message: "the waiver of mild for Job/a ended on 2020-01-01; its reason was: known",
-	}}, c.StaleWaivers(knownRules, nil))
+	}}, c.StaleWaivers(knownRules, knownRules, nil))
 }
 
 func TestValidateRefusesWhatWouldDoNothing(t *testing.T) {

@@ -12,29 +12,11 @@ import (
 	"github.com/podfit/podfit/internal/model/strictyaml"
 )
 
-// The rules about waivers.
+// The ids of the rules about waivers. policies/rules describes them.
 const (
 	RuleWaiverExpired = "waiver-expired"
 	RuleWaiverUnused  = "waiver-unused"
 )
-
-var (
-	expiredRule = rule.Rule{
-		ID: RuleWaiverExpired, Level: result.Warning, Origin: rule.Config,
-		Summary: "A waiver is past its end date.",
-		Reason:  "It no longer accepts anything, so the findings that it covered count again.",
-		Fix:     "Mend what it covered and delete the waiver, or move its until date.",
-	}
-	unusedRule = rule.Rule{
-		ID: RuleWaiverUnused, Level: result.Warning, Origin: rule.Config,
-		Summary: "A waiver matches no finding.",
-		Reason:  "Either the fault is mended, and the waiver would hide its return, or the waiver's pattern is mistyped.",
-		Fix:     "Delete the waiver, or correct its object or namespace.",
-	}
-)
-
-// Rules lists the rules that judge the config itself.
-func Rules() []rule.Rule { return []rule.Rule{expiredRule, unusedRule} }
 
 // Waiver accepts the findings of one rule on the objects that it matches.
 type Waiver struct {
@@ -106,9 +88,10 @@ func matches(pattern, text string) bool {
 	return strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
-// StaleWaivers reports the waivers that have expired, and those that match none of a whole run's findings. ran lists the
-// rules that the run evaluated in full: a waiver of any other cannot be called unused. Levels are already applied.
-func (c *Config) StaleWaivers(ran []rule.Rule, findings []result.Finding) []result.Finding {
+// StaleWaivers reports the waivers that have expired, and those that match none of a whole run's findings.
+// Of all the rules, ran lists those that the run evaluated in full: a waiver of any other cannot be called unused.
+// Levels are already applied.
+func (c *Config) StaleWaivers(rules, ran []rule.Rule, findings []result.Finding) []result.Finding {
 	if c == nil {
 		return nil
 	}
@@ -117,12 +100,13 @@ func (c *Config) StaleWaivers(ran []rule.Rule, findings []result.Finding) []resu
 		judged := slices.ContainsFunc(ran, func(r rule.Rule) bool { return r.ID == w.Rule && r.Origin != rule.Config })
 		switch {
 		case w.Expired:
-			stale = append(stale, c.finding(expiredRule, w, "ended on "+w.Until.Format(time.DateOnly)))
+			fault := "ended on " + w.Until.Format(time.DateOnly)
+			stale = append(stale, c.finding(rule.Find(rules, RuleWaiverExpired), w, fault))
 		case judged && !slices.ContainsFunc(findings, w.covers):
-			stale = append(stale, c.finding(unusedRule, w, "matches no finding"))
+			stale = append(stale, c.finding(rule.Find(rules, RuleWaiverUnused), w, "matches no finding"))
 		}
 	}
-	return c.Apply(Rules(), stale)
+	return c.Apply(rules, stale)
 }
 
 func (c *Config) finding(r rule.Rule, w Waiver, fault string) result.Finding {

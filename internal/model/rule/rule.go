@@ -15,6 +15,31 @@ type Rule struct {
 	OptIn bool `json:"optIn,omitempty"`
 	// Parameters is the OpenAPI v3 schema of the rule's parameters, or nil.
 	Parameters map[string]any `json:"parameters,omitempty"`
+	Examples
+
+	// NeedsNodes is set if the rule finds nothing unless the nodes are known.
+	NeedsNodes bool `json:"-"`
+	// ReplacedByScheduler is set if the rule predicts what the scheduler does, so a run with a scheduler leaves it out.
+	ReplacedByScheduler bool `json:"-"`
+}
+
+// Examples are an input that the rule reports and one that it accepts, with Values as its parameters.
+// For a Rego rule each is a stream of YAML documents. The first document of Fail has a finding, and the rest are its
+// inventory. No document of Pass has one.
+type Examples struct {
+	Values map[string]any `json:"exampleParameters,omitempty"`
+	Fail   string         `json:"failingExample,omitempty"`
+	Pass   string         `json:"passingExample,omitempty"`
+}
+
+// Find returns the rule with an id, or the zero Rule.
+func Find(rules []Rule, id string) Rule {
+	for _, r := range rules {
+		if r.ID == id {
+			return r
+		}
+	}
+	return Rule{}
 }
 
 // Origin is the part of podfit that evaluates a rule.

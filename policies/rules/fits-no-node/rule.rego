@@ -10,6 +10,7 @@
 #   fix: Select labels that a pool has, and tolerate that pool's taints.
 #   inventory: [Node]
 #   needs: [Node]
+#   replacedByScheduler: true
 package rules["fits-no-node"]
 
 import data.lib.inventory

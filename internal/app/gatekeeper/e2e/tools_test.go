@@ -44,8 +44,7 @@ func everyRule(t *testing.T) *config.Config {
 	require.NoError(t, err)
 	cfg := &config.Config{Rules: map[string]rule.Setting{}}
 	for _, r := range engine.Rules() {
-		p, _ := engine.Policy(r.ID)
-		cfg.Rules[r.ID] = rule.Setting{Parameters: p.Examples.Values}
+		cfg.Rules[r.ID] = rule.Setting{Parameters: r.Examples.Values}
 	}
 	return cfg
 }

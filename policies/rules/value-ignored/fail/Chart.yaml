@@ -1,4 +1,4 @@
 apiVersion: v2
-name: dead-key
+name: value-ignored
 description: Affinity is declared and never read.
 version: 0.1.0

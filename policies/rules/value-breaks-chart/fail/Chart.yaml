@@ -1,4 +1,4 @@
 apiVersion: v2
-name: scope-slip
+name: value-breaks-chart
 description: Inside with, the template still says .Values.
 version: 0.1.0

@@ -1,4 +1,4 @@
 apiVersion: v2
-name: global-skips
+name: value-misses-pod
 description: The worker does not fall back to the global keys.
 version: 0.1.0

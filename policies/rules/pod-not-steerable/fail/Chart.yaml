@@ -1,4 +1,4 @@
 apiVersion: v2
-name: hook-left-out
+name: pod-not-steerable
 description: The hook reads none of the keys.
 version: 0.1.0

@@ -1,0 +1,9 @@
+global:
+  nodeSelector: {}
+  tolerations: []
+web:
+  nodeSelector: {}
+  tolerations: []
+worker:
+  nodeSelector: {}
+  tolerations: []

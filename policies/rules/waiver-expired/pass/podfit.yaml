@@ -1,0 +1,7 @@
+# The date is still to come.
+version: 1
+waivers:
+  - rule: node-name-pinned
+    object: Pod/web
+    reason: It reads a disk that only this node has.
+    until: 2099-01-31
