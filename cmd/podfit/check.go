@@ -7,6 +7,7 @@ import (
 
 	"github.com/podfit/podfit/internal/app/check"
 	"github.com/podfit/podfit/internal/model/config"
+	"github.com/podfit/podfit/internal/model/kubeversion"
 	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/source/render"
 	"github.com/podfit/podfit/internal/util/progress"
@@ -99,7 +100,7 @@ func addRenderFlags(cmd *cobra.Command, opts *render.Options) {
 	addTextValueFlags(cmd, opts)
 	flags.StringVarP(&opts.Namespace, "namespace", "n", render.DefaultNamespace, "`NAMESPACE` of the release, and of objects that name none")
 	flags.StringVar(&opts.ReleaseName, "release-name", render.DefaultReleaseName, "`NAME` of the release")
-	flags.StringVar(&opts.KubeVersion, "kube-version", render.DefaultKubeVersion, "Kubernetes `VERSION` to render for")
+	flags.StringVar(&opts.KubeVersion, "kube-version", kubeversion.Default, "Kubernetes `VERSION` to render for")
 	flags.StringSliceVarP(&opts.APIVersions, "api-versions", "a", nil, "add `API` to .Capabilities.APIVersions; repeatable")
 	flags.BoolVar(&opts.SkipSchemaValidation, "skip-schema-validation", false, "do not hold values to the chart's values.schema.json")
 	flags.StringVar(&opts.Version, "version", "", "`VERSION`, or range of versions, of an oci:// chart (default: its tag, or the newest)")

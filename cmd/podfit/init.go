@@ -22,6 +22,7 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/source/render"
 	"github.com/podfit/podfit/internal/util/atomicfile"
 	"github.com/podfit/podfit/internal/util/progress"
@@ -58,7 +59,7 @@ probe finds. It never overwrites a file.`,
 
 func (f *initFlags) initSuite(cmd *cobra.Command, args []string) error {
 	ctx, path := cmd.Context(), args[0]
-	if path == render.StdinPath || slices.Contains(f.render.ValuePaths(), render.StdinPath) {
+	if path == yamldoc.StdinPath || slices.Contains(f.render.ValuePaths(), yamldoc.StdinPath) {
 		return result.BadInput("", 0, "a suite cannot read standard input: name a file")
 	}
 	render.Anticipate(args)

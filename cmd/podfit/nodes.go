@@ -9,7 +9,7 @@ import (
 
 	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/model/strictyaml"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 func newNodesCommand() *cobra.Command {
@@ -45,13 +45,13 @@ func importNodes(cmd *cobra.Command, args []string) error {
 
 func readNodeList(cmd *cobra.Command, args []string) (name string, data []byte, err error) {
 	if len(args) == 1 && args[0] != "-" {
-		data, err = strictyaml.ReadBytes(args[0], pool.MaxListBytes)
+		data, err = yamldoc.ReadFile(args[0], pool.MaxListBytes)
 		return args[0], data, err
 	}
 	if len(args) == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
 		return "", nil, result.BadInput("", 0, "name a file, or pipe a list in: kubectl get nodes -o json | podfit nodes import")
 	}
 	name = "standard input"
-	data, err = strictyaml.ReadAll(name, cmd.InOrStdin(), pool.MaxListBytes)
+	data, err = yamldoc.ReadAll(name, cmd.InOrStdin(), pool.MaxListBytes)
 	return name, data, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/podfit/podfit/internal/model/config"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/internal/source/render"
 )
@@ -49,7 +50,7 @@ func (d destination) holdsEarlierOutput(info fs.FileInfo) bool {
 // findFile returns the name that a file has at or below path, or "". It follows links, as Helm does in a chart.
 func findFile(file fs.FileInfo, path string, visited map[string]bool) string {
 	info, err := os.Stat(path)
-	if path == render.StdinPath {
+	if path == yamldoc.StdinPath {
 		path = "standard input"
 		info, err = os.Stdin.Stat()
 	}
@@ -94,5 +95,6 @@ func (f *checkFlags) inputs(paths []string) []string {
 }
 
 func (f *testFlags) inputs(paths []string) []string {
-	return slices.Concat(suite.Inputs(paths), f.rules.inputs())
+	suites, named := suite.Inputs(paths, render.HoldsChart)
+	return slices.Concat(suites, render.Inputs(named), f.rules.inputs())
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/source/render"
 )
 
@@ -52,7 +53,7 @@ func (r *run) chart(ctx context.Context, path string) error {
 }
 
 func (r *run) examineVariant(ctx context.Context, chart *render.Chart, v *variant) {
-	var docs []render.Document
+	var docs []yamldoc.Document
 	if docs, v.err = chart.Render(ctx, v.options); v.err == nil {
 		v.rendered = true
 		v.Examined, v.err = r.examine(ctx, docs)

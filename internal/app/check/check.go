@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/source/render"
 )
 
@@ -101,7 +102,7 @@ func (c *Checker) load(ctx context.Context, paths []string, r render.Options) (E
 	return examined, errors.Join(renderErr, decodeErr)
 }
 
-func (c *Checker) decode(docs []render.Document, r render.Options) (Examined, error) {
+func (c *Checker) decode(docs []yamldoc.Document, r render.Options) (Examined, error) {
 	objects, findings, err := manifest.Decode(docs, c.DecodeOptions(r))
 	examined := Examined{Objects: objects, Findings: findings}
 	for _, o := range objects {

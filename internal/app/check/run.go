@@ -11,6 +11,7 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/source/render"
 	"github.com/podfit/podfit/internal/util/progress"
 )
@@ -63,7 +64,7 @@ func (c *Checker) Run(ctx context.Context, paths []string, opts RunOptions) (*re
 
 // readOptions refuses bad flags once, and not for each source.
 func (r *run) readOptions(paths []string) (err error) {
-	if slices.Contains(paths, render.StdinPath) && slices.Contains(r.Render.ValuePaths(), render.StdinPath) {
+	if slices.Contains(paths, yamldoc.StdinPath) && slices.Contains(r.Render.ValuePaths(), yamldoc.StdinPath) {
 		return result.BadInput("", 0, "standard input cannot hold both the manifests and the values")
 	}
 	if err := r.Render.Validate(); err != nil {
@@ -95,7 +96,7 @@ func (r *run) source(ctx context.Context, source render.Source) error {
 	return errors.Join(renderErr, err, examined.RuleErr)
 }
 
-func (r *run) examine(ctx context.Context, docs []render.Document) (Examined, error) {
+func (r *run) examine(ctx context.Context, docs []yamldoc.Document) (Examined, error) {
 	examined, decodeErr := r.decode(docs, r.Render)
 	ruleErr := r.evaluate(ctx, &examined, policy.Input{Nodes: r.Nodes})
 	return examined, errors.Join(decodeErr, ruleErr)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/podfit/podfit/internal/model/manifest"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // addSuite writes a gator suite from the rule's examples, if it has any.
@@ -42,7 +42,7 @@ func (f Files) addSuite(r Rule, decoding manifest.Options) error {
 // addCases writes each object of an example as a webhook would get it, and reviews it with the others as inventory.
 // Of a failing example, only the first object is known to have a finding.
 func (f Files) addCases(r Rule, example, text string, decoding manifest.Options) ([]tree, error) {
-	objects, _, err := manifest.Decode(render.Split(fmt.Sprintf("%s.yaml of rule %s", example, r.ID), []byte(text)), decoding)
+	objects, _, err := manifest.Decode(yamldoc.Split(fmt.Sprintf("%s.yaml of rule %s", example, r.ID), []byte(text)), decoding)
 	if err != nil {
 		return nil, err
 	}

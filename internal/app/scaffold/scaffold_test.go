@@ -78,7 +78,7 @@ func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 				assert.Contains(t, string(text), part)
 			}
 			require.NoError(t, os.WriteFile(file, text, 0o600))
-			written, err := suite.Load(file)
+			written, err := suite.Load(file, render.HoldsChart)
 			require.NoError(t, err)
 			report, err := run(written.Cases)
 			require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/strictyaml"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/util/atomicfile"
 )
 
@@ -19,7 +20,7 @@ const maxBytes = 64 << 20
 
 // Read reads a baseline. Its error joins every problem, each a result.InputError.
 func Read(path string) (*Baseline, error) {
-	data, err := strictyaml.ReadBytes(path, maxBytes)
+	data, err := yamldoc.ReadFile(path, maxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
-func documents(stream string) []render.Document {
-	var docs []render.Document
+func documents(stream string) []yamldoc.Document {
+	var docs []yamldoc.Document
 	line := 1
 	for _, text := range strings.Split(stream, "---\n") {
-		docs = append(docs, render.Document{File: "input.yaml", Line: line, YAML: []byte(text)})
+		docs = append(docs, yamldoc.Document{File: "input.yaml", Line: line, YAML: []byte(text)})
 		line += strings.Count(text, "\n") + 1
 	}
 	return docs

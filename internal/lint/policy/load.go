@@ -12,11 +12,10 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/podfit/podfit/internal/model/mapping"
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/policies"
 )
 
@@ -232,12 +231,10 @@ func regoFiles(root string) ([]string, error) {
 // readModule parses a file as Rego v1, or else as v0.
 func readModule(file string) (*module, error) {
 	content, err := os.ReadFile(file)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
 	if err != nil {
 		return nil, result.BadInput(file, 0, "cannot read the policy: %v", err)
 	}
+	content = yamldoc.UTF8(content)
 	m, errV1 := parseModule(file, string(content), ast.RegoV1, true)
 	if errV1 == nil {
 		return m, nil

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/source/render"
 )
 
 var missingTemplate = regexp.MustCompile(`no template "([^"]+)"`)
 
 // renderOnly renders the templates and what they depend on, which is most often a small part of the chart.
-func (c *chart) renderOnly(ctx context.Context, prepared *render.Prepared, values map[string]any, templates []*template) (map[string][]render.Document, error) {
+func (c *chart) renderOnly(ctx context.Context, prepared *render.Prepared, values map[string]any, templates []*template) (map[string][]yamldoc.Document, error) {
 	only := c.focus(templates)
 	for {
 		docs, err := prepared.Render(ctx, values, only)

@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/lint/probe/keypath"
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/source/render"
 )
 
@@ -101,7 +102,7 @@ func (p *prober) refuses(ctx context.Context, settings keypath.Settings) *refusa
 }
 
 // observe decodes the documents that may be workloads or that hold a marker.
-func (p *prober) observe(docs map[string][]render.Document) *trial {
+func (p *prober) observe(docs map[string][]yamldoc.Document) *trial {
 	t := &trial{mentioned: map[int]bool{}, commented: map[int]bool{}}
 	for _, name := range slices.Sorted(maps.Keys(docs)) {
 		for _, doc := range docs[name] {
@@ -129,8 +130,8 @@ func (p *prober) observe(docs map[string][]render.Document) *trial {
 	return t
 }
 
-func (p *prober) decode(name string, doc render.Document) ([]*sighting, error) {
-	objects, findings, err := manifest.Decode([]render.Document{doc}, p.opts.Decode)
+func (p *prober) decode(name string, doc yamldoc.Document) ([]*sighting, error) {
+	objects, findings, err := manifest.Decode([]yamldoc.Document{doc}, p.opts.Decode)
 	if err != nil {
 		return nil, err
 	}

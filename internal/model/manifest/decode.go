@@ -6,25 +6,26 @@ import (
 	"errors"
 	"runtime"
 	"strings"
-	"sync"
-	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/unicode/norm"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
+	"github.com/podfit/podfit/internal/model/kubeversion"
 	"github.com/podfit/podfit/internal/model/mapping"
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // Options say how documents are decoded.
 type Options struct {
 	// Namespace is given to namespaced objects that name none. Empty means "default".
 	Namespace string
-	// KubeVersion decides which API versions have been removed. Empty means render.DefaultKubeVersion.
+	// KubeVersion decides which API versions have been removed. Empty means kubeversion.Default.
 	KubeVersion string
 	// Mappings are the user's own. The shipped ones always apply to the other kinds.
 	Mappings []mapping.Mapping
@@ -32,12 +33,12 @@ type Options struct {
 
 // Decode turns documents into objects, in order, with the findings of the decoding rules. It passes over documents
 // that are not Kubernetes objects. Where only some documents are bad, it returns the others' objects with the error.
-func Decode(docs []render.Document, opts Options) ([]*Object, []result.Finding, error) {
-	kubeVersion, err := render.ParseKubeVersion(opts.KubeVersion)
+func Decode(docs []yamldoc.Document, opts Options) ([]*Object, []result.Finding, error) {
+	kubeVersion, err := kubeversion.Parse(opts.KubeVersion)
 	if err != nil {
 		return nil, nil, err
 	}
-	d := decoder{cmp.Or(opts.Namespace, render.DefaultNamespace), kubeVersion, mapping.WithBuiltin(opts.Mappings)}
+	d := decoder{cmp.Or(opts.Namespace, metav1.NamespaceDefault), kubeVersion, mapping.WithBuiltin(opts.Mappings)}
 	outcomes := make([]decoded, len(docs))
 	inParallel(len(docs), func(i int) { outcomes[i] = d.document(docs[i]) })
 	all := merge(outcomes)
@@ -69,19 +70,15 @@ func merge(outcomes []decoded) decoded {
 }
 
 func inParallel(count int, work func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(count, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range count {
+		group.Go(func() error { work(i); return nil })
 	}
-	workers.Wait()
+	_ = group.Wait() // errors are among the outcomes
 }
 
-func (d decoder) document(doc render.Document) decoded {
+func (d decoder) document(doc yamldoc.Document) decoded {
 	p, err := parse(doc)
 	if err != nil {
 		return failed(err)

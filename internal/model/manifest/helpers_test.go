@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 func indent(text string, spaces int) string {
@@ -37,7 +37,7 @@ func workload(kind, more string) string {
 
 func decodeText(t *testing.T, text string, opts Options) ([]*Object, []result.Finding) {
 	t.Helper()
-	objects, findings, err := Decode(render.Split("in.yaml", []byte(text)), opts)
+	objects, findings, err := Decode(yamldoc.Split("in.yaml", []byte(text)), opts)
 	require.NoError(t, err)
 	return objects, findings
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 const (
@@ -84,10 +84,10 @@ func TestEveryFormReadsAsTheCleanFile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(dir, c.file), []byte(c.text), 0o600))
-			for _, path := range []string{dir, render.StdinPath} {
-				docs, err := render.Paths(t.Context(), []string{path}, render.Options{Stdin: strings.NewReader(c.text)})
+			for _, path := range []string{filepath.Join(dir, c.file), yamldoc.StdinPath} {
+				name, data, err := yamldoc.ReadPath(path, strings.NewReader(c.text))
 				require.NoError(t, err)
-				objects, findings, err := Decode(docs, Options{})
+				objects, findings, err := Decode(yamldoc.Split(name, data), Options{})
 				require.NoError(t, err)
 				require.Len(t, objects, 1)
 				assert.Equal(t, clean.Defaulted()["spec"], objects[0].Defaulted()["spec"])
@@ -120,7 +120,7 @@ func TestBrokenDocumentsGetLineAndCauseAndHideNoOther(t *testing.T) {
 		"aliases that expand":       {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 40) + "]", "in.yaml:8: aliases expand past the limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			objects, _, err := Decode(render.Split("in.yaml", []byte(faultyPod+"---\n"+c.text+"\n---\n"+faultyPod)), Options{})
+			objects, _, err := Decode(yamldoc.Split("in.yaml", []byte(faultyPod+"---\n"+c.text+"\n---\n"+faultyPod)), Options{})
 			require.ErrorContains(t, err, c.want)
 			assert.True(t, result.IsBadInput(err))
 			assert.Len(t, objects, 2)
@@ -129,7 +129,7 @@ func TestBrokenDocumentsGetLineAndCauseAndHideNoOther(t *testing.T) {
 }
 
 func TestJSONFaults(t *testing.T) {
-	_, _, err := Decode(render.Split("a.json", []byte("{\n\"kind\": \"Pod\"\n\"spec\": {}}")), Options{})
+	_, _, err := Decode(yamldoc.Split("a.json", []byte("{\n\"kind\": \"Pod\"\n\"spec\": {}}")), Options{})
 	require.ErrorContains(t, err, "a.json:3: not valid JSON")
 	_, findings := decodeOne(t, strings.Replace(faultyJSON, `"Never"`, `"Never", "effect": ""`, 1))
 	assert.Equal(t, []string{"duplicate-key spec.tolerations[0].effect"}, brief(findings, ""))
@@ -169,7 +169,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(faultyJSON)
 	f.Add("{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, spec: {instances: 2, affinity: {nodeAffinity: {}}}}")
 	f.Fuzz(func(t *testing.T, text string) {
-		objects, findings, err := Decode(render.Split("in.yaml", []byte(text)), Options{})
+		objects, findings, err := Decode(yamldoc.Split("in.yaml", []byte(text)), Options{})
 		assert.True(t, err == nil || result.IsBadInput(err))
 		for _, o := range objects {
 			assert.NotNil(t, o.Defaulted())

@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // location is where an object is written.
@@ -28,7 +28,7 @@ func (l location) badInput(path, format string, args ...any) error {
 
 // text is a document whose lines are found only when a finding needs them.
 type text struct {
-	render.Document
+	yamldoc.Document
 	// kept is set for a List, which would otherwise be parsed again for each of its findings.
 	kept func() outline
 }

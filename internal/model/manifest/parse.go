@@ -12,7 +12,7 @@ import (
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // maxDepth is the limit on nesting. The deepest CRDs reach about 50.
@@ -27,7 +27,7 @@ type parsed struct {
 }
 
 // parse reads a document with Kubernetes' parsers, for which `yes` is a boolean and the last of two keys wins.
-func parse(doc render.Document) (parsed, error) {
+func parse(doc yamldoc.Document) (parsed, error) {
 	p := parsed{json: doc.YAML}
 	if !json.Valid(doc.YAML) {
 		if err := doc.CheckAliases(); err != nil {
@@ -60,7 +60,7 @@ var startsIndented = regexp.MustCompile(`\A(\s*(#.*)?\n)* +[^\s#]`)
 
 // checkOutdent refuses a document whose first key is indented further than a later one. The parser would end the
 // document there, and drop the rest in silence.
-func checkOutdent(doc render.Document) error {
+func checkOutdent(doc yamldoc.Document) error {
 	if !startsIndented.Match(doc.YAML) {
 		return nil
 	}
@@ -75,7 +75,7 @@ var manifestKey = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:`)
 
 // unparsed explains a document that Kubernetes cannot read. It returns nil for another tool's YAML, which may be
 // well-formed and yet have no JSON form.
-func unparsed(doc render.Document, err error) error {
+func unparsed(doc yamldoc.Document, err error) error {
 	if !manifestKey.Match(doc.YAML) && !strings.Contains(err.Error(), "excessive aliasing") &&
 		yamlv3.Unmarshal(doc.YAML, &yamlv3.Node{}) == nil {
 		return nil

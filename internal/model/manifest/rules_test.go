@@ -10,7 +10,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 const (
@@ -219,7 +219,7 @@ func TestFindingHasItsLineAndExcerpt(t *testing.T) {
 	_, findings := decodeOne(t, text)
 	assert.Equal(t, []result.Finding{want}, findings)
 
-	_, findings, err := Decode([]render.Document{{File: "in.yaml", YAML: render.Split("", []byte(text))[0].YAML}}, Options{})
+	_, findings, err := Decode([]yamldoc.Document{{File: "in.yaml", YAML: yamldoc.Split("", []byte(text))[0].YAML}}, Options{})
 	require.NoError(t, err)
 	want.Line, want.Excerpt[0].Number, want.Excerpt[1].Number = 0, 0, 0
 	want.Message = "nodeSelector is written twice, and the first is dropped"

@@ -11,9 +11,9 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/podfit/podfit/internal/model/kubeversion"
 	"github.com/podfit/podfit/internal/model/mapping"
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
 )
 
 // object fills in what decoding learns of an object, and returns its findings.
@@ -95,7 +95,7 @@ func (d decoder) builtIn(r *review, gvk schema.GroupVersionKind, data []byte) {
 }
 
 func (d decoder) checkServed(r *review, stable schema.GroupVersionKind) {
-	if render.Serves(d.kubeVersion, r.GetAPIVersion(), stable.Kind) {
+	if kubeversion.Serves(d.kubeVersion, r.GetAPIVersion(), stable.Kind) {
 		return
 	}
 	message := fmt.Sprintf("Kubernetes %s does not serve %s in %q", d.kubeVersion, stable.Kind, r.GetAPIVersion())

@@ -6,12 +6,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/model/strictyaml"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // Read reads a file of pools: a suite's `nodes` mapping, alone or under that key. The output of `kubectl get nodes`
 // gives the pools that Import makes of it, with the real nodes in them.
 func Read(path string) ([]Pool, error) {
-	data, err := strictyaml.ReadBytes(path, MaxListBytes)
+	data, err := yamldoc.ReadFile(path, MaxListBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +25,7 @@ func Read(path string) ([]Pool, error) {
 // ReadNodes reads a file of pools, or the output of `kubectl get nodes -o json|yaml`. From the latter it drops the
 // transient taints, such as a cordon, as Import does.
 func ReadNodes(path string) ([]*corev1.Node, error) {
-	data, err := strictyaml.ReadBytes(path, MaxListBytes)
+	data, err := yamldoc.ReadFile(path, MaxListBytes)
 	if err != nil {
 		return nil, err
 	}

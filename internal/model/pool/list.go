@@ -7,13 +7,11 @@ import (
 	"io"
 	"regexp"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/model/strictyaml"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // MaxListBytes bounds the output of `kubectl get nodes`, which runs to about 20 KiB a node.
@@ -24,13 +22,7 @@ var topLevelKind = regexp.MustCompile(`(?m)(^kind|"kind")\s*:\s*["']?(Node|NodeL
 
 // isNodeList looks at the text, since a node list may be far larger than a file of pools is allowed to be.
 func isNodeList(data []byte) bool {
-	text, err := toUTF8(data)
-	return err == nil && topLevelKind.Match(text)
-}
-
-func toUTF8(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
+	return topLevelKind.Match(yamldoc.Whole("", data).YAML)
 }
 
 // nodeOrList is a Node, a NodeList or kubectl's List.
@@ -41,12 +33,9 @@ type nodeOrList struct {
 
 // ParseNodeList reads the output of `kubectl get nodes -o json|yaml`: lists or single nodes, in one document or several.
 func ParseNodeList(name string, data []byte) ([]*corev1.Node, error) {
-	text, err := toUTF8(data)
-	if err != nil {
-		return nil, result.BadInput(name, 0, "not text: %v", err)
-	}
+	whole := yamldoc.Whole(name, data)
 	var nodes []*corev1.Node
-	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
+	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(whole.YAML), 4096)
 	for {
 		var raw json.RawMessage
 		err := decoder.Decode(&raw)
@@ -54,7 +43,7 @@ func ParseNodeList(name string, data []byte) ([]*corev1.Node, error) {
 			break
 		}
 		if err != nil {
-			return nil, strictyaml.SyntaxError(name, text, err)
+			return nil, whole.SyntaxError(err)
 		}
 		found, err := decodeNodes(name, raw)
 		if err != nil {

@@ -8,15 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/model/yamlerror"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // Limits on one file.
@@ -37,47 +34,18 @@ type File struct {
 
 // Read parses the one YAML document in a file.
 func Read(path string) (*File, error) {
-	data, err := ReadBytes(path, MaxBytes)
+	data, err := yamldoc.ReadFile(path, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
 	return Parse(path, data)
 }
 
-// ReadBytes reads a file of at most limit bytes. A failure is bad input.
-func ReadBytes(path string, limit int) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, result.BadInput(path, 0, "%v", Cause(err))
-	}
-	defer func() { _ = f.Close() }()
-	return ReadAll(path, f, limit)
-}
-
-// ReadAll is ReadBytes for a stream.
-func ReadAll(name string, r io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err != nil {
-		return nil, result.BadInput(name, 0, "%v", Cause(err))
-	}
-	if len(data) > limit {
-		return nil, result.BadInput(name, 0, "larger than the limit of %d MiB", limit>>20)
-	}
-	return data, nil
-}
-
-// Cause strips the operation and path from a file error.
-func Cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
-// Parse parses one YAML document, in UTF-8 or in UTF-16 with a byte order mark.
+// Parse parses one YAML document.
 func Parse(path string, data []byte) (*File, error) {
 	f := &File{Path: path, problems: map[result.InputError]bool{}}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	whole := yamldoc.Whole(path, data)
+	decoder := yaml.NewDecoder(bytes.NewReader(whole.YAML))
 	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)
@@ -85,7 +53,7 @@ func Parse(path string, data []byte) (*File, error) {
 			break
 		}
 		if err != nil {
-			return nil, SyntaxError(path, data, err)
+			return nil, whole.SyntaxError(err)
 		}
 		switch {
 		case len(document.Content) == 0 || isNull(document.Content[0]):
@@ -98,37 +66,23 @@ func Parse(path string, data []byte) (*File, error) {
 	if f.root == nil {
 		return nil, result.BadInput(path, 0, "the file is empty")
 	}
-	budget := MaxValues
-	if err := measure(f.root, 0, &budget); err != nil {
+	remaining := MaxValues
+	if err := measure(f.root, 0, &remaining); err != nil {
 		return nil, result.BadInput(path, 0, "%v", err)
 	}
 	return f, nil
 }
 
-// SyntaxError turns a YAML parser's error into bad input with a line.
-func SyntaxError(path string, data []byte, err error) error {
-	line, message := yamlerror.Locate(data, err)
-	switch {
-	case bytes.Contains(data, []byte(":\u00a0")):
-		message += "; a colon in the file is followed by a no-break space, where YAML needs a plain one"
-	case strings.Contains(message, "alphabetic or numeric"):
-		message += `; a value that starts with * needs quotes, as in "*"`
-	case strings.Contains(message, "cannot start any token"):
-		message += "; indent with spaces, not tabs, and quote a value that starts with @ or `"
-	}
-	return result.BadInput(path, line, "not valid YAML: %s", message)
-}
-
 // measure walks the document as its readers will, so that they need no guard against an alias bomb or cycle.
-func measure(n *yaml.Node, depth int, budget *int) error {
-	if *budget--; *budget < 0 {
+func measure(n *yaml.Node, depth int, remaining *int) error {
+	if *remaining--; *remaining < 0 {
 		return fmt.Errorf("holds more than the limit of %d values once its aliases are expanded", MaxValues)
 	}
 	if depth > MaxDepth {
 		return fmt.Errorf("is nested deeper than the limit of %d levels, or an anchor contains itself", MaxDepth)
 	}
 	for _, child := range resolve(n).Content {
-		if err := measure(child, depth+1, budget); err != nil {
+		if err := measure(child, depth+1, remaining); err != nil {
 			return err
 		}
 	}

@@ -41,8 +41,8 @@ func TestParseRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"a file of comments":          {"# none\n---\n", "f: the file is empty"},
 		"a second document":           {"a: 1\n---\nb: 2\n", "f:2: a second YAML document"},
-		"a tab":                       {"a:\n\tb: 1\n", "f:2: not valid YAML: found character that cannot start any token; indent with spaces"},
-		"a no-break space":            {"a:\u00a01\nb: 2\n", "followed by a no-break space"},
+		"a tab":                       {"a:\n\tb: 1\n", "f:2: not valid YAML: a tab is used to indent"},
+		"a no-break space":            {"a:\u00a01\nb: 2\n", "f:1: not valid YAML: the line has a no-break space"},
 		"a bare star":                 {"a: 1\npods: *\n", `f:2: not valid YAML: did not find expected alphabetic or numeric character; a value that starts with *`},
 		"an alias bomb":               {bomb, "limit of 1000000 values"},
 		"an anchor that holds itself": {"a: &a [*a]", "an anchor contains itself"},
@@ -54,9 +54,4 @@ func TestParseRefuses(t *testing.T) {
 			assert.True(t, result.IsBadInput(err))
 		})
 	}
-}
-
-func TestReadAllStopsAtTheLimit(t *testing.T) {
-	_, err := strictyaml.ReadAll("f", strings.NewReader(strings.Repeat("x", 1<<20+1)), 1<<20)
-	assert.EqualError(t, err, "f: larger than the limit of 1 MiB")
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/model/strictyaml"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // Find lists suite files, each once. A file counts whatever its name; a folder gives every *.suite.yaml or
@@ -43,7 +43,7 @@ func Find(paths []string) ([]string, error) {
 func findIn(root string) ([]string, error) {
 	info, err := os.Stat(root)
 	if err != nil {
-		return nil, result.BadInput(root, 0, "%v", strictyaml.Cause(err))
+		return nil, result.BadInput(root, 0, "%v", yamldoc.Cause(err))
 	}
 	if !info.IsDir() {
 		return []string{root}, nil
@@ -52,7 +52,7 @@ func findIn(root string) ([]string, error) {
 	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			return result.BadInput(filepath.Join(root, path), 0, "%v", strictyaml.Cause(err))
+			return result.BadInput(filepath.Join(root, path), 0, "%v", yamldoc.Cause(err))
 		case path != "." && strings.HasPrefix(entry.Name(), "."):
 			if entry.IsDir() {
 				return fs.SkipDir

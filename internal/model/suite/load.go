@@ -22,13 +22,16 @@ const Version = 1
 // The keys that a suite sets for its cases, and that a case may replace.
 var settingKeys = []string{"source", "nodes", "given", "operator", "installer", "releaseName", "namespace", "kubeVersion", "apiVersions"}
 
+// HoldsChart reports whether one of the paths is a chart, or a folder with one in it.
+type HoldsChart func(paths []string) (bool, error)
+
 // Load reads and validates a suite file. Its error joins every problem, each a result.InputError.
-func Load(path string) (*Suite, error) {
+func Load(path string, holdsChart HoldsChart) (*Suite, error) {
 	file, err := strictyaml.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	return decode(file)
+	return newDecoder(file, holdsChart).suite()
 }
 
 type fields = map[string]strictyaml.Value
@@ -37,16 +40,18 @@ type decoder struct {
 	file *strictyaml.File
 	dir  string
 	// named collects the paths that the suite names.
-	named map[string]bool
+	named      map[string]bool
+	holdsChart HoldsChart
 	// charts remembers which lists of sources hold a chart.
 	charts map[string]bool
 }
 
-func newDecoder(file *strictyaml.File) decoder {
-	return decoder{file: file, dir: filepath.Dir(file.Path), named: map[string]bool{}, charts: map[string]bool{}}
+func newDecoder(file *strictyaml.File, holdsChart HoldsChart) decoder {
+	return decoder{
+		file: file, dir: filepath.Dir(file.Path), named: map[string]bool{},
+		holdsChart: holdsChart, charts: map[string]bool{},
+	}
 }
-
-func decode(file *strictyaml.File) (*Suite, error) { return newDecoder(file).suite() }
 
 func (d decoder) suite() (*Suite, error) {
 	file := d.file

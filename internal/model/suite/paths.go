@@ -3,11 +3,10 @@ package suite
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/podfit/podfit/internal/model/strictyaml"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 const ociScheme = "oci://"
@@ -27,7 +26,7 @@ func (d decoder) path(v strictyaml.Value) (string, bool) {
 		return path, true
 	}
 	if _, err := os.Stat(path); err != nil {
-		v.Errorf("%s names %s: %v (paths are relative to the suite file)", v.Name, path, strictyaml.Cause(err))
+		v.Errorf("%s names %s: %v (paths are relative to the suite file)", v.Name, path, yamldoc.Cause(err))
 		return "", false
 	}
 	d.named[path] = true
@@ -77,9 +76,8 @@ func isChart(path string) bool {
 func (d decoder) holdChart(sources []string) bool {
 	key := strings.Join(sources, "\x00")
 	if _, known := d.charts[key]; !known {
-		found, err := render.Discover(sources)
-		isChart := func(source render.Source) bool { return source.Kind == render.HelmChart }
-		d.charts[key] = len(sources) == 0 || err != nil || slices.ContainsFunc(found, isChart)
+		holds, err := d.holdsChart(sources)
+		d.charts[key] = len(sources) == 0 || err != nil || holds
 	}
 	return d.charts[key]
 }

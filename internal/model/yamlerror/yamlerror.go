@@ -18,7 +18,7 @@ import (
 // there is none to name, and the parser's own words for the cause.
 func Locate(text []byte, err error) (line int, cause string) {
 	given := read(err)
-	lines := strings.Split(strings.TrimSuffix(strings.TrimPrefix(string(text), "\ufeff"), "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
 	stop, start := problem(lines), enclosing(lines)
 	// Version 3 reads further ahead, so the two may give different causes for one fault.
 	isSyntax := given.cause == stop.cause || given.cause == start.cause

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"helm.sh/helm/v4/pkg/registry"
+
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // Chart is a Helm chart, read once and rendered any number of times. The child process holds its files.
@@ -35,7 +37,7 @@ func OpenChart(ctx context.Context, location string, opts Options) (*Chart, erro
 	case isDir(location):
 		c.origin.Dir, err = filepath.Abs(location)
 	default:
-		c.origin.Archive, err = readBytes(location)
+		c.origin.Archive, err = yamldoc.ReadFile(location, yamldoc.MaxBytes)
 	}
 	if err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func (c *Chart) CIValuesFiles() []string {
 }
 
 // Render renders the chart as `helm template` does, hooks and test pods included. It is safe for concurrent use.
-func (c *Chart) Render(ctx context.Context, opts Options) ([]Document, error) {
+func (c *Chart) Render(ctx context.Context, opts Options) ([]yamldoc.Document, error) {
 	values, err := opts.MergedValues()
 	if err != nil {
 		return nil, err

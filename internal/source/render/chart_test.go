@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 
+	"github.com/podfit/podfit/internal/model/kubeversion"
 	"github.com/podfit/podfit/internal/model/result"
 )
 
@@ -141,10 +142,10 @@ func TestCapabilitiesAreThoseOfARealCluster(t *testing.T) {
 func TestDefaultKubeVersionIsTheLinkedOne(t *testing.T) {
 	goMod, err := os.ReadFile("../../../go.mod")
 	require.NoError(t, err)
-	assert.Contains(t, string(goMod), "k8s.io/kubernetes "+DefaultKubeVersion+"\n")
+	assert.Contains(t, string(goMod), "k8s.io/kubernetes "+kubeversion.Default+"\n")
 	got, err := renderTemplate(t, "is: {{ .Capabilities.KubeVersion.Version }}", Options{})
 	require.NoError(t, err)
-	assert.Equal(t, "is: "+DefaultKubeVersion, got)
+	assert.Equal(t, "is: "+kubeversion.Default, got)
 }
 
 func TestRendersRepeat(t *testing.T) {

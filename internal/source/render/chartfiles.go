@@ -73,11 +73,7 @@ func (w chartWalk) archive(location string, data []byte, depth int) error {
 func (w chartWalk) file(location, name string, data []byte, depth int) error {
 	switch {
 	case parsedFile.MatchString(name):
-		text, err := decodeText(join(location, name), bytes.NewReader(data))
-		if err != nil {
-			return err
-		}
-		return w.visit(join(location, name), text)
+		return w.visit(join(location, name), data)
 	case packedSubchart.MatchString(name) && depth < archive.MaxChartDependencyDepth:
 		return w.archive(join(location, name), data, depth+1)
 	}

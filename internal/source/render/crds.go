@@ -11,6 +11,8 @@ import (
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // definition is what discovery takes from a CustomResourceDefinition, or from a list of them.
@@ -97,7 +99,7 @@ func (c *loadedChart) ownAPIs(chart *helmchart.Chart) (apis []string) {
 }
 
 func definedAPIs(text []byte) (apis []string, err error) {
-	if err := checkAliases("", text); err != nil {
+	if err := yamldoc.CheckFileAliases("", text); err != nil {
 		return nil, err
 	}
 	for decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096); ; {

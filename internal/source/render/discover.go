@@ -16,6 +16,7 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // Discover finds the charts and kustomizations under the paths, and the plain files together as a last Source.
@@ -30,6 +31,12 @@ func Discover(paths []string) ([]Source, error) {
 		sources = append(sources, Source{Kind: Files, Path: f.files[0], Files: f.files})
 	}
 	return sources, errors.Join(f.errs...)
+}
+
+// HoldsChart reports whether Discover finds a chart under the paths.
+func HoldsChart(paths []string) (bool, error) {
+	sources, err := Discover(paths)
+	return slices.ContainsFunc(sources, func(s Source) bool { return s.Kind == HelmChart }), err
 }
 
 type finder struct {
@@ -74,7 +81,7 @@ func (f *finder) addFile(p string) {
 // addNamed takes a path that the user wrote, so it passes over nothing.
 func (f *finder) addNamed(p string) {
 	switch {
-	case p == StdinPath:
+	case p == yamldoc.StdinPath:
 		f.addFile(p)
 		return
 	case registry.IsOCI(p):
@@ -86,7 +93,7 @@ func (f *finder) addNamed(p string) {
 	}
 	info, err := os.Stat(p)
 	if err != nil {
-		f.errs = append(f.errs, unreadable(p, err))
+		f.errs = append(f.errs, yamldoc.Unreadable(p, err))
 		return
 	}
 	p = filepath.Clean(p)
@@ -123,7 +130,7 @@ func (f *finder) walk(dir string, owner *Source) {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		f.errs = append(f.errs, unreadable(dir, err))
+		f.errs = append(f.errs, yamldoc.Unreadable(dir, err))
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); !strings.HasPrefix(name, ".") && name != "node_modules" {
@@ -137,7 +144,7 @@ func (f *finder) addFound(p string, owner *Source) {
 	switch {
 	case err != nil:
 		if hasExtension(p, ".yaml", ".yml", ".json") {
-			f.errs = append(f.errs, unreadable(p, err))
+			f.errs = append(f.errs, yamldoc.Unreadable(p, err))
 		}
 	case info.IsDir():
 		f.walk(p, owner)
@@ -189,7 +196,7 @@ var manifestKey = regexp.MustCompile(`"(apiVersion|kind)"`)
 // mayHoldManifests passes over other tools' JSON, which often has comments and so would be reported as broken.
 func mayHoldManifests(p string) bool {
 	if hasExtension(p, ".json") {
-		text, err := ReadText(p)
+		text, err := yamldoc.ReadText(p)
 		return err != nil || manifestKey.Match(text)
 	}
 	return hasExtension(p, ".yaml", ".yml") && !isKustomizationName(filepath.Base(p))

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -14,7 +15,9 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 
+	"github.com/podfit/podfit/internal/model/kubeversion"
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // preparedChart is a chart in the child, ready for Helm's engine.
@@ -59,6 +62,21 @@ func (c *loadedChart) prepare(values map[string]any, r release) (*preparedChart,
 	p.subcharts = subchartsOf(p.chart)
 	announceTemplates(p.chart)
 	return p, nil
+}
+
+func capabilities(opts release) (*common.Capabilities, error) {
+	parsed, err := kubeversion.Parse(opts.KubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	kubeVersion, err := common.ParseKubeVersion(cmp.Or(opts.KubeVersion, kubeversion.Default))
+	if err != nil {
+		return nil, err
+	}
+	caps := common.DefaultCapabilities.Copy()
+	caps.KubeVersion = *kubeVersion
+	caps.APIVersions = slices.Concat(kubeversion.ServedAPIs(parsed), opts.APIVersions)
+	return caps, nil
 }
 
 func subchartsOf(chart *helmchart.Chart) subcharts {
@@ -115,13 +133,13 @@ func (p *preparedChart) execute(
 // render is the child's side of Prepared.Render.
 func (p *preparedChart) render(
 	changes map[string]any, only map[string]bool, at func(string),
-) (map[string][]Document, error) {
+) (map[string][]yamldoc.Document, error) {
 	files, err := p.execute(changes, only, frozen(), at)
 	if err != nil {
 		return nil, errors.Join(templateError(err, p.paths), err)
 	}
-	docs := make(map[string][]Document, len(files))
-	var all []Document
+	docs := make(map[string][]yamldoc.Document, len(files))
+	var all []yamldoc.Document
 	for name, text := range files {
 		if split := splitOutput(p.paths[name], text); len(split) > 0 {
 			docs[name], all = split, append(all, split...)

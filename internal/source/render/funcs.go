@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"text/template"
+
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // boundedFuncs replace the template functions with which a slip asks for absurd amounts of memory.
@@ -15,10 +17,10 @@ func boundedFuncs() template.FuncMap {
 	}
 }
 
-var errLongText = fmt.Errorf("the text would be past the limit of %d MiB", maxFileBytes>>20)
+var errLongText = fmt.Errorf("the text would be past the limit of %d MiB", yamldoc.MaxBytes>>20)
 
 func repeat(count int, text string) (string, error) {
-	if text != "" && count > maxFileBytes/len(text) {
+	if text != "" && count > yamldoc.MaxBytes/len(text) {
 		return "", errLongText
 	}
 	return strings.Repeat(text, count), nil

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // inFolder makes a working folder that holds the files.
@@ -48,7 +50,7 @@ func pack(t *testing.T, folder, dir string) string {
 	return archive
 }
 
-func filesOf(docs []Document) []string {
+func filesOf(docs []yamldoc.Document) []string {
 	var files []string
 	for _, doc := range docs {
 		files = append(files, filepath.ToSlash(doc.File))

@@ -3,6 +3,8 @@ package render
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // Inputs lists the files that rendering the paths reads. A chart's folder stands for all that is in it.
@@ -34,7 +36,7 @@ func kustomizationInputs(dir string) []string {
 			files, roots = append(files, file), append(roots, path)
 		} else if isFile(path) {
 			files = append(files, path)
-			if text, err := ReadText(path); err == nil && builtinConfig.Match(text) {
+			if text, err := yamldoc.ReadText(path); err == nil && builtinConfig.Match(text) {
 				loadedByPlugins = append(loadedByPlugins, references(text)...)
 			}
 		}

@@ -19,13 +19,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // kustomizeTurn admits one build at a time, because kustomize keeps its OpenAPI schema in globals.
 var kustomizeTurn = semaphore.NewWeighted(1)
 
 // kustomize builds a folder as `kustomize build` does with no flags: without plugins or Helm.
-func kustomize(ctx context.Context, dir string) ([]Document, error) {
+func kustomize(ctx context.Context, dir string) ([]yamldoc.Document, error) {
 	if err := kustomizeTurn.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -36,19 +37,19 @@ func kustomize(ctx context.Context, dir string) ([]Document, error) {
 	return built.Documents, asBadInput(file, err)
 }
 
-func build(dir, file string) ([]Document, error) {
+func build(dir, file string) ([]yamldoc.Document, error) {
 	disk := &offlineDisk{FileSystem: filesys.MakeFsOnDisk()}
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, dir)
 	if err := cmp.Or(disk.refusal, err); err != nil {
 		return nil, result.BadInput(file, 0, "%v", err)
 	}
-	var docs []Document
+	var docs []yamldoc.Document
 	for _, resource := range resources.Resources() {
 		text, err := resource.AsYAML()
 		if err != nil {
 			return nil, fmt.Errorf("%s/%s: %w", resource.GetKind(), resource.GetName(), err)
 		}
-		docs = append(docs, Document{File: file, YAML: text})
+		docs = append(docs, yamldoc.Document{File: file, YAML: text})
 	}
 	return docs, nil
 }
@@ -63,11 +64,11 @@ type offlineDisk struct {
 const buildItYourself = "run `kustomize build` yourself and pipe it to `podfit check -`"
 
 func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
-	text, err := ReadText(path)
+	text, err := yamldoc.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	for _, doc := range Split(path, text) {
+	for _, doc := range yamldoc.Split(path, text) {
 		if err := doc.CheckAliases(); err != nil && hasExtension(path, ".yaml", ".yml") {
 			d.refusal = err
 			return nil, err
@@ -110,7 +111,7 @@ var referenceKeys = []string{
 // references lists what the documents of text load. Kustomize reports the documents that do not parse.
 func references(text []byte) []string {
 	var found []string
-	for _, doc := range Split("", text) {
+	for _, doc := range yamldoc.Split("", text) {
 		var tree any
 		if yaml.Unmarshal(doc.YAML, &tree) == nil {
 			found = appendReferences(found, "", tree)
@@ -149,7 +150,7 @@ func appendReferences(found []string, key string, value any) []string {
 
 // markUsed records the files and folders that a kustomization names, at any remove.
 func markUsed(dir string, used map[string]bool) {
-	text, err := ReadText(kustomizationFile(dir))
+	text, err := yamldoc.ReadText(kustomizationFile(dir))
 	if err != nil {
 		return // building it reports the error
 	}
@@ -164,7 +165,7 @@ func markUsed(dir string, used map[string]bool) {
 
 func isComponent(dir string) bool {
 	var meta types.TypeMeta
-	text, err := ReadText(kustomizationFile(dir))
+	text, err := yamldoc.ReadText(kustomizationFile(dir))
 	return err == nil && yaml.Unmarshal(text, &meta) == nil && meta.Kind == types.ComponentKind
 }
 

@@ -15,11 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 func TestHugeFileIsRefusedUnread(t *testing.T) {
 	inFolder(t, map[string]string{"huge.yaml": ""})
-	require.NoError(t, os.Truncate("huge.yaml", maxFileBytes+1))
+	require.NoError(t, os.Truncate("huge.yaml", yamldoc.MaxBytes+1))
 	_, err := Paths(t.Context(), []string{"huge.yaml"}, Options{})
 	require.EqualError(t, err, "huge.yaml: larger than the limit of 128 MiB for one file")
 }

@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 const libraryChart = "library"
@@ -32,7 +33,7 @@ type loadedChart struct {
 }
 
 func load(from origin) (*loadedChart, error) {
-	if err := from.eachParsedFile(checkAliases); err != nil {
+	if err := from.eachParsedFile(yamldoc.CheckFileAliases); err != nil {
 		return nil, err
 	}
 	loaded, err := from.load()

@@ -14,6 +14,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // pull fetches a chart into memory. It uses the logins of Helm and Docker, and writes nothing to Helm's cache.
@@ -69,7 +70,7 @@ type boundTransport struct{ ctx context.Context }
 func (t boundTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(request.WithContext(t.ctx))
 	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxFileBytes)
+		response.Body = http.MaxBytesReader(nil, response.Body, yamldoc.MaxBytes)
 	}
 	return response, err
 }

@@ -15,6 +15,7 @@ import (
 	"helm.sh/helm/v4/pkg/registry"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // startRegistry serves two versions of charts/app on loopback, by the pull half of the OCI distribution API.
@@ -81,7 +82,7 @@ func TestChartFromARegistry(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			docs, err := Paths(t.Context(), []string{host + c.address}, c.opts)
 			require.NoError(t, err)
-			assert.Equal(t, []Document{{File: host + c.address + "/templates/t.yaml", YAML: []byte("version: " + c.want)}}, docs)
+			assert.Equal(t, []yamldoc.Document{{File: host + c.address + "/templates/t.yaml", YAML: []byte("version: " + c.want)}}, docs)
 		})
 	}
 	for address, want := range map[string]string{"/charts/app:9.0.0": "not found", "/private/app:1.0.0": "helm registry login"} {

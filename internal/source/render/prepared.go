@@ -8,6 +8,8 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // Prepared is a chart with its subcharts chosen and its values coalesced. Those steps cost more than most templates,
@@ -56,7 +58,7 @@ func (p *Prepared) Values(ctx context.Context, changes map[string]any) (map[stri
 // A random function gives the same at every call, so that a part of the chart renders as it does in the whole.
 func (p *Prepared) Render(
 	ctx context.Context, changes map[string]any, only map[string]bool,
-) (map[string][]Document, error) {
+) (map[string][]yamldoc.Document, error) {
 	a, err := p.source.ask(ctx, request{
 		Step: preparedRenderStep, PreparedID: p.id, Values: changes,
 		Only: slices.Collect(maps.Keys(only)), Narrow: only != nil,

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // randomness stands in for chance in one render. What a function gives depends only on the revision and on how many
@@ -74,7 +76,7 @@ func (r *randomness) funcs() template.FuncMap {
 // text makes a function of a length. A frozen call repeats the pattern, which stored baselines have in their names.
 func (r *randomness) text(pattern, first, rest string) func(int) (string, error) {
 	return func(length int) (string, error) {
-		if length > maxFileBytes {
+		if length > yamldoc.MaxBytes {
 			return "", errLongText
 		}
 		length = max(length, 0)
@@ -106,7 +108,7 @@ func (r *randomness) bytes(count int) []byte {
 }
 
 func (r *randomness) randBytes(count int) (string, error) {
-	if count > maxFileBytes {
+	if count > yamldoc.MaxBytes {
 		return "", errLongText
 	}
 	return base64.StdEncoding.EncodeToString(r.bytes(count)), nil

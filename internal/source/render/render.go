@@ -10,15 +10,15 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/podfit/podfit/internal/model/kubeversion"
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // The defaults of Options.
 const (
 	DefaultReleaseName = "release-name"
 	DefaultNamespace   = "default"
-	// DefaultKubeVersion is the version of the Kubernetes code that podfit links.
-	DefaultKubeVersion = "v1.37.2"
 )
 
 // Options say how a chart is rendered. The values are listed from the weakest to the strongest, as Helm orders them.
@@ -60,7 +60,7 @@ func (o Options) Validate() error {
 	if len(validation.IsDNS1123Label(cmp.Or(o.Namespace, DefaultNamespace))) > 0 {
 		return result.BadInput("", 0, "%q is not a namespace's name: use up to 63 lower-case letters, digits and dashes", o.Namespace)
 	}
-	_, err := ParseKubeVersion(o.KubeVersion)
+	_, err := kubeversion.Parse(o.KubeVersion)
 	return err
 }
 
@@ -68,15 +68,6 @@ func (o Options) Validate() error {
 func (o Options) HasValues() bool {
 	return len(o.ValuesFiles)+len(o.Values) > 0 ||
 		len(o.SetJSON)+len(o.Set)+len(o.SetString)+len(o.SetFile)+len(o.SetLiteral) > 0
-}
-
-// Document is one YAML or JSON document, in UTF-8.
-type Document struct {
-	// File is the file that holds the document, or the template or kustomization that made it.
-	File string
-	// Line is the document's first line in File, or 0 if it was rendered.
-	Line int
-	YAML []byte
 }
 
 // SourceKind says how a Source is rendered.
@@ -101,7 +92,7 @@ type Source struct {
 }
 
 // Render returns the source's documents. Where only some files are bad, it returns the others' documents with the error.
-func (s Source) Render(ctx context.Context, opts Options) ([]Document, error) {
+func (s Source) Render(ctx context.Context, opts Options) ([]yamldoc.Document, error) {
 	switch s.Kind {
 	case HelmChart:
 		chart, err := OpenChart(ctx, s.Path, opts)
@@ -117,10 +108,10 @@ func (s Source) Render(ctx context.Context, opts Options) ([]Document, error) {
 }
 
 // Paths renders everything that Discover finds. The documents of the good sources come back with the others' errors.
-func Paths(ctx context.Context, paths []string, opts Options) ([]Document, error) {
+func Paths(ctx context.Context, paths []string, opts Options) ([]yamldoc.Document, error) {
 	sources, err := Discover(paths)
 	errs := []error{err}
-	var all []Document
+	var all []yamldoc.Document
 	for _, source := range sources {
 		docs, err := source.Render(ctx, opts)
 		all = append(all, docs...)

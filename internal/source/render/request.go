@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/source/render/worker"
 	"github.com/podfit/podfit/internal/source/render/worker/launch"
 )
@@ -88,8 +89,8 @@ type answer struct {
 	Lacks   bool
 	Failure *failure
 
-	Documents  []Document
-	ByTemplate map[string][]Document
+	Documents  []yamldoc.Document
+	ByTemplate map[string][]yamldoc.Document
 	Outline    *Outline
 	APIs       []string
 	Values     map[string]any

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // errLacks has the parent send the request again, in full.
@@ -37,11 +38,11 @@ func serve(q request, at func(string)) (a answer) {
 }
 
 // checkOutputSize holds a render to the limit of a file, since the parent will decode it like one.
-func checkOutputSize(docs []Document) error {
+func checkOutputSize(docs []yamldoc.Document) error {
 	size := 0
 	for _, doc := range docs {
-		if size += len(doc.YAML); size > maxFileBytes {
-			return doc.BadInput(0, "the output is past the limit of %d MiB", maxFileBytes>>20)
+		if size += len(doc.YAML); size > yamldoc.MaxBytes {
+			return doc.BadInput(0, "the output is past the limit of %d MiB", yamldoc.MaxBytes>>20)
 		}
 	}
 	return nil

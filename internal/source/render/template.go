@@ -16,7 +16,9 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"sigs.k8s.io/yaml"
 
+	"github.com/podfit/podfit/internal/model/kubeversion"
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/model/yamlerror"
 )
 
@@ -50,8 +52,8 @@ func (o Options) release() release {
 
 // template takes the steps of Helm's client-side install. It calls them itself because the install action insists on
 // its own list of API versions.
-func (c *loadedChart) template(values map[string]any, r release, at func(string)) ([]Document, error) {
-	version, err := common.ParseKubeVersion(cmp.Or(r.KubeVersion, DefaultKubeVersion))
+func (c *loadedChart) template(values map[string]any, r release, at func(string)) ([]yamldoc.Document, error) {
+	version, err := common.ParseKubeVersion(cmp.Or(r.KubeVersion, kubeversion.Default))
 	if err != nil {
 		return nil, err
 	}
@@ -100,10 +102,10 @@ func (c *loadedChart) nameTemplates(chart *helmchart.Chart, paths map[string]str
 
 // splitOutput cuts a template's output where Helm does, which unlike YAML takes `---text` for a separator.
 // Helm's SplitManifests does the same with a regular expression, which is too slow for the probe's many renders.
-func splitOutput(file, text string) (docs []Document) {
+func splitOutput(file, text string) (docs []yamldoc.Document) {
 	add := func(part string) {
 		if part = strings.TrimLeftFunc(part, unicode.IsSpace); part != "" {
-			docs = append(docs, Document{File: file, YAML: []byte(part)})
+			docs = append(docs, yamldoc.Document{File: file, YAML: []byte(part)})
 		}
 	}
 	rest := strings.TrimPrefix(strings.TrimLeftFunc(text, unicode.IsSpace), "---")
@@ -116,9 +118,9 @@ func splitOutput(file, text string) (docs []Document) {
 }
 
 // documents puts the engine's output in Helm's install order, with the hooks last.
-func documents(files, paths map[string]string) ([]Document, error) {
+func documents(files, paths map[string]string) ([]yamldoc.Document, error) {
 	for name, text := range files {
-		if !mayHaveAliases([]byte(text)) {
+		if !yamldoc.MayHaveAliases([]byte(text)) {
 			continue
 		}
 		for _, doc := range splitOutput(paths[name], text) {
@@ -131,12 +133,12 @@ func documents(files, paths map[string]string) ([]Document, error) {
 	if err != nil {
 		return nil, outputError(err, files, paths)
 	}
-	docs := make([]Document, 0, len(manifests)+len(hooks))
+	docs := make([]yamldoc.Document, 0, len(manifests)+len(hooks))
 	for _, manifest := range manifests {
-		docs = append(docs, Document{File: paths[manifest.Name], YAML: []byte(manifest.Content)})
+		docs = append(docs, yamldoc.Document{File: paths[manifest.Name], YAML: []byte(manifest.Content)})
 	}
 	for _, hook := range hooks {
-		docs = append(docs, Document{File: paths[hook.Path], YAML: []byte(hook.Manifest)})
+		docs = append(docs, yamldoc.Document{File: paths[hook.Path], YAML: []byte(hook.Manifest)})
 	}
 	return docs, nil
 }

@@ -11,13 +11,14 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 // MergedValues returns what the options set, as one tree that shares nothing with them.
 func (o Options) MergedValues() (map[string]any, error) {
 	values := map[string]any{}
 	for _, path := range o.ValuesFiles {
-		name, text, err := readPath(path, o.Stdin)
+		name, text, err := yamldoc.ReadPath(path, o.Stdin)
 		if err != nil {
 			return nil, err
 		}
@@ -76,22 +77,22 @@ func (o Options) ValuePaths() []string {
 // parseSetFile takes key=path, and sets the key to the file's bytes as they are.
 func (o Options) parseSetFile(text string, values map[string]any) error {
 	return strvals.ParseIntoFile(text, values, func(name []rune) (any, error) {
-		if string(name) == StdinPath && o.Stdin != nil {
-			data, err := readAll(StdinName, o.Stdin)
+		if string(name) == yamldoc.StdinPath && o.Stdin != nil {
+			data, err := yamldoc.ReadAll(yamldoc.StdinName, o.Stdin, yamldoc.MaxBytes)
 			return string(data), err
 		}
-		data, err := readBytes(string(name))
+		data, err := yamldoc.ReadFile(string(name), yamldoc.MaxBytes)
 		return string(data), err
 	})
 }
 
 // parseValues reads a values file document by document, so that an error has its line in the file.
 func parseValues(name string, text []byte) (map[string]any, error) {
-	if err := checkAliases(name, text); err != nil {
+	if err := yamldoc.CheckFileAliases(name, text); err != nil {
 		return nil, err
 	}
 	values := map[string]any{}
-	for _, doc := range Split(name, text) {
+	for _, doc := range yamldoc.Split(name, text) {
 		docValues, err := loader.LoadValues(bytes.NewReader(doc.YAML))
 		switch {
 		case err != nil && strings.Contains(err.Error(), "into Go value of type map"):

@@ -26,7 +26,7 @@ import (
 
 	"github.com/podfit/podfit/harness/embedded"
 	"github.com/podfit/podfit/internal/model/pool"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/model/yamldoc"
 )
 
 const (
@@ -111,7 +111,7 @@ func (s *site) installCRDs(t *testing.T) {
 	t.Helper()
 	text, err := os.ReadFile(tool(t, "gatekeeper.yaml"))
 	require.NoError(t, err)
-	for _, doc := range render.Split("gatekeeper.yaml", text) {
+	for _, doc := range yamldoc.Split("gatekeeper.yaml", text) {
 		object := parse(t, string(doc.YAML))
 		if kind := object.GetKind(); kind == "Namespace" {
 			require.NoError(t, s.Create(t.Context(), object))
@@ -194,7 +194,7 @@ func (m *manager) register(t *testing.T, s *site) {
 	t.Helper()
 	text, err := os.ReadFile(tool(t, "gatekeeper.yaml"))
 	require.NoError(t, err)
-	for _, doc := range render.Split("gatekeeper.yaml", text) {
+	for _, doc := range yamldoc.Split("gatekeeper.yaml", text) {
 		if parse(t, string(doc.YAML)).GetKind() != "ValidatingWebhookConfiguration" {
 			continue
 		}

@@ -1,4 +1,5 @@
-package render
+// Package kubeversion knows which APIs each version of Kubernetes serves.
+package kubeversion
 
 import (
 	"cmp"
@@ -6,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"helm.sh/helm/v4/pkg/chart/common"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -15,41 +15,30 @@ import (
 	"github.com/podfit/podfit/internal/model/result"
 )
 
-// ParseKubeVersion reads a version as --kube-version takes it. Empty means DefaultKubeVersion.
-func ParseKubeVersion(text string) (*version.Version, error) {
-	parsed, err := version.ParseGeneric(cmp.Or(text, DefaultKubeVersion))
+// Default is the version of the Kubernetes code that podfit links.
+const Default = "v1.37.2"
+
+// Parse reads a version as --kube-version takes it. Empty means Default.
+func Parse(text string) (*version.Version, error) {
+	parsed, err := version.ParseGeneric(cmp.Or(text, Default))
 	if err != nil {
 		return nil, result.BadInput("", 0, "%q is not a Kubernetes version such as 1.33.0", text)
 	}
 	return parsed, nil
 }
 
-func capabilities(opts release) (*common.Capabilities, error) {
-	parsed, err := ParseKubeVersion(opts.KubeVersion)
-	if err != nil {
-		return nil, err
-	}
-	kubeVersion, err := common.ParseKubeVersion(cmp.Or(opts.KubeVersion, DefaultKubeVersion))
-	if err != nil {
-		return nil, err
-	}
-	caps := common.DefaultCapabilities.Copy()
-	caps.KubeVersion = *kubeVersion
-	caps.APIVersions = slices.Concat(servedAPIs(int(parsed.Minor())), opts.APIVersions)
-	return caps, nil
-}
-
 // Serves reports whether a cluster of that version serves a built-in kind in apiVersion.
 func Serves(kubeVersion *version.Version, apiVersion, kind string) bool {
-	_, found := slices.BinarySearch(servedAPIs(int(kubeVersion.Minor())), apiVersion+"/"+kind)
+	_, found := slices.BinarySearch(ServedAPIs(kubeVersion), apiVersion+"/"+kind)
 	return found
 }
 
 var servedByMinor sync.Map
 
-// servedAPIs lists group/version and group/version/Kind, as discovery does on a cluster of Kubernetes 1.minor.
+// ServedAPIs lists group/version and group/version/Kind, as discovery does on a cluster of that version.
 // Helm's own list has no kinds and every removed version, which leads templates down branches that no cluster takes.
-func servedAPIs(minor int) []string {
+func ServedAPIs(kubeVersion *version.Version) []string {
+	minor := int(kubeVersion.Minor())
 	if served, ok := servedByMinor.Load(minor); ok {
 		return served.([]string)
 	}

@@ -1,26 +1,12 @@
-package render
+package yamldoc
 
 import (
 	"bytes"
 	"regexp"
 	"strings"
 
-	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/yamlerror"
 )
-
-// BadInput makes an error at a line of the document, counted from 1. A rendered line is never given as the file's.
-func (d Document) BadInput(line int, format string, args ...any) error {
-	return result.BadInput(d.File, d.FileLine(line), format, args...)
-}
-
-// FileLine turns a line of the document into a line of its file, or 0 if the document was rendered.
-func (d Document) FileLine(line int) int {
-	if d.Line == 0 {
-		return 0
-	}
-	return d.Line + max(line, 1) - 1
-}
 
 var (
 	// templateAction finds {{ where it starts a line, a key or a value, so neither in quotes nor in a comment.
@@ -44,6 +30,12 @@ func (d Document) SyntaxError(err error) error {
 		case strings.HasPrefix(text, "```") && nearError:
 			return d.BadInput(i+1, "not valid YAML: the line is a Markdown code fence")
 		}
+	}
+	switch {
+	case strings.Contains(cause, "alphabetic or numeric"):
+		cause += `; a value that starts with * needs quotes, as in "*"`
+	case strings.Contains(cause, "cannot start any token"):
+		cause += "; indent with spaces, not tabs, and quote a value that starts with @ or `"
 	}
 	return d.BadInput(line, "not valid YAML: %s", cause)
 }
