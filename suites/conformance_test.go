@@ -27,7 +27,50 @@ func runCases(t *testing.T, path string, assertion harness.Assertion) {
 	cases, err := harness.Options{AllowExec: true}.Load(t.Context(), path)
 	require.NoError(t, err)
 	for _, c := range cases {
-		testenv.Test(t, c.Feature(cluster, sameOnEmbedded(c), assertion))
+		testenv.Test(t, c.Feature(cluster, skipsAsListed(c), sameOnEmbedded(c), assertion))
+	}
+}
+
+// skip is a scenario that is not played, or the whole case if it names none, with a part of the reason.
+type skip struct{ scenario, reason string }
+
+const (
+	statedCapacity = "has a stated capacity"
+	keepsReporting = "a real worker keeps reporting"
+)
+
+// skippedOnKind is all that kind cannot run. The embedded cluster runs everything.
+var skippedOnKind = map[string]skip{
+	"capacity/pods fill the room that the given ones leave":                        {"", statedCapacity},
+	"capacity/urgent pods make room":                                               {"", statedCapacity},
+	"volumes/a pod follows its volume, and cannot outlive its zone":                {"loseZone: b", keepsReporting},
+	"zone-loss/two of three brokers outlive any zone":                              {"loseZone: each", keepsReporting},
+	"zone-loss/pods with no constraint move to the zones that are left":            {"loseZone: a", keepsReporting},
+	"zone-loss/a hard spread still counts the lost zone, so the replacement waits": {"loseZone: each", keepsReporting},
+	"zone-loss-in-one-zone/two pods outlive any zone":                              {"loseZone: each", keepsReporting},
+}
+
+// skipsAsListed fails on a skip that is not listed, and on a listed one that does not happen.
+func skipsAsListed(c harness.Case) harness.Assertion {
+	return func(_ context.Context, t *testing.T, r harness.Result) {
+		var skips []skip
+		for _, scenario := range r.Scenarios {
+			if scenario.Status == harness.Skipped {
+				skips = append(skips, skip{scenario.Name, scenario.Message})
+			}
+		}
+		// A case's reason is its first skip, which may be that of a scenario.
+		if r.Status == harness.Skipped && (len(skips) == 0 || !strings.HasPrefix(r.Reason, skips[0].scenario)) {
+			skips = append(skips, skip{"", r.Reason})
+		}
+		want, isListed := skippedOnKind[c.Name()]
+		if twin == nil || !isListed {
+			require.Empty(t, skips, "this cluster is expected to run the whole case")
+			return
+		}
+		require.Len(t, skips, 1)
+		require.Equal(t, want.scenario, skips[0].scenario)
+		require.Contains(t, skips[0].reason, want.reason)
 	}
 }
 
@@ -58,14 +101,10 @@ func failsAsStated(_ context.Context, t *testing.T, r harness.Result) {
 	}
 }
 
-// sameOnEmbedded asserts that the embedded cluster gives the verdict that kind gave. Only kind may skip a case.
+// sameOnEmbedded asserts that the embedded cluster gives the verdict that kind gave.
 func sameOnEmbedded(c harness.Case) harness.Assertion {
 	return func(ctx context.Context, t *testing.T, r harness.Result) {
-		if twin == nil {
-			require.NotEqual(t, harness.Skipped, r.Status, r.Reason)
-			return
-		}
-		if r.Status == harness.Skipped {
+		if twin == nil || r.Status == harness.Skipped {
 			return
 		}
 		again, err := c.Run(ctx, twin)
