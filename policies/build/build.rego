@@ -57,7 +57,7 @@ resource(api_version, kind, name, spec) := {
 
 # METADATA
 # description: A PodDisruptionBudget for the pods labelled app=<app>.
-budget(name, app, spec) := resource(
+pdb(name, app, spec) := resource(
 	"policy/v1", "PodDisruptionBudget", name,
 	object.union({"selector": {"matchLabels": {"app": app}}}, spec),
 )

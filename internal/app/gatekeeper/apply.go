@@ -13,8 +13,8 @@ import (
 
 const (
 	pollInterval = 200 * time.Millisecond
-	// schemaLag is how long a constraint's refusal is put down to an API server or a webhook that still has the
-	// old schema of its kind.
+	// schemaLag is how long a constraint's refusal is retried, because an API server or a webhook may still have
+	// the old schema of its kind.
 	schemaLag = 10 * time.Second
 )
 
@@ -61,25 +61,25 @@ func (c *Cluster) put(ctx context.Context, s step) error {
 }
 
 func (c *Cluster) putConstraint(ctx context.Context, s step) error {
-	patience := time.Now().Add(schemaLag)
+	deadline := time.Now().Add(schemaLag)
 	return await(ctx, func() (string, error) {
 		err := c.put(ctx, s)
-		if err != nil && (apierrors.IsNotFound(err) || time.Now().Before(patience)) {
+		if err != nil && (apierrors.IsNotFound(err) || time.Now().Before(deadline)) {
 			return err.Error(), nil
 		}
 		return "", err
 	})
 }
 
-// await polls until look returns no obstacle. If time runs out, the error names the last one.
-func await(ctx context.Context, look func() (obstacle string, err error)) error {
+// await polls until check has nothing left to wait for. If time runs out, the error says what was missing.
+func await(ctx context.Context, check func() (waitingFor string, err error)) error {
 	last := "the cluster did not answer"
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		obstacle, err := look()
+		waitingFor, err := check()
 		if err == nil && ctx.Err() == nil {
-			last = obstacle
+			last = waitingFor
 		}
-		return err == nil && obstacle == "", err
+		return err == nil && waitingFor == "", err
 	})
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("time ran out: %s", last)

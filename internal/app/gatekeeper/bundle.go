@@ -37,7 +37,7 @@ var systemNamespaces = []string{"gatekeeper-system", "kube-node-lease", "kube-pu
 // namespacePattern is what Gatekeeper takes in excludedNamespaces.
 var namespacePattern = regexp.MustCompile(`^\*?[-a-z0-9]+\*?$`)
 
-// Options say how far the rules reach.
+// Options say how strictly the rules are enforced, and in which namespaces.
 type Options struct {
 	// Enforcement is the strictest action that any constraint gets.
 	Enforcement Action
@@ -52,7 +52,8 @@ func (o Options) validate() error {
 	}
 	for _, namespace := range o.ExcludedNamespaces {
 		if !namespacePattern.MatchString(namespace) {
-			return result.BadInput("", 0, "cannot exclude %q: give a namespace's name, with * only at its start or end", namespace)
+			return result.BadInput("", 0, "cannot exclude %q: give a namespace's name, with * only at its start or end",
+				namespace)
 		}
 	}
 	return nil
@@ -106,7 +107,7 @@ func Build(checker *check.Checker, opts Options) (*Bundle, error) {
 	b := &Bundle{Skipped: goRules(checker.Rules(), cfg), decoding: checker.DecodeOptions(render.Options{})}
 	for _, p := range checker.Engine().Policies() {
 		r, err := b.newRule(p, cfg.Waivers, opts)
-		if reason, ok := errors.AsType[unfit](err); ok {
+		if reason, ok := errors.AsType[notExportable](err); ok {
 			b.Skipped = append(b.Skipped, result.Skip{What: p.ID, Reason: string(reason)})
 			continue
 		} else if err != nil {
@@ -120,14 +121,14 @@ func Build(checker *check.Checker, opts Options) (*Bundle, error) {
 	return b, nil
 }
 
-// unfit says why a rule cannot work in Gatekeeper.
-type unfit string
+// notExportable says why a rule cannot work in Gatekeeper.
+type notExportable string
 
-func (u unfit) Error() string { return string(u) }
+func (u notExportable) Error() string { return string(u) }
 
 func (b *Bundle) newRule(p policy.Policy, waivers []config.Waiver, opts Options) (r Rule, err error) {
 	if p.NotAtAdmission != "" {
-		return r, unfit(p.NotAtAdmission)
+		return r, notExportable(p.NotAtAdmission)
 	}
 	r = Rule{Policy: p, Action: opts.action(p)}
 	if r.template, err = newTemplate(p); err != nil {
@@ -135,7 +136,7 @@ func (b *Bundle) newRule(p policy.Policy, waivers []config.Waiver, opts Options)
 	}
 	for _, other := range b.Rules {
 		if other.template.GetName() == r.template.GetName() {
-			return r, unfit(fmt.Sprintf("its template would have the same name as that of %s", other.ID))
+			return r, notExportable(fmt.Sprintf("its template would have the same name as that of %s", other.ID))
 		}
 	}
 	if r.constraint, err = newConstraint(p, r.Action, withWaivers(p, waivers), opts.excluded()); err != nil {

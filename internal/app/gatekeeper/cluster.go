@@ -25,7 +25,7 @@ type Cluster struct {
 	Context, Server string
 
 	objects   dynamic.Interface
-	discovery rest.Interface
+	discovery *discovery.DiscoveryClient
 }
 
 // Connect reads a kubeconfig, and contacts nothing. Without a file it looks for the context where kubectl would.
@@ -34,7 +34,8 @@ func Connect(kubeconfig, contextName string) (*Cluster, error) {
 	rules := &clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}
 	if kubeconfig == "" {
 		if contextName == "" {
-			return nil, result.BadInput("", 0, "name the cluster with --kubeconfig or --context; podfit never uses your current context unasked")
+			return nil, result.BadInput("",
+				0, "name the cluster with --kubeconfig or --context; podfit never uses your current context unasked")
 		}
 		rules.Precedence = clientcmd.NewDefaultClientConfigLoadingRules().Precedence
 	}
@@ -51,7 +52,8 @@ func Connect(kubeconfig, contextName string) (*Cluster, error) {
 	if loaded.Contexts[contextName] == nil {
 		return nil, result.BadInput(where, 0, "there is no context called %q", contextName)
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{},
+		nil).ClientConfig()
 	c := &Cluster{Context: contextName}
 	if err == nil {
 		err = c.setClients(config)
@@ -69,10 +71,7 @@ func (c *Cluster) setClients(config *rest.Config) (err error) {
 	if c.objects, err = dynamic.NewForConfig(config); err != nil {
 		return err
 	}
-	client, err := discovery.NewDiscoveryClientForConfig(config)
-	if err == nil {
-		c.discovery = client.RESTClient()
-	}
+	c.discovery, err = discovery.NewDiscoveryClientForConfig(config)
 	return err
 }
 
@@ -86,7 +85,9 @@ func (c *Cluster) resource(kind schema.GroupVersionKind) dynamic.ResourceInterfa
 }
 
 // get returns nil if the object, or its kind, does not exist.
-func (c *Cluster) get(ctx context.Context, kind schema.GroupVersionKind, name string) (*unstructured.Unstructured, error) {
+func (c *Cluster) get(
+	ctx context.Context, kind schema.GroupVersionKind, name string,
+) (*unstructured.Unstructured, error) {
 	live, err := c.resource(kind).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
@@ -95,7 +96,9 @@ func (c *Cluster) get(ctx context.Context, kind schema.GroupVersionKind, name st
 }
 
 // list returns nothing for a kind that does not exist.
-func (c *Cluster) list(ctx context.Context, kind schema.GroupVersionKind, labels string) ([]unstructured.Unstructured, error) {
+func (c *Cluster) list(
+	ctx context.Context, kind schema.GroupVersionKind, labels string,
+) ([]unstructured.Unstructured, error) {
 	list, err := c.resource(kind).List(ctx, metav1.ListOptions{LabelSelector: labels})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
@@ -106,7 +109,9 @@ func (c *Cluster) list(ctx context.Context, kind schema.GroupVersionKind, labels
 }
 
 // apply takes back any field of podfit's that someone has edited. The caller has seen that the object is podfit's.
-func (c *Cluster) apply(ctx context.Context, object *unstructured.Unstructured, dryRun ...string) (*unstructured.Unstructured, error) {
+func (c *Cluster) apply(
+	ctx context.Context, object *unstructured.Unstructured, dryRun ...string,
+) (*unstructured.Unstructured, error) {
 	options := metav1.ApplyOptions{FieldManager: owner, Force: true, DryRun: dryRun}
 	return c.resource(object.GroupVersionKind()).Apply(ctx, object.GetName(), object, options)
 }
@@ -120,16 +125,14 @@ func (c *Cluster) remove(ctx context.Context, live *unstructured.Unstructured) e
 }
 
 func (c *Cluster) serves(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
-	prefix := "/apis"
-	if kind.Group == "" {
-		prefix = "/api"
-	}
-	var served metav1.APIResourceList
-	err := c.discovery.Get().AbsPath(prefix, kind.GroupVersion().String()).Do(ctx).Into(&served)
+	served, err := c.discovery.ServerResourcesForGroupVersionWithContext(ctx, kind.GroupVersion().String())
 	if apierrors.IsNotFound(err) {
 		return false, nil
+	} else if err != nil {
+		return false, err
 	}
-	return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind.Kind }), err
+	isKind := func(r metav1.APIResource) bool { return r.Kind == kind.Kind }
+	return slices.ContainsFunc(served.APIResources, isKind), nil
 }
 
 func (c *Cluster) requireGatekeeper(ctx context.Context) error {
@@ -140,7 +143,8 @@ func (c *Cluster) requireGatekeeper(ctx context.Context) error {
 	}
 	served, err := c.serves(ctx, syncSetKind)
 	if err == nil && !served {
-		return errors.New("the cluster's Gatekeeper is too old: it does not serve " + syncSetKind.GroupVersion().String())
+		return errors.New("the cluster's Gatekeeper is too old: it does not serve " +
+			syncSetKind.GroupVersion().String())
 	}
 	return err
 }

@@ -46,19 +46,21 @@ func TestConnectUsesOnlyTheNamedCluster(t *testing.T) {
 }
 
 func TestEveryPodMustEnforce(t *testing.T) {
-	holders := []podReport{{ID: "audit", Operations: []string{"audit", "status"}}, {ID: "hook", Operations: []string{"webhook"}}}
-	for name, tc := range map[string]struct{ byPod, obstacle, fault string }{
-		"all do":                          {byPod: "[{id: audit, observedGeneration: 2, enforced: true}, {id: hook, observedGeneration: 2, enforced: true}]"},
-		"none has reported":               {byPod: "null", obstacle: "no Gatekeeper pod has reported on it; is Gatekeeper running?"},
-		"the webhook has yet to report":   {byPod: "[{id: audit, observedGeneration: 2, enforced: true}]", obstacle: "pod hook does not enforce it yet"},
-		"an old report counts for little": {byPod: "[{id: hook, observedGeneration: 1, enforced: true, errors: [{message: old}]}]", obstacle: "pod hook has not read generation 2"},
+	templatePods := []podReport{{ID: "audit", Operations: []string{"audit", "status"}}, {ID: "hook", Operations: []string{"webhook"}}}
+	for name, tc := range map[string]struct{ byPod, waitingFor, fault string }{
+		"all do":                        {byPod: "[{id: audit, observedGeneration: 2, enforced: true}, {id: hook, observedGeneration: 2, enforced: true}]"},
+		"none has reported":             {byPod: "null", waitingFor: "no Gatekeeper pod has reported on it; is Gatekeeper running?"},
+		"the webhook has yet to report": {byPod: "[{id: audit, observedGeneration: 2, enforced: true}]", waitingFor: "pod hook does not enforce it yet"},
+		"an old report counts for little": {
+			byPod: "[{id: hook, observedGeneration: 1, enforced: true, errors: [{message: old}]}]", waitingFor: "pod hook has not read generation 2",
+		},
 		"a write that found its object made is tried again": {
-			byPod:    `[{id: hook, observedGeneration: 2, errors: [{message: 'Could not create CRD: "x" already exists'}]}]`,
-			obstacle: `pod hook says: Could not create CRD: "x" already exists`,
+			byPod:      `[{id: hook, observedGeneration: 2, errors: [{message: 'Could not create CRD: "x" already exists'}]}]`,
+			waitingFor: `pod hook says: Could not create CRD: "x" already exists`,
 		},
 		"a write that found its object changed is tried again": {
-			byPod:    "[{id: hook, observedGeneration: 2, errors: [{message: 'Could not update CRD: the object has been modified'}]}]",
-			obstacle: "pod hook says: Could not update CRD: the object has been modified",
+			byPod:      "[{id: hook, observedGeneration: 2, errors: [{message: 'Could not update CRD: the object has been modified'}]}]",
+			waitingFor: "pod hook says: Could not update CRD: the object has been modified",
 		},
 		"an invalid CRD stays so": {
 			byPod: "[{id: hook, observedGeneration: 2, errors: [{message: 'Could not create CRD: x is invalid'}]}]",
@@ -72,16 +74,16 @@ func TestEveryPodMustEnforce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			live := &unstructured.Unstructured{}
 			require.NoError(t, yaml.Unmarshal([]byte("{kind: K, metadata: {generation: 2}, status: {byPod: "+tc.byPod+"}}"), live))
-			byPod, obstacle, err := reports(live)
+			byPod, waitingFor, err := reports(live)
 			if tc.fault != "" {
 				require.EqualError(t, err, tc.fault)
 				return
 			}
 			require.NoError(t, err)
-			if obstacle == "" {
-				obstacle = notEnforcing(holders, byPod)
+			if waitingFor == "" {
+				waitingFor = notEnforcing(templatePods, byPod)
 			}
-			assert.Equal(t, tc.obstacle, obstacle)
+			assert.Equal(t, tc.waitingFor, waitingFor)
 		})
 	}
 }

@@ -33,16 +33,16 @@ var (
 func templateCode(p policy.Policy) (entry string, libs []string, err error) {
 	entry = strings.Replace(entrySource, `_usual_fix := ""`, "_usual_fix := "+ast.String(p.Fix).String(), 1)
 	entry = strings.Replace(entry, "_opt_in := false", fmt.Sprint("_opt_in := ", p.OptIn), 1)
-	var home *ast.Package
+	var own *ast.Package
 	for _, source := range slices.Concat([]string{p.Source}, p.Libs) {
 		source, module, err := asV1(source)
 		if err != nil {
-			return "", nil, unfit("it cannot be written as Rego v1: " + firstFault(err))
+			return "", nil, notExportable("it cannot be written as Rego v1: " + firstFault(err))
 		}
-		if home == nil {
-			home = module.Package
+		if own == nil {
+			own = module.Package
 		}
-		if module.Package.Equal(home) {
+		if module.Package.Equal(own) {
 			source = moveToRulePackage(source, module.Package)
 		}
 		libs = append(libs, source)
@@ -50,12 +50,15 @@ func templateCode(p policy.Policy) (entry string, libs []string, err error) {
 	return entry, libs, checkCode(entry, libs)
 }
 
-// asV1 leaves Rego v1 as it was written. Gatekeeper takes one version for a whole template, and refuses `import rego.v1`.
+// asV1 leaves Rego v1 as it was written. Gatekeeper takes one version for a whole template, and refuses `import
+// rego.v1`.
 func asV1(source string) (string, *ast.Module, error) {
 	source = strings.ReplaceAll(source, "\r\n", "\n")
 	v1 := ast.ParserOptions{RegoVersion: ast.RegoV1}
 	module, err := ast.ParseModuleWithOpts("", source, v1)
-	if err == nil && !slices.ContainsFunc(module.Imports, func(i *ast.Import) bool { return i.Path.String() == "rego.v1" }) {
+	if err == nil && !slices.ContainsFunc(module.Imports, func(i *ast.Import) bool {
+		return i.Path.String() == "rego.v1"
+	}) {
 		return source, module, nil
 	}
 	written := v1
@@ -84,15 +87,16 @@ func checkCode(entry string, libs []string) error {
 		return err
 	}
 	refused := func(err error) error {
-		return unfit(fmt.Sprintf("Gatekeeper's OPA, %s, cannot compile it: %s", opaVersion, firstFault(err)))
+		return notExportable(fmt.Sprintf("Gatekeeper's OPA, %s, cannot compile it: %s", opaVersion, firstFault(err)))
 	}
 	modules := map[string]*ast.Module{}
 	for i, source := range slices.Concat(libs, []string{entry}) {
 		name := fmt.Sprint(i)
-		if modules[name], err = ast.ParseModuleWithOpts(name, source, ast.ParserOptions{RegoVersion: ast.RegoV1, Capabilities: known}); err != nil {
+		if modules[name], err = ast.ParseModuleWithOpts(name, source,
+			ast.ParserOptions{RegoVersion: ast.RegoV1, Capabilities: known}); err != nil {
 			return refused(err)
 		}
-		if err := checkReach(modules[name]); err != nil {
+		if err := checkReferences(modules[name]); err != nil {
 			return err
 		}
 	}
@@ -103,22 +107,25 @@ func checkCode(entry string, libs []string) error {
 	return nil
 }
 
-func checkReach(module *ast.Module) (err error) {
+func checkReferences(module *ast.Module) (err error) {
 	inLib := func(ref ast.Ref) bool { return ref.HasPrefix(libRoot) && len(ref) > len(libRoot) }
 	if module.Package.Path.Equal(libRoot) {
-		return unfit("it uses package lib, and Gatekeeper takes only lib.<name>")
+		return notExportable("it uses package lib, and Gatekeeper takes only lib.<name>")
 	}
 	for _, imported := range module.Imports {
 		path, _ := imported.Path.Value.(ast.Ref)
 		if !inLib(path) && !strings.HasPrefix(imported.Path.String(), "future.") {
-			return unfit(fmt.Sprintf("it imports %s, and Gatekeeper allows only data.lib.<name>", imported.Path))
+			return notExportable(fmt.Sprintf("it imports %s, and Gatekeeper allows only data.lib.<name>",
+				imported.Path))
 		}
 	}
 	for _, r := range module.Rules {
 		ast.WalkRefs(r, func(ref ast.Ref) bool {
 			inInventory := ref.HasPrefix(inventoryRoot) && len(ref) > len(inventoryRoot)
 			if err == nil && ref.HasPrefix(ast.DefaultRootRef) && !inLib(ref) && !inInventory {
-				err = unfit(fmt.Sprintf("it reads %s, and Gatekeeper allows only what is under data.lib and data.inventory", ref.GroundPrefix()))
+				err = notExportable(
+					fmt.Sprintf("it reads %s, and Gatekeeper allows only what is under data.lib and data.inventory",
+						ref.GroundPrefix()))
 			}
 			return false
 		})

@@ -1,4 +1,4 @@
-# The rule itself is the first of this template's libs. This module decides what the rule passes over, applies the
+# The rule itself is the first of this template's libs. This module decides what the rule skips, applies the
 # constraint's waivers, and words each finding for someone who sees nothing but the message.
 package podfit
 
@@ -11,26 +11,26 @@ violation contains {"msg": _message(found), "details": _details(found)} if {
 }
 
 _found contains found if {
-	some found in rule.violation with input.parameters as _parameters with input.review.podfit as _standing
+	some found in rule.violation with input.parameters as _parameters with input.review.podfit as _podfit_input
 }
 
-# A Pod cannot be mended, and an old revision must still scale down. So an update answers only for what it adds.
+# A Pod cannot be fixed in place, and an old revision must still scale down. So an update gets only new findings.
 _found_before contains found if {
 	input.review.operation == "UPDATE"
-	_is_beyond_mending
+	_cannot_be_fixed
 	old := input.review.oldObject
 	some found in rule.violation with input.parameters as _parameters
-		with input.review.podfit as _standing
+		with input.review.podfit as _podfit_input
 		with input.review.object as old
 }
 
-_is_beyond_mending if _kind == "Pod"
+_cannot_be_fixed if _kind == "Pod"
 
-_is_beyond_mending if _controller(input.review.oldObject)
+_cannot_be_fixed if _controller(input.review.oldObject)
 
 _parameters := object.remove(input.parameters, ["podfitWaivers"])
 
-_standing := {"madeBy": _made_by, "passOver": _pass_over}
+_podfit_input := {"madeBy": _made_by, "passOver": _pass_over}
 
 default _pass_over := false
 

@@ -53,7 +53,9 @@ func (f Files) Compare(dir string) ([]Change, error) {
 		case err != nil:
 			faults = append(faults, err)
 		case !isGenerated(name, old):
-			faults = append(faults, result.BadInput(file, 0, "podfit did not write this file and will not replace it; move it, or export to another folder"))
+			faults = append(faults,
+				result.BadInput(file,
+					0, "podfit did not write this file and will not replace it; move it, or export to another folder"))
 		case !bytes.Equal(unixLines(old), f[name]):
 			changes = append(changes, Change{Verb: Update, Name: name})
 		}

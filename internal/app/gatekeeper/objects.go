@@ -20,7 +20,9 @@ import (
 )
 
 var (
-	templateKind    = schema.GroupVersionKind{Group: "templates.gatekeeper.sh", Version: "v1", Kind: "ConstraintTemplate"}
+	templateKind = schema.GroupVersionKind{
+		Group: "templates.gatekeeper.sh", Version: "v1", Kind: "ConstraintTemplate",
+	}
 	syncSetKind     = schema.GroupVersionKind{Group: "syncset.gatekeeper.sh", Version: "v1alpha1", Kind: "SyncSet"}
 	constraintGroup = schema.GroupVersion{Group: "constraints.gatekeeper.sh", Version: "v1beta1"}
 )
@@ -42,7 +44,9 @@ const (
 
 type tree = map[string]any
 
-func newObject(kind schema.GroupVersionKind, name string, wave int, annotations map[string]string, spec tree) (*unstructured.Unstructured, error) {
+func newObject(
+	kind schema.GroupVersionKind, name string, wave int, annotations map[string]string, spec tree,
+) (*unstructured.Unstructured, error) {
 	all := map[string]string{"argocd.argoproj.io/sync-wave": strconv.Itoa(wave)}
 	maps.Copy(all, annotations)
 	object := &unstructured.Unstructured{}
@@ -65,7 +69,7 @@ func kindName(id string) string {
 func newTemplate(p policy.Policy) (*unstructured.Unstructured, error) {
 	kind := kindName(p.ID)
 	if max(len(kind+"List"), len(p.ID)) > validation.DNS1035LabelMaxLength {
-		return nil, unfit("its id is too long for the name of a kind")
+		return nil, notExportable("its id is too long for the name of a kind")
 	}
 	entry, libs, err := templateCode(p)
 	if err != nil {
@@ -93,7 +97,9 @@ func newTemplate(p policy.Policy) (*unstructured.Unstructured, error) {
 func syncRequirements(kinds []schema.GroupVersionKind) (string, error) {
 	var clauses []string
 	for _, kind := range kinds {
-		clause, err := json.Marshal([]map[string][]string{{"groups": {kind.Group}, "versions": {kind.Version}, "kinds": {kind.Kind}}})
+		clause, err := json.Marshal([]map[string][]string{
+			{"groups": {kind.Group}, "versions": {kind.Version}, "kinds": {kind.Kind}},
+		})
 		if err != nil {
 			return "", err
 		}
@@ -102,7 +108,9 @@ func syncRequirements(kinds []schema.GroupVersionKind) (string, error) {
 	return fmt.Sprintf("\"[\n  %s\n]\"", strings.Join(clauses, ",\n  ")), nil
 }
 
-func newConstraint(p policy.Policy, action Action, parameters tree, excluded []string) (*unstructured.Unstructured, error) {
+func newConstraint(
+	p policy.Policy, action Action, parameters tree, excluded []string,
+) (*unstructured.Unstructured, error) {
 	match := tree{}
 	if len(p.Kinds) > 0 {
 		match["kinds"] = matchKinds(p.Kinds)

@@ -55,7 +55,7 @@ func (c *Cluster) Plan(ctx context.Context, b *Bundle, prune bool) (*Plan, error
 	var refusals []error
 	for _, r := range b.Rules {
 		err := p.addRule(ctx, r)
-		if _, isRefusal := errors.AsType[foreign](err); err != nil && !isRefusal {
+		if _, isRefusal := errors.AsType[notOwnedError](err); err != nil && !isRefusal {
 			return nil, err
 		}
 		refusals = append(refusals, err)
@@ -72,10 +72,10 @@ func (c *Cluster) Plan(ctx context.Context, b *Bundle, prune bool) (*Plan, error
 	return p, p.addLeftovers(ctx, syncSetKind, prune)
 }
 
-// foreign is an object in the way.
-type foreign struct{ live *unstructured.Unstructured }
+// notOwnedError is an object that has the name of one of podfit's, but that podfit did not apply.
+type notOwnedError struct{ live *unstructured.Unstructured }
 
-func (f foreign) Error() string {
+func (f notOwnedError) Error() string {
 	var managers []string
 	for _, entry := range f.live.GetManagedFields() {
 		if entry.Subresource == "" {
@@ -90,7 +90,7 @@ func (f foreign) Error() string {
 }
 
 func (p *Plan) addSyncSet(ctx context.Context, kinds []schema.GroupVersionKind) error {
-	synced, err := p.stillRead(ctx)
+	synced, err := p.keptSyncKinds(ctx)
 	if err != nil {
 		return err
 	}
@@ -118,8 +118,8 @@ func (p *Plan) addSyncSet(ctx context.Context, kinds []schema.GroupVersionKind) 
 	return err
 }
 
-// stillRead lists the kinds that are synced now, if an old template stays: without its data it would misjudge.
-func (p *Plan) stillRead(ctx context.Context) ([]schema.GroupVersionKind, error) {
+// keptSyncKinds lists the kinds that are synced now, if an old template stays: without its data it would misjudge.
+func (p *Plan) keptSyncKinds(ctx context.Context) ([]schema.GroupVersionKind, error) {
 	if len(p.Leftovers)+len(p.Kept) == 0 {
 		return nil, nil
 	}
@@ -159,7 +159,7 @@ func (c *Cluster) compare(ctx context.Context, wanted *unstructured.Unstructured
 		return s, fmt.Errorf("cannot read %s: %w", s.Name, err)
 	}
 	if live != nil && !isOwned(live) {
-		return s, foreign{live}
+		return s, notOwnedError{live}
 	}
 	after, err := c.apply(ctx, wanted, metav1.DryRunAll)
 	if err != nil && required {
@@ -185,7 +185,8 @@ func diff(before, after *unstructured.Unstructured) (string, error) {
 			continue
 		}
 		text, err := toYAML(tree{
-			"metadata": tree{"labels": object.GetLabels(), "annotations": object.GetAnnotations()}, "spec": object.Object["spec"],
+			"metadata": tree{"labels": object.GetLabels(), "annotations": object.GetAnnotations()},
+			"spec":     object.Object["spec"],
 		})
 		if err != nil {
 			return "", err
@@ -203,7 +204,9 @@ func (p *Plan) addLeftovers(ctx context.Context, kind schema.GroupVersionKind, p
 	}
 	var leftovers []unstructured.Unstructured
 	for _, live := range labelled {
-		wanted := slices.ContainsFunc(slices.Concat(p.syncSets, p.templates), func(s step) bool { return s.Name == ref(&live) })
+		wanted := slices.ContainsFunc(slices.Concat(p.syncSets, p.templates), func(s step) bool {
+			return s.Name == ref(&live)
+		})
 		if wanted || !isOwned(&live) {
 			continue
 		}
@@ -225,7 +228,9 @@ func (p *Plan) addLeftovers(ctx context.Context, kind schema.GroupVersionKind, p
 
 // withConstraints lists what goes with a leftover. Gatekeeper deletes every constraint of a deleted template,
 // so a template stays while it has any that are not podfit's.
-func (p *Plan) withConstraints(ctx context.Context, leftover unstructured.Unstructured) ([]unstructured.Unstructured, error) {
+func (p *Plan) withConstraints(
+	ctx context.Context, leftover unstructured.Unstructured,
+) ([]unstructured.Unstructured, error) {
 	kind, isTemplate, _ := unstructured.NestedString(leftover.Object, "spec", "crd", "spec", "names", "kind")
 	if !isTemplate {
 		return []unstructured.Unstructured{leftover}, nil
@@ -234,7 +239,9 @@ func (p *Plan) withConstraints(ctx context.Context, leftover unstructured.Unstru
 	if err != nil {
 		return nil, fmt.Errorf("cannot list each %s: %w", kind, err)
 	}
-	owned := slices.DeleteFunc(slices.Clone(constraints), func(c unstructured.Unstructured) bool { return !isOwned(&c) })
+	owned := slices.DeleteFunc(slices.Clone(constraints), func(c unstructured.Unstructured) bool {
+		return !isOwned(&c)
+	})
 	if len(owned) < len(constraints) {
 		p.Kept = append(p.Kept, ref(&leftover))
 		return owned, nil

@@ -18,7 +18,8 @@ const keepUnknown = "x-kubernetes-preserve-unknown-fields"
 func parameterSchema(own tree) tree {
 	schema := tree{"type": "object"}
 	if own != nil {
-		if schema = forCRD(own); schema["type"] != "object" || schema["additionalProperties"] != nil || !isStructural(schema) {
+		if schema = forCRD(own); schema["type"] != "object" || schema["additionalProperties"] != nil ||
+			!isStructural(schema) {
 			schema = tree{"type": "object", keepUnknown: true}
 		}
 	}
@@ -27,7 +28,9 @@ func parameterSchema(own tree) tree {
 		"type": "array", "description": "The waivers of podfit.yaml for this rule.",
 		"items": tree{
 			"type": "object", "required": []string{"object", "reason"},
-			"properties": tree{"object": text, "namespace": text, "reason": text, "until": tree{"type": "string", "format": "date"}},
+			"properties": tree{
+				"object": text, "namespace": text, "reason": text, "until": tree{"type": "string", "format": "date"},
+			},
 		},
 	}}
 	listed, _ := schema["properties"].(tree)
@@ -79,7 +82,9 @@ func isStructural(schema tree) bool {
 		return false
 	}
 	// As in the constraint's CRD, the parameters are not the root, where some names are reserved.
-	root := &apiextensions.JSONSchemaProps{Type: "object", Properties: map[string]apiextensions.JSONSchemaProps{"parameters": internal}}
+	root := &apiextensions.JSONSchemaProps{
+		Type: "object", Properties: map[string]apiextensions.JSONSchemaProps{"parameters": internal},
+	}
 	parsed, err := structural.NewStructural(root)
 	return err == nil && len(structural.ValidateStructural(nil, parsed)) == 0
 }

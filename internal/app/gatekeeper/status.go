@@ -35,11 +35,12 @@ func (r podReport) reviews() bool {
 	return slices.Contains(r.Operations, "webhook") || slices.Contains(r.Operations, "audit")
 }
 
-// lostRace matches an error that Gatekeeper reports after it wrote from a stale cache, and clears when it tries again.
-var lostRace = regexp.MustCompile(`^Could not .*(already exists|the object has been modified)`)
+// writeConflict matches an error that Gatekeeper reports after it wrote from a stale cache, and clears when it tries
+// again.
+var writeConflict = regexp.MustCompile(`^Could not .*(already exists|the object has been modified)`)
 
-// reports returns each pod's report on an object, or an obstacle if one is out of date. A lasting error is an error.
-func reports(live *unstructured.Unstructured) (byPod []podReport, obstacle string, err error) {
+// reports returns each pod's report on an object, and what to wait for if one is out of date.
+func reports(live *unstructured.Unstructured) (byPod []podReport, waitingFor string, err error) {
 	status, _ := live.Object["status"].(tree)
 	if err := manifest.Convert(status["byPod"], &byPod); err != nil {
 		return nil, "", fmt.Errorf("cannot read its status: %w", err)
@@ -50,12 +51,12 @@ func reports(live *unstructured.Unstructured) (byPod []podReport, obstacle strin
 	var faults []string
 	for _, report := range byPod {
 		if report.ObservedGeneration != live.GetGeneration() {
-			obstacle = fmt.Sprintf("pod %s has not read generation %d", report.ID, live.GetGeneration())
+			waitingFor = fmt.Sprintf("pod %s has not read generation %d", report.ID, live.GetGeneration())
 			continue
 		}
 		for _, fault := range report.Errors {
-			if lostRace.MatchString(fault.Message) {
-				obstacle = fmt.Sprintf("pod %s says: %s", report.ID, fault.Message)
+			if writeConflict.MatchString(fault.Message) {
+				waitingFor = fmt.Sprintf("pod %s says: %s", report.ID, fault.Message)
 				continue
 			}
 			faults = append(faults, strings.TrimSpace(fault.Location+" "+fault.Message))
@@ -64,10 +65,12 @@ func reports(live *unstructured.Unstructured) (byPod []podReport, obstacle strin
 	if len(faults) > 0 {
 		return nil, "", errors.New("refused by Gatekeeper: " + strings.Join(phrase.Distinct(faults), "\n"))
 	}
-	return byPod, obstacle, nil
+	return byPod, waitingFor, nil
 }
 
-func (c *Cluster) reportsOn(ctx context.Context, kind schema.GroupVersionKind, name string) ([]podReport, string, error) {
+func (c *Cluster) reportsOn(
+	ctx context.Context, kind schema.GroupVersionKind, name string,
+) ([]podReport, string, error) {
 	live, err := c.get(ctx, kind, name)
 	if err != nil {
 		return nil, "", err
@@ -82,8 +85,8 @@ func (c *Cluster) reportsOn(ctx context.Context, kind schema.GroupVersionKind, n
 func (c *Cluster) awaitTemplate(ctx context.Context, s step) error {
 	name := s.object.GetName()
 	return await(ctx, func() (string, error) {
-		if _, obstacle, err := c.reportsOn(ctx, templateKind, name); obstacle != "" || err != nil {
-			return obstacle, err
+		if _, waitingFor, err := c.reportsOn(ctx, templateKind, name); waitingFor != "" || err != nil {
+			return waitingFor, err
 		}
 		live, err := c.get(ctx, crdKind, name+"."+constraintGroup.Group)
 		if live == nil || err != nil {
@@ -100,32 +103,32 @@ func (c *Cluster) awaitTemplate(ctx context.Context, s step) error {
 	})
 }
 
-// awaitConstraint waits for every pod that holds the template: the constraint's own status lists only those
+// awaitConstraint waits for every pod that has the template: the constraint's own status lists only those
 // that have seen it so far.
 func (c *Cluster) awaitConstraint(ctx context.Context, s step) error {
 	return await(ctx, func() (string, error) {
-		byPod, obstacle, err := c.reportsOn(ctx, s.object.GroupVersionKind(), s.object.GetName())
-		if obstacle != "" || err != nil {
-			return obstacle, err
+		byPod, waitingFor, err := c.reportsOn(ctx, s.object.GroupVersionKind(), s.object.GetName())
+		if waitingFor != "" || err != nil {
+			return waitingFor, err
 		}
-		holders, obstacle, err := c.reportsOn(ctx, templateKind, strings.ToLower(s.object.GetKind()))
-		if obstacle != "" || err != nil {
-			return obstacle, err
+		templatePods, waitingFor, err := c.reportsOn(ctx, templateKind, strings.ToLower(s.object.GetKind()))
+		if waitingFor != "" || err != nil {
+			return waitingFor, err
 		}
-		return notEnforcing(holders, byPod), nil
+		return notEnforcing(templatePods, byPod), nil
 	})
 }
 
-func notEnforcing(holders, byPod []podReport) string {
-	obstacle := "no Gatekeeper pod runs the webhook or the audit"
-	for _, holder := range holders {
-		if !holder.reviews() {
+func notEnforcing(templatePods, byPod []podReport) string {
+	waitingFor := "no Gatekeeper pod runs the webhook or the audit"
+	for _, pod := range templatePods {
+		if !pod.reviews() {
 			continue
 		}
-		if !slices.ContainsFunc(byPod, func(r podReport) bool { return r.ID == holder.ID && r.Enforced }) {
-			return fmt.Sprintf("pod %s does not enforce it yet", holder.ID)
+		if !slices.ContainsFunc(byPod, func(r podReport) bool { return r.ID == pod.ID && r.Enforced }) {
+			return fmt.Sprintf("pod %s does not enforce it yet", pod.ID)
 		}
-		obstacle = ""
+		waitingFor = ""
 	}
-	return obstacle
+	return waitingFor
 }

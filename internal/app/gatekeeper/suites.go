@@ -34,7 +34,8 @@ func (f Files) addSuite(r Rule, decoding manifest.Options) error {
 	return f.add(path.Join(dir, "suite.yaml"), "", tree{
 		"apiVersion": "test.gatekeeper.sh/v1alpha1", "kind": "Suite", "metadata": tree{"name": r.ID},
 		"tests": []tree{{
-			"name": r.ID, "template": path.Join("../..", templatesDir, r.fileName()), "constraint": constraint, "cases": cases,
+			"name": r.ID, "template": path.Join("../..", templatesDir, r.fileName()), "constraint": constraint,
+			"cases": cases,
 		}},
 	})
 }
@@ -42,7 +43,8 @@ func (f Files) addSuite(r Rule, decoding manifest.Options) error {
 // addCases writes each object of an example as a webhook would get it, and reviews it with the others as inventory.
 // Of a failing example, only the first object is known to have a finding.
 func (f Files) addCases(r Rule, example, text string, decoding manifest.Options) ([]tree, error) {
-	objects, _, err := manifest.Decode(yamldoc.Split(fmt.Sprintf("%s.yaml of rule %s", example, r.ID), []byte(text)), decoding)
+	file := fmt.Sprintf("%s.yaml of rule %s", example, r.ID)
+	objects, _, err := manifest.Decode(yamldoc.Split(file, []byte(text)), decoding)
 	if err != nil {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func (b *Baseline) Write(path string) error {
 	return atomicfile.Write(path, data)
 }
 
-// encode gives JSON with one sorted entry to a line, so that a diff shows what was mended and what was added.
+// encode gives JSON with one sorted entry to a line, so that a diff shows what was fixed and what was added.
 func (b *Baseline) encode() ([]byte, error) {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "{\n  \"version\": %d,\n  \"findings\": [", Version)

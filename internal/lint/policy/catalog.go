@@ -39,7 +39,8 @@ func loadGoRules() ([]rule.Rule, error) {
 		}
 		dir := path.Dir(file)
 		r := rule.Rule{ID: path.Base(dir)}
-		if err := errors.Join(yaml.UnmarshalStrict(content, &r), readExamples(policies.FS, dir, &r.Examples)); err != nil {
+		if err := errors.Join(yaml.UnmarshalStrict(content, &r),
+			readExamples(policies.FS, dir, &r.Examples)); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 		rules = append(rules, r)

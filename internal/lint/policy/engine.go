@@ -62,7 +62,8 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	var faults []error
 	for i, d := range e.all {
 		if i > 0 && e.all[i-1].ID == d.ID {
-			faults = append(faults, result.BadInput(d.module.file, d.module.line(), "there is already a rule called %s", d.ID))
+			faults = append(faults,
+				result.BadInput(d.module.file, d.module.line(), "there is already a rule called %s", d.ID))
 		}
 		on, err := d.configure(opts.Settings)
 		if err != nil {
@@ -70,7 +71,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		}
 		if on {
 			e.enabled = append(e.enabled, d)
-			d.program.enable(d)
+			d.program.enabled = append(d.program.enabled, d.module)
 		}
 	}
 	if err := errors.Join(faults...); err != nil {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -14,7 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/model/result"
 )
 
-// Input is one release and its surroundings.
+// Input is one release and the objects that the cluster already has.
 type Input struct {
 	// Objects are reviewed, each with the others as its inventory.
 	Objects []*manifest.Object
@@ -39,7 +40,7 @@ func (e *Engine) Evaluate(ctx context.Context, in Input) ([]result.Finding, erro
 	var plans []*plan
 	for _, d := range e.enabled {
 		if err := d.program.prepare(); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("compile the shipped rules: %w", err)
 		}
 		plans = append(plans, e.newPlan(d, inv))
 	}

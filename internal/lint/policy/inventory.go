@@ -17,13 +17,13 @@ type inventory struct {
 	items  []*item // by name
 	byKind map[schema.GroupKind][]*item
 	// The indexes are built if a rule narrows by them.
-	selection func() *selection
-	likeness  func() placementIndex
+	selection  func() *selection
+	placements func() placementIndex
 	// unmappedOwners is built if a selector matches nothing.
 	unmappedOwners func() map[string][]*item
 }
 
-// newInventory files items. Of two with one identity, the later stands, as it would once applied.
+// newInventory indexes items. Of two with one identity it keeps the later, as a cluster would.
 func newInventory(items []*item) *inventory {
 	inv := &inventory{byKind: map[schema.GroupKind][]*item{}}
 	seen := make(map[identity]bool, len(items))
@@ -38,14 +38,14 @@ func newInventory(items []*item) *inventory {
 		inv.byKind[it.kind] = append(inv.byKind[it.kind], it)
 	}
 	inv.selection = sync.OnceValue(func() *selection { return newSelection(inv) })
-	inv.likeness = sync.OnceValue(func() placementIndex { return newLikeness(inv.items) })
+	inv.placements = sync.OnceValue(func() placementIndex { return newPlacementIndex(inv.items) })
 	inv.unmappedOwners = sync.OnceValue(func() map[string][]*item { return unmappedOwners(inv.items) })
 	return inv
 }
 
-// inventoryData files items as Gatekeeper does.
+// inventoryData lays items out as Gatekeeper's data.inventory.
 func inventoryData(items []*item) (*ast.Term, error) {
-	var root folder
+	var root objectTree
 	for _, it := range items {
 		object, err := it.term()
 		if err != nil {
@@ -53,39 +53,39 @@ func inventoryData(items []*item) (*ast.Term, error) {
 		}
 		version := it.kind.WithVersion(it.version).GroupVersion().String()
 		if it.namespace == "" {
-			root.file(object, "inventory", "cluster", version, it.kind.Kind, it.name)
+			root.insert(object, "inventory", "cluster", version, it.kind.Kind, it.name)
 		} else {
-			root.file(object, "inventory", "namespace", it.namespace, version, it.kind.Kind, it.name)
+			root.insert(object, "inventory", "namespace", it.namespace, version, it.kind.Kind, it.name)
 		}
 	}
 	return root.term(), nil
 }
 
-// folder is a tree of objects under construction. An ast.Object must be built from its leaves up.
-type folder struct {
-	object  *ast.Term
-	folders map[string]*folder
+// objectTree is a tree of objects under construction. An ast.Object must be built from its leaves up.
+type objectTree struct {
+	object   *ast.Term
+	children map[string]*objectTree
 }
 
-func (f *folder) file(object *ast.Term, path ...string) {
+func (t *objectTree) insert(object *ast.Term, path ...string) {
 	for _, name := range path {
-		if f.folders == nil {
-			f.folders = map[string]*folder{}
+		if t.children == nil {
+			t.children = map[string]*objectTree{}
 		}
-		if f.folders[name] == nil {
-			f.folders[name] = &folder{}
+		if t.children[name] == nil {
+			t.children[name] = &objectTree{}
 		}
-		f = f.folders[name]
+		t = t.children[name]
 	}
-	f.object = object
+	t.object = object
 }
 
-func (f *folder) term() *ast.Term {
-	if f.object != nil {
-		return f.object
+func (t *objectTree) term() *ast.Term {
+	if t.object != nil {
+		return t.object
 	}
-	entries := make([][2]*ast.Term, 0, len(f.folders))
-	for name, inner := range f.folders {
+	entries := make([][2]*ast.Term, 0, len(t.children))
+	for name, inner := range t.children {
 		entries = append(entries, entry(name, inner.term()))
 	}
 	return ast.ObjectTerm(entries...)

@@ -77,7 +77,7 @@ func (i *item) deleting() bool { return at(i.Object.Object, "metadata", "deletio
 
 // hasTolerationsOf reports whether the item surely has the key, value and effect of each of another's tolerations.
 func (i *item) hasTolerationsOf(other *item) bool {
-	if !i.readAlike() || !other.readAlike() {
+	if !i.sameInRego() || !other.sameInRego() {
 		return false
 	}
 	for _, wanted := range other.pod.Spec.Tolerations {
@@ -90,8 +90,8 @@ func (i *item) hasTolerationsOf(other *item) bool {
 	return true
 }
 
-// readAlike reports whether Rego sees the same pod as Go. It sees a mapped resource as written, wrong types and all.
-func (i *item) readAlike() bool { return i.pod != nil && (i.mapping == nil || !i.Invalid) }
+// sameInRego reports whether Rego sees the same pod as Go. It sees a mapped resource as written, wrong types and all.
+func (i *item) sameInRego() bool { return i.pod != nil && (i.mapping == nil || !i.Invalid) }
 
 // at returns the value at a path, or nil.
 func at(value any, path ...string) any {

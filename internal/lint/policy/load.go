@@ -136,8 +136,9 @@ func defineUsers(m *module, p *program, known []*definition) ([]*definition, err
 	case slices.Equal(names, []string{"violation"}) && hasLevel:
 		return defineOwnForm(m, p)
 	case reviews && slices.Contains(names, "violation") && !hasLevel, reviews && len(names) > 0 && usesShipped(m, p):
-		return nil, errors.New("a rule that reads input.review needs METADATA with title, custom.level, custom.summary " +
-			"and custom.fix, and its results in `violation` alone; as a conftest policy it would never fire")
+		return nil, errors.New(
+			"a rule that reads input.review needs METADATA with title, custom.level, custom.summary " +
+				"and custom.fix, and its results in `violation` alone; as a conftest policy it would never fire")
 	case len(names) == 0 && hasLevel && reviews:
 		return nil, errors.New("the rule has no `violation` set")
 	}
@@ -167,9 +168,12 @@ func defineOwnForm(m *module, p *program) ([]*definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	reads := slices.ContainsFunc(append(p.dependencies(m), m), func(m *module) bool { return m.mentions(inventoryRoot) })
+	reads := slices.ContainsFunc(append(p.dependencies(m), m), func(m *module) bool {
+		return m.mentions(inventoryRoot)
+	})
 	if reads && len(d.Inventory) == 0 {
-		return nil, errors.New("METADATA: the rule reads the inventory, so custom.inventory must list the kinds that it reads")
+		return nil, errors.New(
+			"METADATA: the rule reads the inventory, so custom.inventory must list the kinds that it reads")
 	}
 	return []*definition{d}, nil
 }

@@ -52,7 +52,8 @@ func newRegoMapping(m mapping.Mapping) regoMapping {
 		PodSpec: mapping.Keys(m.PodSpec), Replicas: mapping.Keys(m.Replicas),
 		NoPodsIf: mapping.Keys(cmp.Or(m.NoPodsIf, m.WorkloadRef)), WorkloadRef: mapping.Keys(m.WorkloadRef),
 		DefaultLabels: m.DefaultLabels, Labels: m.Labels, VariableLabels: m.VariableLabels,
-		RunsAs: cmp.Or(m.RunsAs, mapping.StatefulSet), SpreadOwnPodsIf: m.SpreadOwnPodsIf, MinReplicas: mapping.Keys(m.MinReplicas),
+		RunsAs: cmp.Or(m.RunsAs, mapping.StatefulSet), SpreadOwnPodsIf: m.SpreadOwnPodsIf,
+		MinReplicas: mapping.Keys(m.MinReplicas),
 	}
 	for _, field := range mapping.FieldNames() {
 		if path := m.Fields[field]; path != "" {

@@ -26,7 +26,7 @@ const (
 	collector  = "apiVersion: opentelemetry.io/v1beta1\nkind: OpenTelemetryCollector\nmetadata: {name: db, labels: {team: a}}\nspec: "
 	rollout    = "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: db}\nspec: "
 	cache      = "apiVersion: example.com/v2\nkind: Cache\nmetadata: {name: db}\nspec: "
-	budget     = "\n---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: db}\nspec: "
+	pdb        = "\n---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: db}\nspec: "
 
 	required   = "requiredDuringSchedulingIgnoredDuringExecution"
 	apart      = "{" + required + ": [{topologyKey: rack, labelSelector: {matchLabels: {app: db}}}]}"
@@ -65,12 +65,12 @@ var mappedCases = map[string]struct {
 	"a term that is turned off is not": {
 		stream: postgres + "{affinity: {enablePodAntiAffinity: false, topologyKey: kubernetes.io/zone}}",
 	},
-	"a budget counts the resource's replicas": {
-		etcd + "{size: 3}" + budget + "{minAvailable: 3, selector: {matchLabels: {controller: db}}}",
+	"a pdb counts the resource's replicas": {
+		etcd + "{size: 3}" + pdb + "{minAvailable: 3, selector: {matchLabels: {controller: db}}}",
 		[]string{"pdb-blocks-drain spec.minAvailable"},
 	},
-	"a budget may select by a label that varies": {
-		stream: postgres + "{instances: 3}" + budget + "{minAvailable: 3, selector: {matchLabels: {cnpg.io/instanceRole: replica}}}",
+	"a pdb may select by a label that varies": {
+		stream: postgres + "{instances: 3}" + pdb + "{minAvailable: 3, selector: {matchLabels: {cnpg.io/instanceRole: replica}}}",
 	},
 	"the operator may supply a spread's selector": {
 		prometheus + `{topologySpreadConstraints: [
@@ -79,18 +79,18 @@ var mappedCases = map[string]struct {
 		[]string{"spread-selects-nothing spec.topologySpreadConstraints[1].labelSelector"},
 	},
 	"a ruler's pods have the operator's labels": {
-		stream: ruler + "{replicas: 2}" + budget + "{minAvailable: 1, selector: {matchLabels: {app.kubernetes.io/name: thanos-ruler, thanos-ruler: db}}}",
+		stream: ruler + "{replicas: 2}" + pdb + "{minAvailable: 1, selector: {matchLabels: {app.kubernetes.io/name: thanos-ruler, thanos-ruler: db}}}",
 	},
 	"an agent's pods are no server's": {
-		agent + "{replicas: 2}" + budget + "{minAvailable: 1, selector: {matchLabels: {prometheus: db}}}",
+		agent + "{replicas: 2}" + pdb + "{minAvailable: 1, selector: {matchLabels: {prometheus: db}}}",
 		[]string{"pdb-selects-nothing spec.selector"},
 	},
 	"an agent may be a DaemonSet": {stream: agent + "{mode: DaemonSet, tolerations: [{operator: Exists}]}"},
 	"the operator's autoscaler raises the count": {
-		stream: collector + "{replicas: 1, autoscaler: {minReplicas: 2}}" + budget + "{minAvailable: 1, selector: {matchLabels: {team: a}}}",
+		stream: collector + "{replicas: 1, autoscaler: {minReplicas: 2}}" + pdb + "{minAvailable: 1, selector: {matchLabels: {team: a}}}",
 	},
 	"the operator's autoscaler sets the least count": {
-		collector + "{autoscaler: {minReplicas: 2}}" + budget + "{minAvailable: 2, selector: {matchLabels: {team: a}}}",
+		collector + "{autoscaler: {minReplicas: 2}}" + pdb + "{minAvailable: 2, selector: {matchLabels: {team: a}}}",
 		[]string{"pdb-blocks-drain spec.minAvailable"},
 	},
 	"a mode makes it a DaemonSet":    {stream: collector + "{mode: daemonset, tolerations: [{operator: Exists}]}"},
@@ -102,16 +102,16 @@ var mappedCases = map[string]struct {
 	},
 	"a Rollout's stable pods have its labels": {
 		rollout + "{replicas: 2, " + canary + ", template: " + dbTemplate + "}" +
-			budget + selects("stable", "minAvailable: 2"),
+			pdb + selects("stable", "minAvailable: 2"),
 		[]string{"pdb-blocks-drain spec.minAvailable"},
 	},
-	"its canaries have theirs, and so one budget each": {
+	"its canaries have theirs, and so one pdb each": {
 		stream: rollout + "{replicas: 2, " + canary + ", template: " + dbTemplate + "}" +
-			budget + selects("stable", "maxUnavailable: 1") +
-			strings.Replace(budget, "db", "canary", 1) + selects("canary", "maxUnavailable: 1"),
+			pdb + selects("stable", "maxUnavailable: 1") +
+			strings.Replace(pdb, "db", "canary", 1) + selects("canary", "maxUnavailable: 1"),
 	},
 	"but no other value": {
-		rollout + "{" + canary + ", template: " + dbTemplate + "}" + budget + selects("stabel", "maxUnavailable: 1"),
+		rollout + "{" + canary + ", template: " + dbTemplate + "}" + pdb + selects("stabel", "maxUnavailable: 1"),
 		[]string{"pdb-selects-nothing spec.selector"},
 	},
 	"a term may look for its preview pods": {
@@ -122,8 +122,8 @@ var mappedCases = map[string]struct {
 		stream: rollout + "{" + canary + ", workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}}" +
 			"\n---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n" +
 			"spec: {replicas: 0, selector: {matchLabels: {app: db}}, template: " + dbTemplate + "}" +
-			budget + selects("stable", "maxUnavailable: 1") +
-			strings.Replace(budget, "db", "canary", 1) + selects("canary", "maxUnavailable: 1"),
+			pdb + selects("stable", "maxUnavailable: 1") +
+			strings.Replace(pdb, "db", "canary", 1) + selects("canary", "maxUnavailable: 1"),
 	},
 	"a user's field overrides the pod spec": {
 		cache + "{tolerate: [{operator: Exists}], apart: " + apart + ", pod: {tolerations: [{key: a}]}}",
@@ -164,11 +164,11 @@ func TestABudgetCoversEveryShard(t *testing.T) {
 	)
 	engine := newEngine(t, Options{})
 	for stream, want := range map[string][]string{
-		"{replicas: 2, shards: 1}" + budget + all:    {"pdb-blocks-drain"},
-		"{replicas: 1, shards: 2}" + budget + all:    {"pdb-blocks-drain"},
-		"{replicas: 2, shards: 2}" + budget + all:    nil,
-		"{replicas: 2, shards: 1}" + budget + second: {"pdb-selects-nothing"},
-		"{replicas: 2, shards: 2}" + budget + second: nil,
+		"{replicas: 2, shards: 1}" + pdb + all:    {"pdb-blocks-drain"},
+		"{replicas: 1, shards: 2}" + pdb + all:    {"pdb-blocks-drain"},
+		"{replicas: 2, shards: 2}" + pdb + all:    nil,
+		"{replicas: 2, shards: 1}" + pdb + second: {"pdb-selects-nothing"},
+		"{replicas: 2, shards: 2}" + pdb + second: nil,
 	} {
 		findings, err := engine.Evaluate(t.Context(), Input{Objects: decodeMapped(t, prometheus+stream)})
 		require.NoError(t, err)

@@ -110,7 +110,8 @@ func (m metadata) validate(id string) error {
 	}
 	for _, name := range slices.Concat(m.Kinds, m.Inventory, m.Needs) {
 		if len(resolveKinds([]string{name}, nil)) == 0 {
-			return fmt.Errorf("unknown kind %q: write it with its apiVersion, such as networking.k8s.io/v1/Ingress", name)
+			return fmt.Errorf("unknown kind %q: write it with its apiVersion, such as networking.k8s.io/v1/Ingress",
+				name)
 		}
 	}
 	return nil

@@ -145,8 +145,8 @@ var releaseKinds = []string{
 // everyRule turns on the opt-in rules too, as their examples configure them.
 func everyRule(t *testing.T) Options {
 	t.Helper()
-	catalogue, settings := newEngine(t, Options{}), map[string]rule.Setting{}
-	for _, r := range catalogue.Rules() {
+	engine, settings := newEngine(t, Options{}), map[string]rule.Setting{}
+	for _, r := range engine.Rules() {
 		settings[r.ID] = rule.Setting{Parameters: r.Examples.Values}
 	}
 	return Options{Settings: settings}
@@ -225,7 +225,7 @@ func TestBudgetsThatShareASelectorAreOfferedOnce(t *testing.T) {
 	engine := newEngine(t, Options{})
 	inv := newInventory(engine.newItems(decode(t, stream)))
 	kinds := newKindSet([]string{workloads, "PodDisruptionBudget"}, nil)
-	assert.Len(t, inv.selection().related(inv.byKind[budgetKind][0], kinds), 2*count)
+	assert.Len(t, inv.selection().related(inv.byKind[pdbKind][0], kinds), 2*count)
 
 	findings := evaluate(t, engine, stream)
 	require.Len(t, findings, count)

@@ -9,9 +9,9 @@ import (
 
 func (i *item) isCopy() bool { return i.owner != nil && i.owner.Copy }
 
-// passesOver spares a copy of an owner's template, an old revision, and what is being deleted. Opt-in and users'
+// skips leaves out a copy of an owner's template, an old revision, and what is being deleted. Opt-in and users'
 // rules judge all three: they may go by any field, and the API server drops a deletionTimestamp on create.
-func (p *plan) passesOver(subject *item) bool {
+func (p *plan) skips(subject *item) bool {
 	if p.OptIn || !p.program.shipped {
 		return false
 	}

@@ -16,7 +16,7 @@ import (
 // two by name: one to stand for all, and one for when the first is the subject.
 type group struct{ members []*item }
 
-// placementIndex files the groups under their namespace, and again under each node label that they name.
+// placementIndex lists the groups under their namespace, and again under each node label that they name.
 type placementIndex map[place][]*group
 
 type place struct {
@@ -24,16 +24,16 @@ type place struct {
 	label     label
 }
 
-// unreadLabel files the workloads that do not decode, and so may name any label. No label has this key.
-var unreadLabel = label{key: "?"}
+// undecodedLabel indexes the workloads that do not decode, and so may name any label. No label has this key.
+var undecodedLabel = label{key: "?"}
 
-func newLikeness(items []*item) placementIndex {
+func newPlacementIndex(items []*item) placementIndex {
 	l, groups := placementIndex{}, map[string]*group{}
 	for _, it := range items {
 		if !it.IsWorkload() || it.deleting() {
 			continue
 		}
-		key := likenessKey(it)
+		key := placementKey(it)
 		g := groups[key]
 		if g == nil {
 			g = &group{}
@@ -52,7 +52,7 @@ func newLikeness(items []*item) placementIndex {
 // namedLabels lists the node labels in a workload's nodeSelector and required node affinity.
 func namedLabels(it *item) []label {
 	if it.pod == nil {
-		return []label{unreadLabel}
+		return []label{undecodedLabel}
 	}
 	var named []label
 	for key, value := range it.pod.Spec.NodeSelector {
@@ -74,30 +74,32 @@ func requiredNodes(it *item) corev1.NodeSelector {
 	return ptr.Deref(nodes.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{})
 }
 
-func likenessKey(it *item) string {
+func placementKey(it *item) string {
 	if it.pod == nil { // nothing is known of it, so it stands for itself
 		return fmt.Sprint(it.identity())
 	}
 	spec := it.pod.Spec
-	placing := corev1.PodSpec{RestartPolicy: spec.RestartPolicy, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}
+	scheduling := corev1.PodSpec{
+		RestartPolicy: spec.RestartPolicy, NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations,
+	}
 	if spec.Affinity != nil {
-		placing.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
+		scheduling.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
 	}
 	var mode any
 	if it.mapping != nil && it.mapping.Mode != nil {
 		mode = at(it.Object.Object, mapping.Keys(it.mapping.Mode.Path)...)
 	}
-	encoded, err := placing.Marshal() // protobuf, with its maps in order
+	encoded, err := scheduling.Marshal() // protobuf, with its maps in order
 	if err != nil {
 		return fmt.Sprint(it.identity())
 	}
-	hook := at(it.Object.Object, "metadata", "annotations", "helm.sh/hook") != nil
+	hook := at(it.Object.Object, "metadata", "annotations", "helm.index/hook") != nil
 	owner := ptr.Deref(metav1.GetControllerOf(it), metav1.OwnerReference{})
-	return fmt.Sprintln(it.namespace, it.kind, mode, hook, devices(spec), owner.Kind, string(encoded))
+	return fmt.Sprintln(it.namespace, it.kind, mode, hook, extendedResources(spec), owner.Kind, string(encoded))
 }
 
-// devices lists the extended resources that a pod is limited to, which are those that it asks for.
-func devices(spec corev1.PodSpec) []corev1.ResourceName {
+// extendedResources lists the extended resources that a pod is limited to, which are those that it asks for.
+func extendedResources(spec corev1.PodSpec) []corev1.ResourceName {
 	var names []corev1.ResourceName
 	for i := range spec.Containers {
 		for name := range spec.Containers[i].Resources.Limits {
@@ -113,7 +115,7 @@ func devices(spec corev1.PodSpec) []corev1.ResourceName {
 // alike is the `alike` narrowing: the first workload of each group in the subject's namespace, but for the subject.
 // Where the subject's nodeSelector alone sends it to a pool, only the groups that name a label of that pool count.
 func (l placementIndex) alike(subject *item, kinds kindSet) []*item {
-	labels := append(selectedPool(subject), unreadLabel)
+	labels := append(selectedPool(subject), undecodedLabel)
 	if len(labels) == 1 {
 		labels = []label{{}}
 	}
@@ -134,6 +136,7 @@ func selectedPool(it *item) []label {
 		return nil
 	}
 	return slices.DeleteFunc(namedLabels(it), func(named label) bool {
-		return slices.Contains([]string{corev1.LabelOSStable, corev1.LabelArchStable}, strings.TrimPrefix(named.key, "beta."))
+		return slices.Contains([]string{corev1.LabelOSStable, corev1.LabelArchStable},
+			strings.TrimPrefix(named.key, "beta."))
 	})
 }

@@ -21,8 +21,10 @@ type plan struct {
 
 func (e *Engine) newPlan(d *definition, inv *inventory) *plan {
 	p := &plan{
-		definition: d, query: d.program.queries[d], exception: d.exceptionQuery(), inventory: inv, exhaustive: e.exhaustive,
-		kinds: newKindSet(d.Kinds, e.mappings), reads: newKindSet(d.Inventory, e.mappings), needs: newKindSet(d.Needs, e.mappings),
+		definition: d, exception: d.exceptionQuery(), inventory: inv, exhaustive: e.exhaustive,
+		query: ast.NewBody(ast.Equality.Expr(ast.NewTerm(d.entry), ast.NewTerm(resultVar))),
+		kinds: newKindSet(d.Kinds, e.mappings), reads: newKindSet(d.Inventory, e.mappings),
+		needs: newKindSet(d.Needs, e.mappings),
 	}
 	for _, field := range d.Fields {
 		p.fields = append(p.fields, strings.Split(field, "."))
@@ -70,12 +72,14 @@ func (p *plan) mayLackToleration(subject *item) bool {
 	if !p.LacksToleration || p.Narrow == whole {
 		return true
 	}
-	return slices.ContainsFunc(p.narrow(subject, p.reads), func(other *item) bool { return !subject.hasTolerationsOf(other) })
+	return slices.ContainsFunc(p.narrow(subject, p.reads), func(other *item) bool {
+		return !subject.hasTolerationsOf(other)
+	})
 }
 
 func (p *plan) narrow(subject *item, kinds kindSet) []*item {
 	if p.Narrow == alike {
-		return p.inventory.likeness().alike(subject, kinds)
+		return p.inventory.placements().alike(subject, kinds)
 	}
 	return p.inventory.selection().related(subject, kinds)
 }

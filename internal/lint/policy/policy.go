@@ -12,7 +12,7 @@ import (
 type Policy struct {
 	// Rule is the metadata, at the configured level.
 	rule.Rule
-	// Source is the rule's own module, and Libs those that it needs, at any remove, in the order of their packages.
+	// Source is the rule's own module, and Libs those that it needs, directly or not, in the order of their packages.
 	Source string
 	Libs   []string
 	// Values are the configured parameters.
@@ -31,23 +31,20 @@ type Policy struct {
 func (e *Engine) Policies() []Policy {
 	var policies []Policy
 	for _, d := range e.enabled {
-		policies = append(policies, e.policy(d))
+		p := Policy{
+			Rule: d.Rule, Source: d.module.source, Values: d.values, NotAtAdmission: d.NotAtAdmission,
+			Inventory: resolveKinds(d.Inventory, e.mappings), InventoryOnlyExcuses: d.InventoryOnlyExcuses,
+		}
+		p.Level = d.level
+		for _, lib := range d.program.dependencies(d.module) {
+			p.Libs = append(p.Libs, lib.source)
+		}
+		for _, kind := range resolveKinds(d.Kinds, e.mappings) {
+			p.Kinds = append(p.Kinds, kind.GroupKind())
+		}
+		policies = append(policies, p)
 	}
 	return policies
-}
-
-func (e *Engine) policy(d *definition) Policy {
-	p := Policy{Rule: d.Rule, Values: d.values, NotAtAdmission: d.NotAtAdmission}
-	p.Level, p.InventoryOnlyExcuses = d.level, d.InventoryOnlyExcuses
-	p.Source = d.module.source
-	for _, lib := range d.program.dependencies(d.module) {
-		p.Libs = append(p.Libs, lib.source)
-	}
-	for _, kind := range resolveKinds(d.Kinds, e.mappings) {
-		p.Kinds = append(p.Kinds, kind.GroupKind())
-	}
-	p.Inventory = resolveKinds(d.Inventory, e.mappings)
-	return p
 }
 
 // definition is a rule as loaded and configured.

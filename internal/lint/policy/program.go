@@ -3,9 +3,9 @@ package policy
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -66,27 +66,27 @@ var capabilities = sync.OnceValue(func() *ast.Capabilities {
 type program struct {
 	modules []*module
 	shipped bool
-	entries []*definition
+	// enabled are the modules of the rules that are on. A shipped rule that is off is not compiled.
+	enabled []*module
 
 	once     sync.Once
 	compiler *ast.Compiler
-	queries  map[*definition]ast.Body
 	err      error
 }
 
 // resultVar is bound to a rule's results.
 const resultVar = ast.Var("results")
 
-func (p *program) enable(d *definition) { p.entries = append(p.entries, d) }
-
-// dependencies returns the other modules that m needs, at any remove.
+// dependencies returns the other modules that m needs, directly or not.
 func (p *program) dependencies(m *module) []*module {
 	found := map[*module]bool{m: true}
 	for queue := []*module{m}; len(queue) > 0; queue = queue[1:] {
 		refs := append(queue[0].references(), queue[0].parsed.Package.Path)
 		for _, other := range p.modules {
 			path := other.parsed.Package.Path
-			needed := slices.ContainsFunc(refs, func(ref ast.Ref) bool { return ref.HasPrefix(path) || path.HasPrefix(ref) })
+			needed := slices.ContainsFunc(refs, func(ref ast.Ref) bool {
+				return ref.HasPrefix(path) || path.HasPrefix(ref)
+			})
 			if needed && !found[other] {
 				found[other] = true
 				queue = append(queue, other)
@@ -99,29 +99,16 @@ func (p *program) dependencies(m *module) []*module {
 	})
 }
 
-// prepare compiles the enabled rules on first use, so that listing rules does not pay for it.
+// prepare compiles the shipped rules on first use, so that listing them is quick. Users' are compiled when loaded.
 func (p *program) prepare() error {
-	p.once.Do(func() { p.err = p.compile() })
+	p.once.Do(func() {
+		if p.shipped {
+			// The tests of policies/ have made these checks, which would take a quarter of the time.
+			skip := []ast.StageID{ast.StageCheckTypes, ast.StageCheckDeprecatedBuiltins}
+			p.compiler, p.err = compileModules(slices.Concat(p.modules, p.enabled), skip...)
+		}
+	})
 	return p.err
-}
-
-func (p *program) compile() error {
-	if p.compiler == nil {
-		needed := slices.Clone(p.modules)
-		for _, d := range p.entries {
-			needed = append(needed, d.module)
-		}
-		// The tests of policies/ have made these checks, which would take a quarter of the time.
-		var err error
-		if p.compiler, err = compileModules(needed, ast.StageCheckTypes, ast.StageCheckDeprecatedBuiltins); err != nil {
-			return fmt.Errorf("compile the shipped rules: %w", err)
-		}
-	}
-	p.queries = map[*definition]ast.Body{}
-	for _, d := range p.entries {
-		p.queries[d] = ast.NewBody(ast.Equality.Expr(ast.NewTerm(d.entry), ast.NewTerm(resultVar)))
-	}
-	return nil
 }
 
 func compileModules(modules []*module, skip ...ast.StageID) (*ast.Compiler, error) {
@@ -152,10 +139,9 @@ func badPolicy(file string, err error) error {
 
 // explain says why a builtin that OPA has is undefined here.
 func explain(message string) string {
-	for _, builtin := range ast.Builtins {
-		if builtin.Nondeterministic && message == "undefined function "+builtin.Name {
-			return builtin.Name + " is not available: a policy cannot reach the network or the host, or draw random values"
-		}
+	name, undefined := strings.CutPrefix(message, "undefined function ")
+	if builtin := ast.BuiltinMap[name]; undefined && builtin != nil && builtin.Nondeterministic {
+		return name + " is not available: a policy cannot reach the network or the host, or draw random values"
 	}
 	return message
 }

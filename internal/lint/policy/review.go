@@ -70,7 +70,7 @@ func (r *reviewer) review(ctx context.Context, index int, subject *item, plans [
 	inputs := inputs{subject: subject}
 	shared := &libCache{VirtualCache: topdown.NewVirtualCache()}
 	for _, p := range plans {
-		if p.passesOver(subject) || !p.applies(subject) {
+		if p.skips(subject) || !p.applies(subject) {
 			continue
 		}
 		if p.failures.timedOut.Load() {
@@ -100,7 +100,9 @@ func (r *reviewer) review(ctx context.Context, index int, subject *item, plans [
 	return findings, nil
 }
 
-func (r *reviewer) evaluate(ctx context.Context, p *plan, subject *item, input *ast.Term, cache topdown.VirtualCache) ([]result.Finding, error) {
+func (r *reviewer) evaluate(
+	ctx context.Context, p *plan, subject *item, input *ast.Term, cache topdown.VirtualCache,
+) ([]result.Finding, error) {
 	cancel := r.cancel
 	if !p.program.shipped { // running out of time must not cancel the rules that follow
 		limited, stop := context.WithTimeout(ctx, r.timeout)

@@ -19,49 +19,49 @@ var generatedKeys = map[string]bool{
 }
 
 var (
-	budgetKind    = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
+	pdbKind       = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 	namespaceKind = schema.GroupKind{Kind: "Namespace"}
 )
 
-// anyNamespace is the shelf of the whole cluster. No namespace can have this name.
+// anyNamespace stands for the whole cluster. No namespace can have this name.
 const anyNamespace = "*"
 
 type label struct{ key, value string }
 
-// shelf holds the workloads of one kind in one namespace.
-type shelf struct {
+// labelIndex holds the workloads of one kind in one namespace.
+type labelIndex struct {
 	all     []*item
 	byLabel map[label][]*item
-	// unread workloads do not decode, so their labels are not known here.
-	unread []*item
+	// undecoded workloads do not decode, so their labels are not known here.
+	undecoded []*item
 	// variable are the keys of the labels that the kind's operator adds.
 	variable []string
 }
 
-// selection indexes who may select whom. It may offer too much, never too little: Rego does the matching.
+// selection indexes which objects a selector may match. It may return too many, never too few: Rego does the matching.
 type selection struct {
-	shelves    map[string]map[schema.GroupKind]*shelf // by namespace
-	budgets    map[*item][]*budgetGroup               // by workload
-	byName     map[target][]*item
-	scalers    map[target][]*item
-	namespaces map[string]*item
-	variants   map[string][]*item // by namespace
+	byNamespace map[string]map[schema.GroupKind]*labelIndex // by namespace
+	pdbs        map[*item][]*pdbGroup                       // by workload
+	byName      map[target][]*item
+	scalers     map[target][]*item
+	namespaces  map[string]*item
+	variants    map[string][]*item // by namespace
 }
 
-// budgetGroup holds the budgets of a namespace that have one selector.
-type budgetGroup struct{ members []*item }
+// pdbGroup holds the PodDisruptionBudgets of a namespace that have one selector.
+type pdbGroup struct{ members []*item }
 
 type target struct{ namespace, name string }
 
 func newSelection(inv *inventory) *selection {
 	s := &selection{
-		shelves: map[string]map[schema.GroupKind]*shelf{}, budgets: map[*item][]*budgetGroup{},
+		byNamespace: map[string]map[schema.GroupKind]*labelIndex{}, pdbs: map[*item][]*pdbGroup{},
 		byName: map[target][]*item{}, scalers: map[target][]*item{}, namespaces: map[string]*item{},
 	}
 	for _, it := range inv.items {
 		if it.IsWorkload() {
-			s.shelve(it, it.namespace)
-			s.shelve(it, anyNamespace)
+			s.addWorkload(it, it.namespace)
+			s.addWorkload(it, anyNamespace)
 		}
 		s.byName[target{it.namespace, it.name}] = append(s.byName[target{it.namespace, it.name}], it)
 		for _, reference := range []string{"scaleTargetRef", "workloadRef"} {
@@ -70,17 +70,17 @@ func newSelection(inv *inventory) *selection {
 			}
 		}
 	}
-	bySelector := map[target]*budgetGroup{}
-	for _, budget := range inv.byKind[budgetKind] {
-		for _, term := range terms(budget) {
-			key := target{budget.namespace, term.LabelSelector.String()}
+	bySelector := map[target]*pdbGroup{}
+	for _, pdb := range inv.byKind[pdbKind] {
+		for _, term := range terms(pdb) {
+			key := target{pdb.namespace, term.LabelSelector.String()}
 			if bySelector[key] == nil {
-				bySelector[key] = &budgetGroup{}
-				for _, workload := range s.selected(budget, nil) {
-					s.budgets[workload] = append(s.budgets[workload], bySelector[key])
+				bySelector[key] = &pdbGroup{}
+				for _, workload := range s.selected(pdb, nil) {
+					s.pdbs[workload] = append(s.pdbs[workload], bySelector[key])
 				}
 			}
-			bySelector[key].members = append(bySelector[key].members, budget)
+			bySelector[key].members = append(bySelector[key].members, pdb)
 		}
 	}
 	s.indexVariants(inv.items)
@@ -90,46 +90,46 @@ func newSelection(inv *inventory) *selection {
 	return s
 }
 
-func (s *selection) shelve(it *item, namespace string) {
-	if s.shelves[namespace] == nil {
-		s.shelves[namespace] = map[schema.GroupKind]*shelf{}
+func (s *selection) addWorkload(it *item, namespace string) {
+	if s.byNamespace[namespace] == nil {
+		s.byNamespace[namespace] = map[schema.GroupKind]*labelIndex{}
 	}
-	sh := s.shelves[namespace][it.kind]
-	if sh == nil {
-		sh = &shelf{byLabel: map[label][]*item{}}
-		s.shelves[namespace][it.kind] = sh
+	index := s.byNamespace[namespace][it.kind]
+	if index == nil {
+		index = &labelIndex{byLabel: map[label][]*item{}}
+		s.byNamespace[namespace][it.kind] = index
 	}
-	sh.all = append(sh.all, it)
+	index.all = append(index.all, it)
 	if it.pod == nil {
-		sh.unread = append(sh.unread, it)
+		index.undecoded = append(index.undecoded, it)
 		return
 	}
 	if it.mapping != nil {
-		sh.variable = it.mapping.VariableLabels
+		index.variable = it.mapping.VariableLabels
 		if shards := it.mapping.Shards; shards != nil {
-			sh.variable = append(slices.Clip(sh.variable), shards.Label)
+			index.variable = append(slices.Clip(index.variable), shards.Label)
 		}
 	}
 	for key, value := range it.pod.Labels {
-		sh.byLabel[label{key, value}] = append(sh.byLabel[label{key, value}], it)
+		index.byLabel[label{key, value}] = append(index.byLabel[label{key, value}], it)
 	}
 }
 
-// related is the `related` narrowing: the workloads that the subject may select, the owners, budgets and autoscalers
-// of those and of the subject, their Namespaces, and one workload of each namespace that a term names.
+// related is the `related` narrowing: the workloads that the subject may select, the owners, PodDisruptionBudgets and
+// autoscalers of those and of the subject, their Namespaces, and one workload of each namespace that a term names.
 func (s *selection) related(subject *item, kinds kindSet) []*item {
 	found := s.selected(subject, kinds)
 	for _, term := range terms(subject) {
 		for _, namespace := range term.Namespaces {
-			found = append(found, s.residents(namespace)...)
+			found = append(found, s.someWorkloads(namespace)...)
 		}
 	}
-	seen := map[*budgetGroup]bool{}
+	seen := map[*pdbGroup]bool{}
 	for _, workload := range append(slices.Clone(found), subject) {
-		if kinds[budgetKind] {
-			for _, budgets := range s.budgets[workload] {
-				if !seen[budgets] {
-					seen[budgets], found = true, append(found, budgets.members...)
+		if kinds[pdbKind] {
+			for _, pdbs := range s.pdbs[workload] {
+				if !seen[pdbs] {
+					seen[pdbs], found = true, append(found, pdbs.members...)
 				}
 			}
 		}
@@ -144,17 +144,14 @@ func (s *selection) related(subject *item, kinds kindSet) []*item {
 	return slices.DeleteFunc(found, func(it *item) bool { return !kinds[it.kind] })
 }
 
-// residents returns enough of a namespace's workloads to show that it has some besides the subject.
-func (s *selection) residents(namespace string) []*item {
+// someWorkloads returns enough of a namespace's workloads to show that it has some besides the subject.
+func (s *selection) someWorkloads(namespace string) []*item {
 	var found []*item
-	for _, sh := range s.shelves[namespace] {
-		living := 0
-		for _, it := range sh.all {
-			if living == 2 {
-				break
-			}
-			if !it.deleting() {
-				found, living = append(found, it), living+1
+	for _, index := range s.byNamespace[namespace] {
+		enough := len(found) + 2
+		for i := 0; i < len(index.all) && len(found) < enough; i++ {
+			if !index.all[i].deleting() {
+				found = append(found, index.all[i])
 			}
 		}
 	}
@@ -172,9 +169,9 @@ func (s *selection) selected(subject *item, kinds kindSet) []*item {
 		if kinds != nil && term.LabelSelector != nil {
 			found = append(found, s.variants[namespace]...)
 		}
-		for kind, sh := range s.shelves[namespace] {
+		for kind, index := range s.byNamespace[namespace] {
 			if term.LabelSelector != nil && (kinds == nil || kinds[kind]) {
-				found = append(append(found, sh.candidates(term.LabelSelector)...), sh.unread...)
+				found = append(append(found, index.candidates(term.LabelSelector)...), index.undecoded...)
 			}
 		}
 	}
@@ -182,17 +179,17 @@ func (s *selection) selected(subject *item, kinds kindSet) []*item {
 }
 
 // candidates returns the workloads that meet the selector's rarest requirement of equality.
-func (sh *shelf) candidates(selector *metav1.LabelSelector) []*item {
-	fewest := [][]*item{sh.all}
-	least := len(sh.all)
+func (index *labelIndex) candidates(selector *metav1.LabelSelector) []*item {
+	fewest := [][]*item{index.all}
+	least := len(index.all)
 	consider := func(key string, values ...string) {
 		var having [][]*item
 		count := 0
 		for _, value := range values {
-			having = append(having, sh.byLabel[label{key, value}])
-			count += len(sh.byLabel[label{key, value}])
+			having = append(having, index.byLabel[label{key, value}])
+			count += len(index.byLabel[label{key, value}])
 		}
-		if count < least && !generatedKeys[key] && !slices.Contains(sh.variable, key) {
+		if count < least && !generatedKeys[key] && !slices.Contains(index.variable, key) {
 			fewest, least = having, count
 		}
 	}
@@ -231,11 +228,13 @@ func terms(it *item) []corev1.PodAffinityTerm {
 		}
 	}
 	if affinity := it.pod.Spec.Affinity; affinity != nil {
-		if near := affinity.PodAffinity; near != nil {
-			add(near.RequiredDuringSchedulingIgnoredDuringExecution, near.PreferredDuringSchedulingIgnoredDuringExecution)
+		if together := affinity.PodAffinity; together != nil {
+			add(together.RequiredDuringSchedulingIgnoredDuringExecution,
+				together.PreferredDuringSchedulingIgnoredDuringExecution)
 		}
-		if apart := affinity.PodAntiAffinity; apart != nil {
-			add(apart.RequiredDuringSchedulingIgnoredDuringExecution, apart.PreferredDuringSchedulingIgnoredDuringExecution)
+		if anti := affinity.PodAntiAffinity; anti != nil {
+			add(anti.RequiredDuringSchedulingIgnoredDuringExecution,
+				anti.PreferredDuringSchedulingIgnoredDuringExecution)
 		}
 	}
 	return found

@@ -30,7 +30,8 @@ func (inv *inventory) allowForUnmapped(finding *result.Finding, unmatched any) e
 	for _, owner := range inv.unmappedOwners()[finding.Namespace] {
 		if owner.SuggestsLabels(&selector) {
 			finding.Severity = result.Info
-			finding.Message += fmt.Sprintf("; it may be meant for the pods of %s, whose labels are not known", owner.Ref())
+			finding.Message += fmt.Sprintf("; it may be meant for the pods of %s, whose labels are not known",
+				owner.Ref())
 			finding.Fix = fmt.Sprintf("To have it checked, map %s under workloads in podfit.yaml.", owner.kind.Kind)
 			break
 		}

@@ -38,7 +38,7 @@ func TestABudgetMayBeForTheUnknownPodsOfAnUnmappedResource(t *testing.T) {
 		"not if it shows no sign of pods": {"default", "{privateKey: {size: 2048}, resources: [pods]}", "{app: orders}", result.Warning},
 	} {
 		t.Run(name, func(t *testing.T) {
-			stream := fmt.Sprintf(broker+budget+"{maxUnavailable: 1, selector: {matchLabels: %s}}", c.namespace, c.spec, c.labels)
+			stream := fmt.Sprintf(broker+pdb+"{maxUnavailable: 1, selector: {matchLabels: %s}}", c.namespace, c.spec, c.labels)
 			findings, err := engine.Evaluate(t.Context(), Input{Objects: decodeMapped(t, stream)})
 			require.NoError(t, err)
 			require.Len(t, findings, 1)
@@ -62,6 +62,6 @@ func TestATermMayBeForTheUnknownPodsOfAnUnmappedResource(t *testing.T) {
 }
 
 func TestAMappedResourceHasNoUnknownPods(t *testing.T) {
-	finding := onlyFinding(t, etcd+"{size: 3}"+budget+"{maxUnavailable: 1, selector: {matchLabels: {cluster: db}}}")
+	finding := onlyFinding(t, etcd+"{size: 3}"+pdb+"{maxUnavailable: 1, selector: {matchLabels: {cluster: db}}}")
 	assert.Equal(t, result.Warning, finding.Severity)
 }

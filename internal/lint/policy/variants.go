@@ -6,7 +6,7 @@ import (
 	"github.com/podfit/podfit/internal/model/mapping"
 )
 
-// indexVariants files what inventory.variants reads, as the index of labels does not know the pods that it makes.
+// indexVariants indexes what inventory.variants reads, as the index of labels does not know the pods that it makes.
 func (s *selection) indexVariants(items []*item) {
 	s.variants = map[string][]*item{}
 	refers := func(it *item) bool {

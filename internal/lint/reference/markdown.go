@@ -17,7 +17,8 @@ const preface = `# Rules
 <!-- Generated from the rules' metadata by: go test ./internal/lint/reference -update -->
 
 An **error** is something that Kubernetes will reject, ignore or never satisfy. A **warning** is very likely a mistake.
-An opt-in rule is an opinion, and is off until [podfit.yaml](config.md) names it. ` + "`podfit rules ID`" + ` prints any entry of
+An opt-in rule is an opinion, and is off until [podfit.yaml](config.md) names it. ` + "`podfit rules ID`" +
+	` prints any entry of
 this page, and [Policies](policies.md) shows how to add your own.
 
 Rego rules check Pods, Deployments, ReplicaSets, ReplicationControllers, StatefulSets, DaemonSets, Jobs, CronJobs and
@@ -35,7 +36,8 @@ func Markdown(rules []rule.Rule) (string, error) {
 		fmt.Fprintf(&out, "| [`%s`](#%[1]s) | %s | %s |\n", r.ID, level(r), escape(r.Summary))
 	}
 	for _, r := range rules {
-		fmt.Fprintf(&out, "\n## %s\n\n**%s.** %s\n\n%s\n\n**Fix:** %s\n", r.ID, level(r), escape(r.Summary), escape(r.Reason), escape(r.Fix))
+		fmt.Fprintf(&out, "\n## %s\n\n**%s.** %s\n\n%s\n\n**Fix:** %s\n",
+			r.ID, level(r), escape(r.Summary), escape(r.Reason), escape(r.Fix))
 		if err := writeParameters(&out, r); err != nil {
 			return "", err
 		}

@@ -9,7 +9,7 @@ down(value, total) := value if {
 } else := floor((_percent(value) * total) / 100)
 
 # METADATA
-# description: The amount out of a total, rounded up as maxSurge and both fields of a budget are.
+# description: The amount out of a total, rounded up as maxSurge and both fields of a PodDisruptionBudget are.
 up(value, total) := value if {
 	is_number(value)
 } else := ceil((_percent(value) * total) / 100)

@@ -4,7 +4,7 @@
 #   the inventory has its old copy, and so is all that is being deleted.
 #
 #   In Gatekeeper a namespace may hold thousands of objects, and OPA converts one in full when it is put in a
-#   collection or passed to a function. So each scan here passes over an object by one field before it does either.
+#   collection or passed to a function. So each scan here first rules objects out by one field.
 package lib.inventory
 
 import data.lib.autoscaler
@@ -51,17 +51,17 @@ namespace_labels(namespace) := object.union(
 # description: The other objects of one kind in a namespace.
 objects(namespace, kind) := [obj |
 	not kind in _cluster_kinds
-	some place in _places
-	obj := _shelf(namespace, place)[_][kind][_]
+	some scope in _scopes
+	obj := _by_version(namespace, scope)[_][kind][_]
 	not _left_out(obj)
 ]
 
 # METADATA
-# description: Holds if a namespace has an object of one of the kinds, be it the one under review.
+# description: Holds if a namespace has an object of one of the kinds, even if that is the one under review.
 holds(namespace, kinds) if {
-	some place in _places
+	some scope in _scopes
 	some kind in kinds
-	_shelf(namespace, place)[_][kind][_]
+	_by_version(namespace, scope)[_][kind][_]
 }
 
 # METADATA
@@ -69,8 +69,8 @@ holds(namespace, kinds) if {
 has_owner(subject) if {
 	owner := workload.controller_reference(subject.object)
 	workload.makes(owner.kind, subject.object.kind)
-	some place in _places
-	obj := _shelf(workload.namespace(subject.object), place)[_][owner.kind][owner.name]
+	some scope in _scopes
+	obj := _by_version(workload.namespace(subject.object), scope)[_][owner.kind][owner.name]
 	count({obj.metadata.uid | obj.metadata.uid} | {owner.uid | owner.uid}) <= 1
 	workload.pod(obj)
 }
@@ -81,10 +81,10 @@ pods(namespace) := [pod(namespace, key) | some key in workloads(namespace)]
 
 # METADATA
 # description: Keys for `pod`, with which a rule can stop at the first workload that answers its question.
-workloads(namespace) := [[place, version, kind, name] |
-	some [place, version, kind] in _drawers(namespace)
+workloads(namespace) := [[scope, version, kind, name] |
+	some [scope, version, kind] in _kinds_in(namespace)
 	workload.is_kind(kind)
-	some name, _ in _shelf(namespace, place)[version][kind]
+	some name, _ in _by_version(namespace, scope)[version][kind]
 ]
 
 # METADATA
@@ -97,20 +97,20 @@ candidates(namespace, wanted) := array.concat(labelled, _mapped_pods(namespace))
 	labels := object.remove(wanted.matchLabels, workload.all_generated_keys)
 	count(labels) > 0
 	labelled := [workload.pod(obj) |
-		some [place, version, kind] in _built_in(namespace)
+		some [scope, version, kind] in _built_in(namespace)
 		path := array.concat(workload.templates[kind], ["metadata", "labels"])
-		some obj in _shelf(namespace, place)[version][kind]
+		some obj in _by_version(namespace, scope)[version][kind]
 		object.subset(object.get(obj, path, {}), labels)
 		not _left_out(obj)
 	]
 } else := pods(namespace)
 
 # METADATA
-# description: The other budgets in a namespace that may cover a pod. It may offer too many.
+# description: The other PodDisruptionBudgets in a namespace that may cover a pod. It may offer too many.
 budgets(namespace, subject) := [obj |
 	labels := workload.bound_labels(subject)
-	some place in _places
-	obj := _shelf(namespace, place)[_].PodDisruptionBudget[_]
+	some scope in _scopes
+	obj := _by_version(namespace, scope)[_].PodDisruptionBudget[_]
 	object.subset(labels, object.get(obj, ["spec", "selector", "matchLabels"], {}))
 	not _left_out(obj)
 ]
@@ -118,9 +118,9 @@ budgets(namespace, subject) := [obj |
 # METADATA
 # description: |
 #   `budgets` for a pod in the namespace under review, as sets of keys for `budget`. Its cost does not grow with the
-#   number of budgets, so a rule can ask for each of many pods.
+#   number of PodDisruptionBudgets, so a rule can ask for each of many pods.
 budget_keys(subject) := [by_labels[object.filter(labels, keys)] |
-	some keys, by_labels in _budget_index
+	some keys, by_labels in _pdb_index
 	labels := workload.bound_labels(subject)
 ]
 
@@ -129,11 +129,11 @@ budget_keys(subject) := [by_labels[object.filter(labels, keys)] |
 budget(key) := _object(_own_namespace, key)
 
 # A complete rule is worked out once, and a partial one for each key that is looked up.
-_budget_index := _budgets_by_labels # regal ignore:pointless-reassignment
+_pdb_index := _pdbs_by_labels # regal ignore:pointless-reassignment
 
-_budgets_by_labels[keys][labels] contains [place, version, "PodDisruptionBudget", name] if {
-	some place in _places
-	some version, kinds in _shelf(_own_namespace, place)
+_pdbs_by_labels[keys][labels] contains [scope, version, "PodDisruptionBudget", name] if {
+	some scope in _scopes
+	some version, kinds in _by_version(_own_namespace, scope)
 	some name, obj in kinds.PodDisruptionBudget
 	["PodDisruptionBudget", name] != _own_kind_and_name
 	labels := object.union_n(array.concat([object.get(obj, ["spec", "selector", "matchLabels"], {})], [{each.key: value} |
@@ -148,8 +148,8 @@ _own_namespace := workload.namespace(input.review.object)
 
 _own_kind_and_name := [object.get(input.review.object, path, "") | some path in ["kind", ["metadata", "name"]]]
 
-_object(namespace, [place, version, kind, name]) := obj if {
-	obj := _shelf(namespace, place)[version][kind][name]
+_object(namespace, [scope, version, kind, name]) := obj if {
+	obj := _by_version(namespace, scope)[version][kind][name]
 	not _left_out(obj)
 }
 
@@ -157,9 +157,9 @@ _object(namespace, [place, version, kind, name]) := obj if {
 # description: The set of all tolerations in a namespace. It may include those of what is left out.
 tolerations(namespace) := built_in | {each | each := _mapped_pods(namespace)[_].spec.tolerations[_]} if {
 	built_in := {toleration |
-		some [place, version, kind] in _built_in(namespace)
+		some [scope, version, kind] in _built_in(namespace)
 		path := array.concat(workload.templates[kind], ["spec", "tolerations"])
-		some obj in _shelf(namespace, place)[version][kind]
+		some obj in _by_version(namespace, scope)[version][kind]
 		some toleration in object.get(obj, path, [])
 	}
 }
@@ -168,9 +168,9 @@ tolerations(namespace) := built_in | {each | each := _mapped_pods(namespace)[_].
 # description: Those of `pods` that have one of a set of tolerations, once for each, and the mapped ones.
 tolerating(namespace, wanted) := array.concat(built_in, _mapped_pods(namespace)) if {
 	built_in := [workload.pod(obj) |
-		some [place, version, kind] in _built_in(namespace)
+		some [scope, version, kind] in _built_in(namespace)
 		path := array.concat(workload.templates[kind], ["spec", "tolerations"])
-		some obj in _shelf(namespace, place)[version][kind]
+		some obj in _by_version(namespace, scope)[version][kind]
 		some toleration in object.get(obj, path, [])
 		toleration in wanted
 		not _left_out(obj)
@@ -182,10 +182,10 @@ tolerating(namespace, wanted) := array.concat(built_in, _mapped_pods(namespace))
 #   The pods of mapped resources that `pods` lacks, as they would count twice: those with the labels of an update, and
 #   those made from the template that a workloadRef names. A selector may be meant for them.
 variants(namespace) := [variant |
-	some [place, version, kind] in _drawers(namespace)
+	some [scope, version, kind] in _kinds_in(namespace)
 	not version in workload.built_in_versions
 	workload.is_kind(kind)
-	some obj in _shelf(namespace, place)[version][kind]
+	some obj in _by_version(namespace, scope)[version][kind]
 	not _left_out(obj)
 	some variant in variants_of(obj)
 ]
@@ -195,8 +195,8 @@ variants(namespace) := [variant |
 variants_of(obj) := found if {
 	reference := mapped.workload_ref(obj)
 	found := [variant |
-		some place in _places
-		other := _shelf(workload.namespace(obj), place)[_][reference.kind][reference.name]
+		some scope in _scopes
+		other := _by_version(workload.namespace(obj), scope)[_][reference.kind][reference.name]
 		not _left_out(other)
 		resolved := mapped.with_template(obj, other.spec.template)
 		some variant in array.concat([mapped.pod(resolved)], _updating(resolved))
@@ -207,34 +207,34 @@ _updating(obj) := [variant] if {
 	variant := mapped.updating_pod(obj)
 } else := []
 
-_built_in(namespace) := [[place, version, kind] |
-	some [place, version, kind] in _drawers(namespace)
+_built_in(namespace) := [[scope, version, kind] |
+	some [scope, version, kind] in _kinds_in(namespace)
 	version in workload.built_in_versions
 	workload.templates[kind]
 ]
 
 _mapped_pods(namespace) := [workload.pod(obj) |
-	some [place, version, kind] in _drawers(namespace)
+	some [scope, version, kind] in _kinds_in(namespace)
 	not version in workload.built_in_versions
 	workload.is_kind(kind)
-	some obj in _shelf(namespace, place)[version][kind]
+	some obj in _by_version(namespace, scope)[version][kind]
 	not _left_out(obj)
 ]
 
-# Where each kind of object lies in a namespace.
-_drawers(namespace) := [[place, version, kind] |
-	some place in _places
-	some version, kinds in _shelf(namespace, place)
+# The [scope, apiVersion, kind] of each kind of object in a namespace.
+_kinds_in(namespace) := [[scope, version, kind] |
+	some scope in _scopes
+	some version, kinds in _by_version(namespace, scope)
 	some kind, _ in kinds
 ]
 
-# The objects of a namespace are in two trees, each by apiVersion, kind and name. That is because gator files a manifest
+# The objects of a namespace are in two trees, each by apiVersion, kind and name. That is because gator puts a manifest
 # that names no namespace under `cluster`, whatever its kind.
-_places := ["filed", "unfiled"]
+_scopes := ["namespace", "cluster"]
 
-_shelf(namespace, "filed") := data.inventory.namespace[namespace]
+_by_version(namespace, "namespace") := data.inventory.namespace[namespace]
 
-_shelf("default", "unfiled") := data.inventory.cluster
+_by_version("default", "cluster") := data.inventory.cluster
 
 _cluster_kinds := {"Namespace", "Node", "PriorityClass", "RuntimeClass"}
 
@@ -271,10 +271,10 @@ _referring(obj, kind) := [_object(_own_namespace, key) |
 
 _referrer_index := _referrers # regal ignore:pointless-reassignment
 
-_referrers[array.concat([kind], target)] contains [place, version, kind, name] if {
-	some [place, version, kind] in _drawers(_own_namespace)
+_referrers[array.concat([kind], target)] contains [scope, version, kind, name] if {
+	some [scope, version, kind] in _kinds_in(_own_namespace)
 	field := _reference_fields[kind]
-	some name, obj in _shelf(_own_namespace, place)[version][kind]
+	some name, obj in _by_version(_own_namespace, scope)[version][kind]
 	target := _target(obj.spec[field])
 }
 

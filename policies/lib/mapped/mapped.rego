@@ -14,7 +14,7 @@ pod(obj) := {"object": obj, "kind": kind, "labels": labels, "spec": spec, "mappi
 
 	labels := _labels(obj, mapping)
 	own := object.filter(labels, object.get(mapping, "labels", {}))
-	spec := _kept_apart(_spread(_spec(obj, mapping), mapping, own), obj, mapping, own)
+	spec := _anti_affinity(_spread(_spec(obj, mapping), mapping, own), obj, mapping, own)
 }
 
 # METADATA
@@ -79,7 +79,7 @@ path(subject, steps) := written if {
 	moved := {[count(field.inPod), array.concat(field.at, array.slice(steps, count(field.inPod), count(steps)))] |
 		some field in subject.mapping.fields
 		array.slice(steps, 0, count(field.inPod)) == field.inPod
-		_is_home(subject, field)
+		_is_read_from(subject, field)
 	}
 	count(moved) > 0
 } else := array.concat(subject.mapping.podSpec, steps) if {
@@ -87,7 +87,7 @@ path(subject, steps) := written if {
 } else := ["spec"]
 
 # A field that is absent from its own place comes from the pod spec, if there is one.
-_is_home(subject, field) if {
+_is_read_from(subject, field) if {
 	not subject.mapping.podSpec
 } else if {
 	_at(subject.object, field.at) != null
@@ -139,7 +139,7 @@ _with_own_pods(constraint, mapping, own) := object.union(constraint, {"labelSele
 } else := constraint
 
 # The operator's own term follows the user's, so that their indexes stay true.
-_kept_apart(spec, obj, mapping, own) := object.union(spec, {"affinity": {"podAntiAffinity": {field: terms}}}) if {
+_anti_affinity(spec, obj, mapping, own) := object.union(spec, {"affinity": {"podAntiAffinity": {field: terms}}}) if {
 	settings := mapping.antiAffinity
 	_setting(obj, settings, "enabled", true) != false
 

@@ -14,7 +14,7 @@ _name_key := "(node name)"
 # METADATA
 # description: |
 #   The ways in which a node can suit a pod, each a list of requirements: the nodeSelector with one term
-#   of required node affinity. An empty term matches no node, so it is no way.
+#   of required node affinity. An empty term matches no node, so it is left out.
 alternatives(spec) := [array.concat(selector.equalities(object.get(spec, "nodeSelector", {})), wanted) |
 	some term in spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms
 	wanted := _requirements(term)
@@ -30,9 +30,9 @@ _requirements(term) := array.concat(
 
 # METADATA
 # description: Holds if a node meets one of the alternatives.
-suits(node, ways) if {
+suits(node, options) if {
 	labels := object.union(object.get(node.metadata, "labels", {}), {_name_key: node.metadata.name})
-	some wanted in ways
+	some wanted in options
 	selector.met(wanted, labels)
 }
 
@@ -49,14 +49,14 @@ overlap(spec, other) if {
 #   The labels that name the pod's pool, as a set of [key, value]; the value is null where any will do.
 #   It is empty if the pod may run outside any pool. Operating system and architecture are no pool.
 pool(spec) := union(pools) if {
-	_confined(spec)
+	_selects_nodes(spec)
 	pools := {_pool(wanted) | some wanted in alternatives(spec)}
 	not set() in pools
 } else := set()
 
-_confined(spec) if spec.nodeSelector
+_selects_nodes(spec) if spec.nodeSelector
 
-_confined(spec) if spec.affinity.nodeAffinity
+_selects_nodes(spec) if spec.affinity.nodeAffinity
 
 _pool(wanted) := {[requirement.key, value] |
 	some requirement in wanted
@@ -90,6 +90,6 @@ _affinity_terms(affinity) := array.concat(
 # METADATA
 # description: Every node label that a pod names, topology keys included, as {key, path}. The terms are lib.terms'.
 key_uses(spec, terms) := array.concat(
-	[{"key": use.requirement.key, "path": use.path} | _confined(spec); some use in label_uses(spec)],
+	[{"key": use.requirement.key, "path": use.path} | _selects_nodes(spec); some use in label_uses(spec)],
 	[{"key": entry.term.topologyKey, "path": array.concat(entry.path, ["topologyKey"])} | some entry in terms],
 )

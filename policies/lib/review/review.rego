@@ -9,7 +9,7 @@ import data.lib.workload
 
 # METADATA
 # description: |
-#   The object, unless it is passed over. Anyone can write an owner reference, so the object has no say in that:
+#   The object, unless the rule skips it. Anyone can write an owner reference, so the object does not decide that:
 #   input.review.podfit comes from podfit, or in Gatekeeper from the template's entry module.
 subject := input.review.object if {
 	not input.review.podfit.passOver

@@ -87,7 +87,7 @@ implies(given, wanted) if {
 }
 
 _solutions(wanted, key, mentioned) := {value |
-	some value in _witnesses(key, mentioned)
+	some value in _sample_values(key, mentioned)
 	every requirement in [other | some other in wanted; other.key == key] {
 		allows(requirement, value)
 	}
@@ -95,7 +95,7 @@ _solutions(wanted, key, mentioned) := {value |
 
 # One value of each class that the requirements can tell apart. A number stands for a spelling that no list
 # holds, which always exists: 7 may be written 07 or 007.
-_witnesses(key, mentioned) := ({null, 0} | listed) | above if {
+_sample_values(key, mentioned) := ({null, 0} | listed) | above if {
 	listed := {value |
 		some requirement in mentioned
 		requirement.key == key

@@ -1,5 +1,5 @@
 # METADATA
-# description: Whatever selects pods, which is pod affinity, anti-affinity, spread constraints, budgets and Services.
+# description: The pod selectors of affinity terms, topology spread constraints, PodDisruptionBudgets and Services.
 package lib.terms
 
 import data.lib.selector

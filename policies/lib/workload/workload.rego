@@ -173,7 +173,7 @@ _any_node := {"topology.kubernetes.io/region": "<node>", "topology.kubernetes.io
 _selected_topology(subject) := {key: subject.spec.nodeSelector[key] | some key in topology_keys}
 
 # METADATA
-# description: Holds if a label's value depends on the node that the pod lands on.
+# description: Holds if a label's value depends on the node that the pod is bound to.
 from_node(key, subject) if {
 	key in topology_keys
 	not subject.spec.nodeSelector[key]
@@ -196,13 +196,13 @@ selected(wanted, subject) if {
 maybe_selected(wanted, subject) if {
 	selected(wanted, subject)
 } else if {
-	open := [requirement | some requirement in selector.requirements(wanted); not _guessable(requirement, subject)]
+	open := [requirement | some requirement in selector.requirements(wanted); not _may_be_met_later(requirement, subject)]
 	selector.met(open, bound_labels(subject))
 }
 
-_guessable(requirement, subject) if from_node(requirement.key, subject)
+_may_be_met_later(requirement, subject) if from_node(requirement.key, subject)
 
-_guessable(requirement, subject) if {
+_may_be_met_later(requirement, subject) if {
 	requirement.operator == "In"
 	requirement.key in unknown_keys(subject)
 	not startswith(requirement.values[0], "<")

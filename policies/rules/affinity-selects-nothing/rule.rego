@@ -1,13 +1,14 @@
 # METADATA
 # title: affinity-selects-nothing
 # description: >-
-#   A selector that matches no pod is silent. Anti-affinity and spread then let all replicas share a node, and
-#   required affinity leaves the pod Pending. The usual cause is a label that was renamed in one place. A term that
-#   looks only in namespaces outside the input, for labels that no pod of the input has, is taken to be meant.
-#   One that seems meant for the pods of a custom resource without a mapping is only info.
+#   Kubernetes does not report a selector that matches no pod. Anti-affinity and topology spread constraints then let
+#   all replicas share a node, and required affinity leaves the pod Pending. The usual cause is a label that was
+#   renamed in one place. A term is not reported if it looks only in namespaces outside the input, for labels that no
+#   pod of the input has. The finding is only info if the term seems meant for the pods of a custom resource that has
+#   no mapping.
 # custom:
 #   level: warning
-#   summary: The selector of a pod affinity term, anti-affinity term or spread constraint matches no pod of the input.
+#   summary: A pod affinity term, anti-affinity term or topology spread constraint selects no pod of the input.
 #   fix: Use labels that the pods have. If the pods come from another release, waive the finding.
 #   fields: [affinity.podAffinity, affinity.podAntiAffinity, topologySpreadConstraints]
 #   inventory: [workloads, Namespace]
@@ -21,30 +22,30 @@ import data.lib.terms
 import data.lib.text
 import data.lib.workload
 
-violation contains _with_unmatched(finding, entry, homes) if {
+violation contains _with_unmatched(finding, entry, found_in) if {
 	some entry in review.pod_terms
 	not terms.selects_own(entry.term, review.pod)
 	not terms.idle_spread(entry, review.pod)
 
 	# mismatchLabelKeys is for other tenants' pods, which one release does not hold.
 	term := object.remove(entry.term, ["mismatchLabelKeys"])
-	homes := _homes(term)
-	count({namespace | some namespace in homes; _may_cover(term, namespace)}) == 0
-	_about_the_input(term, homes)
+	found_in := _namespaces_with_match(term)
+	count({namespace | some namespace in found_in; _may_cover(term, namespace)}) == 0
+	_about_the_input(term, found_in)
 
-	message := sprintf("%s %s", [terms.names[entry.type], _complaint(term, homes)])
+	message := sprintf("%s %s", [terms.names[entry.type], _problem(term, found_in)])
 	finding := review.pod_finding(array.concat(entry.path, ["labelSelector"]), message, "")
 }
 
 # A spread constraint is about the workload's own pods, and never an operator's.
-_with_unmatched(finding, entry, homes) := review.unmatched(finding, wanted) if {
+_with_unmatched(finding, entry, found_in) := review.unmatched(finding, wanted) if {
 	entry.type != "spread"
-	count(homes) == 0
+	count(found_in) == 0
 	wanted := selector.requirements(entry.term.labelSelector)
 } else := finding
 
 # The namespaces that have a pod with the labels.
-_homes(term) := {workload.namespace(pod.object) |
+_namespaces_with_match(term) := {workload.namespace(pod.object) |
 	wanted := terms.label_selector(term, review.pod)
 	some pod in _candidates(term)
 	workload.maybe_selected(wanted, pod)
@@ -81,22 +82,22 @@ _may_allow(requirement, namespace) if {
 	selector.allows(requirement, namespace)
 }
 
-_about_the_input(term, homes) if {
+_about_the_input(term, found_in) if {
 	terms.covers(term, review.namespace, review.namespace)
 } else if {
-	count(homes) > 0
+	count(found_in) > 0
 } else if {
 	some namespace in term.namespaces
 	count(inventory.pods(namespace)) > 0
 }
 
-_complaint(term, homes) := "has no labelSelector, so it matches no pod" if {
+_problem(term, found_in) := "has no labelSelector, so it matches no pod" if {
 	not term.labelSelector
 } else := sprintf("selector %s matches pods only in namespaces where the term does not look: %s", [
 	_written(term),
-	text.list(homes),
+	text.list(found_in),
 ]) if {
-	count(homes) > 0
+	count(found_in) > 0
 } else := sprintf("selector %s matches no pod of the input; its own pods have %s", [_written(term), _own_labels(term)])
 
 _written(term) := selector.describe(selector.requirements(terms.label_selector(term, review.pod)))

@@ -1,9 +1,9 @@
 # METADATA
 # title: allowed-node-labels
 # description: >-
-#   A platform promises some node labels and may change the rest. This holds the nodeSelector and node affinity,
-#   required and preferred, to the promised ones. Values are checked where the pod asks for them. A Pod may
-#   have the nodeSelector of its RuntimeClass.
+#   A platform promises to keep some node labels and may change the rest. This rule allows only the listed labels in
+#   the nodeSelector and in node affinity, required and preferred. Values are checked where the pod asks for them. A
+#   Pod may have the nodeSelector of its RuntimeClass.
 # custom:
 #   level: error
 #   optIn: true
@@ -55,7 +55,7 @@ _allowed(key, value) if {
 	text.like(entry.value, value)
 }
 
-# Keeping away from a value asks for none, whereas Exists, Gt and Lt ask for any.
+# NotIn and DoesNotExist ask for no value, so an allowed key is enough. Exists, Gt and Lt accept any value.
 _key_allowed(requirement) if {
 	requirement.operator in {"NotIn", "DoesNotExist"}
 	some entry in _entries

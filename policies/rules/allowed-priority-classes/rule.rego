@@ -1,13 +1,14 @@
 # METADATA
 # title: allowed-priority-classes
 # description: >-
-#   A pod of high priority preempts others, and a pod that names a class which the cluster lacks is never created.
-#   A pod that names no class is allowed, and so is the global default class that the API server then gives it.
+#   A pod of high priority preempts others, and a pod that names a PriorityClass which the cluster lacks is never
+#   created. A pod without a priorityClassName is allowed, and so is the global default PriorityClass that the API
+#   server then gives it.
 # custom:
 #   level: error
 #   optIn: true
-#   summary: The priority class is outside the allowed list.
-#   fix: Name an allowed priority class, or none.
+#   summary: The PriorityClass is outside the allowed list.
+#   fix: Name an allowed PriorityClass, or none.
 #   fields: [priorityClassName]
 #   inventory: [scheduling.k8s.io/v1/PriorityClass]
 #   inventoryOnlyExcuses: true
@@ -17,7 +18,7 @@
 #     properties:
 #       names:
 #         type: array
-#         description: Names of priority classes, with * as wildcard.
+#         description: Names of PriorityClasses, with * as wildcard.
 #         items: {type: string}
 #   exampleParameters:
 #     names: [batch, tenant-*]
@@ -32,7 +33,7 @@ violation contains review.pod_finding(["priorityClassName"], message, "") if {
 	name != ""
 	not _allowed(name)
 
-	message := sprintf("the priority class %v is not in the allowed list: [%s]", [
+	message := sprintf("the PriorityClass %v is not in the allowed list: [%s]", [
 		name,
 		text.list(input.parameters.names),
 	])

@@ -11,7 +11,7 @@ _parameters := {"names": ["batch", "tenant-*"]}
 
 test_another_class if {
 	_found(build.web({"priorityClassName": "system-node-critical"}), _parameters) == {{
-		"msg": "the priority class system-node-critical is not in the allowed list: [batch, tenant-*]",
+		"msg": "the PriorityClass system-node-critical is not in the allowed list: [batch, tenant-*]",
 		"details": {"path": "spec.template.spec.priorityClassName", "fix": ""},
 	}}
 }

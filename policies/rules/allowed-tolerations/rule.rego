@@ -87,7 +87,7 @@ _added contains [name, "NoSchedule"] if {
 	not contains(name, "kubernetes.io/")
 }
 
-# A request for none fits any node, so it would be a way past any taint.
+# A request of zero fits any node, so it must not excuse a toleration.
 _resources contains name if {
 	spec := review.pod.spec
 	some holder in array.flatten([spec, object.get(spec, "containers", []), object.get(spec, "initContainers", [])])
@@ -98,7 +98,7 @@ _resources contains name if {
 
 _of_daemon_set if review.made_by == "DaemonSet"
 
-# A file has no sender to check. The claim gains only what any DaemonSet's pods get.
+# A file has no sender to check. A false owner reference gains only the tolerations that any DaemonSet's pods get.
 _of_daemon_set if {
 	not input.review.userInfo.username
 	workload.controller(review.subject) == "DaemonSet"

@@ -1,8 +1,9 @@
 # METADATA
 # title: blanket-toleration
 # description: >-
-#   A toleration without a key matches every taint, that of a cordoned node too. A pod that a drain evicts may be
-#   put straight back, and it may land on any dedicated or failing node. DaemonSets are meant to run everywhere.
+#   A toleration without a key matches every taint, including that of a cordoned node. A pod that a drain evicts may
+#   be scheduled on the same node again, or on any dedicated or failing node. DaemonSets are meant to run everywhere,
+#   and are not reported.
 # custom:
 #   level: warning
 #   summary: A pod that is not a DaemonSet's tolerates every taint, so it returns to cordoned nodes.

@@ -1,10 +1,10 @@
 # METADATA
 # title: contradictory-pod-affinity
 # description: >-
-#   Required pod affinity asks for a pod in the same domain, and required anti-affinity forbids every such pod in
-#   that domain or in a wider one, so no node will do. A workload that is its own target gets its first pod placed
-#   and no other, so it is not reported if it never has two at once. The anti-affinity may also be that of the
-#   pods asked for, if each of them in the input forbids this one.
+#   Required pod affinity asks for a pod in the same topology domain, and required anti-affinity forbids every such
+#   pod in that domain or in a wider one, so no node fits. If a workload's affinity selects its own pods, the first is
+#   scheduled and no other, so it is not reported if it never has two pods at once. The rule also reports a pod if
+#   every pod of the input that its affinity selects has anti-affinity against it.
 # custom:
 #   level: error
 #   summary: Required pod affinity and anti-affinity exclude each other.
@@ -21,31 +21,31 @@ import data.lib.terms
 import data.lib.text
 import data.lib.workload
 
-violation contains review.pod_finding(apart.path, message, "") if {
-	some near in _required("podAffinity")
-	some apart in _required("podAntiAffinity")
-	_within(near.term.topologyKey, apart.term.topologyKey)
-	_namespaces_within(near.term, apart.term)
+violation contains review.pod_finding(anti.path, message, "") if {
+	some affinity in _required("podAffinity")
+	some anti in _required("podAntiAffinity")
+	_within(affinity.term.topologyKey, anti.term.topologyKey)
+	_namespaces_within(affinity.term, anti.term)
 
-	forbidden := _requirements(apart.term)
+	forbidden := _requirements(anti.term)
 	selector.implies(_wanted, forbidden)
 	not _only_pod
 
 	message := sprintf("pod affinity requires a pod with %s on the same %s, and anti-affinity forbids %s on the same %s", [
-		selector.describe(_wanted), near.term.topologyKey,
-		selector.describe(forbidden), apart.term.topologyKey,
+		selector.describe(_wanted), affinity.term.topologyKey,
+		selector.describe(forbidden), anti.term.topologyKey,
 	])
 }
 
-violation contains review.pod_finding(near.path, message, "") if {
+violation contains review.pod_finding(affinity.path, message, "") if {
 	count(_targets) > 0
-	some near in _required("podAffinity")
+	some affinity in _required("podAffinity")
 	every target in _targets {
-		_repels(target, near.term.topologyKey)
+		_has_anti_affinity_to_pod(target, affinity.term.topologyKey)
 	}
 
 	message := sprintf("pod affinity requires a pod with %s on the same %s, and the anti-affinity of %s forbids that", [
-		selector.describe(_wanted), near.term.topologyKey,
+		selector.describe(_wanted), affinity.term.topologyKey,
 		text.list({workload.ref(target.object) | some target in _targets}),
 	])
 }
@@ -63,7 +63,7 @@ _targets := [pod |
 	not workload.maybe_selected(wanted, review.pod)
 }
 
-_repels(target, key) if {
+_has_anti_affinity_to_pod(target, key) if {
 	some term in target.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution
 	_within(key, term.topologyKey)
 	terms.covers(term, review.namespace, review.namespace)
@@ -85,21 +85,21 @@ _within(inner, outer) if {
 	_ranks[inner] < _ranks[outer]
 }
 
-_namespaces_within(near, apart) if {
-	terms.local(near)
-	terms.covers(apart, review.namespace, review.namespace)
+_namespaces_within(affinity, anti) if {
+	terms.local(affinity)
+	terms.covers(anti, review.namespace, review.namespace)
 } else if {
-	not terms.local(near)
-	every namespace in object.get(near, "namespaces", []) {
-		terms.covers(apart, review.namespace, namespace)
+	not terms.local(affinity)
+	every namespace in object.get(affinity, "namespaces", []) {
+		terms.covers(anti, review.namespace, namespace)
 	}
-	_selector_within(near, apart)
+	_selector_within(affinity, anti)
 }
 
-_selector_within(near, apart) if {
-	not near.namespaceSelector
+_selector_within(affinity, anti) if {
+	not affinity.namespaceSelector
 } else if {
-	selector.implies(selector.requirements(near.namespaceSelector), selector.requirements(apart.namespaceSelector))
+	selector.implies(selector.requirements(affinity.namespaceSelector), selector.requirements(anti.namespaceSelector))
 }
 
 _only_pod if {

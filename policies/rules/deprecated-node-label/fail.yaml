@@ -1,4 +1,4 @@
-# Nodes need not have the beta label.
+# The beta label is deprecated.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

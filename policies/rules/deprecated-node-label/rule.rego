@@ -1,10 +1,12 @@
 # METADATA
 # title: deprecated-node-label
 # description: >-
-#   Nodes need not have the beta labels, and kubeadm replaced the master label and taint with control-plane in 1.24
-#   and 1.25. A pod that names only the old form stays Pending, or misses the control-plane nodes. Node affinity
-#   that names the new label as well is written for old and new clusters alike, and is not reported. Nor is a
-#   label that a known node has, or the master taint where known nodes have it and none has its successor.
+#   The beta labels are deprecated. The kubelet still sets beta.kubernetes.io/os and beta.kubernetes.io/arch on every
+#   node, so those two work until Kubernetes removes them. A node has the other beta labels only if its cloud provider
+#   sets them, and kubeadm replaced the master label and taint with control-plane in 1.24 and 1.25. A pod that names
+#   only one of those may stay Pending, or miss the control-plane nodes. Node affinity that also names the new label
+#   works on old and new clusters, and is not reported. Nor is a label that a known node has, or the master taint if
+#   known nodes have it and none has the control-plane taint.
 # custom:
 #   level: warning
 #   summary: A beta or removed node label is used, or only the old master taint is tolerated.
@@ -24,7 +26,7 @@ violation contains review.pod_finding(use.path, message, sprintf("Use %s.", [suc
 	not _has_fallback(use, successor)
 	not _on_a_node(use.key)
 
-	message := sprintf("the node label %s is deprecated, and nodes may not have it", [use.key])
+	message := sprintf("the node label %s is deprecated, %s", [use.key, _availability(use.key)])
 }
 
 violation contains review.pod_finding(["tolerations", i, "key"], _taint_message, _taint_fix) if {
@@ -33,6 +35,10 @@ violation contains review.pod_finding(["tolerations", i, "key"], _taint_message,
 	not _nodes_keep_master
 	some i in _master_tolerations
 }
+
+_availability(key) := "although the kubelet still sets it" if {
+	key in {"beta.kubernetes.io/arch", "beta.kubernetes.io/os"}
+} else := "and nodes may not have it"
 
 _taint_message := sprintf("tolerates %s but not %s, the taint that replaced it", [_master, _taint.key])
 

@@ -15,7 +15,7 @@ _new := build.expression("kubernetes.io/os", "In", ["linux"])
 
 test_node_selector if {
 	_found(build.web({"nodeSelector": {"beta.kubernetes.io/os": "linux"}})) == {{
-		"msg": "the node label beta.kubernetes.io/os is deprecated, and nodes may not have it",
+		"msg": "the node label beta.kubernetes.io/os is deprecated, although the kubelet still sets it",
 		"details": {"path": "spec.template.spec.nodeSelector[beta.kubernetes.io/os]", "fix": "Use kubernetes.io/os."},
 	}}
 }
@@ -23,6 +23,10 @@ test_node_selector if {
 test_topology_key if {
 	spec := {"topologySpreadConstraints": [{"topologyKey": "failure-domain.beta.kubernetes.io/zone"}]}
 	build.paths(_found(build.web(spec))) == {"spec.template.spec.topologySpreadConstraints[0].topologyKey"}
+	build.messages(_found(build.web(spec))) == {concat(" ", [
+		"the node label failure-domain.beta.kubernetes.io/zone is deprecated,",
+		"and nodes may not have it",
+	])}
 }
 
 test_node_affinity if count(_found(build.web(build.node_affinity([[_old]])))) == 1

@@ -1,9 +1,10 @@
 # METADATA
 # title: fits-no-node
 # description: >-
-#   Every known node fails the pod's nodeSelector or required node affinity, or has a taint that it does not
+#   Every known node fails the pod's nodeSelector or required node affinity, or has a taint that the pod does not
 #   tolerate, so the pod stays Pending. Nodes are known from --nodes, or in Gatekeeper from the cluster. The
-#   tolerations that Kubernetes adds are counted; a pod with a RuntimeClass, which may add any, is not held to taints.
+#   tolerations that Kubernetes adds are counted. Taints are not checked for a pod with a RuntimeClass, which may add
+#   any toleration.
 # custom:
 #   level: error
 #   summary: No known node passes the pod's selector, affinity and tolerations.
@@ -20,7 +21,7 @@ import data.lib.selector
 import data.lib.taints
 import data.lib.text
 
-violation contains review.pod_finding(_complaint.path, _complaint.message, "") if {
+violation contains review.pod_finding(_problem.path, _problem.message, "") if {
 	review.pod
 	count(_nodes) > 0
 	not _fits
@@ -32,23 +33,23 @@ _spec := review.pod.spec
 
 _node_selector := object.get(_spec, "nodeSelector", {})
 
-_ways := nodes.alternatives(_spec)
+_alternatives := nodes.alternatives(_spec)
 
-_pinned := _spec.nodeName if _spec.nodeName != ""
+_node_name := _spec.nodeName if _spec.nodeName != ""
 
 _fits if {
 	some node in _nodes
 	_suits(node)
-	count(_barriers(node)) == 0
+	count(_untolerated_taints(node)) == 0
 }
 
 _suits(node) if {
 	object.subset(object.get(node.metadata, "labels", {}), _node_selector) # rules out most nodes, cheaply
 	object.get(_spec, "nodeName", "") in {"", node.metadata.name}
-	nodes.suits(node, _ways)
+	nodes.suits(node, _alternatives)
 }
 
-_barriers(node) := {taints.describe(taint) |
+_untolerated_taints(node) := {taints.describe(taint) |
 	some taint in node.spec.taints
 	taint.effect in _effects
 	not taints.tolerated(taint, _spec)
@@ -57,11 +58,11 @@ _barriers(node) := {taints.describe(taint) |
 
 default _effects := {"NoExecute", "NoSchedule"}
 
-# A RuntimeClass may add any toleration. The kubelet, which alone judges a pod with nodeName, heeds only NoExecute.
+# A RuntimeClass may add any toleration. Only the kubelet checks a pod with nodeName, and only for NoExecute.
 _effects := set() if {
 	_spec.runtimeClassName != ""
 } else := {"NoExecute"} if {
-	_pinned
+	_node_name
 }
 
 _tolerated_by_default(taint) if {
@@ -86,22 +87,24 @@ _tolerated_by_default(taint) if {
 
 _suitable := [node | some node in _nodes; _suits(node)]
 
-_complaint := {"path": ["tolerations"], "message": message} if {
+_problem := {"path": ["tolerations"], "message": message} if {
 	count(_suitable) > 0
 	message := sprintf("every node that it may use (%s) has a taint that it does not tolerate: %s", [
 		text.list({node.metadata.name | some node in _suitable}),
-		text.list(union({_barriers(node) | some node in _suitable})),
+		text.list(union({_untolerated_taints(node) | some node in _suitable})),
 	])
-} else := {"path": ["nodeName"], "message": sprintf("no known node that it may use is called %v", [_pinned])} if {
-	_pinned
+} else := {"path": ["nodeName"], "message": sprintf("no known node that it may use is called %v", [_node_name])} if {
+	_node_name
 } else := {"path": ["nodeSelector"], "message": _no_node_has([wanted])} if {
 	wanted := selector.equalities(_spec.nodeSelector)
 	count([node | some node in _nodes; nodes.suits(node, [wanted])]) == 0
-} else := {"path": nodes.required_path, "message": _no_node_has(_ways)}
+} else := {"path": nodes.required_path, "message": _no_node_has(_alternatives)}
 
-_no_node_has(ways) := "required node affinity has only empty terms, which match no node" if {
-	count(ways) == 0
-} else := sprintf("no known node has %s", [concat(", nor ", {selector.describe(_unmet(wanted)) | some wanted in ways})])
+_no_node_has(options) := "required node affinity has only empty terms, which match no node" if {
+	count(options) == 0
+} else := sprintf("no known node has %s", [concat(", nor ", unmet)]) if {
+	unmet := {selector.describe(_unmet(wanted)) | some wanted in options}
+}
 
 # The requirements that no node meets, or else all of them, since it is together that they fail.
 _unmet(wanted) := alone if {

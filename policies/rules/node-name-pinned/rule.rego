@@ -1,9 +1,9 @@
 # METADATA
 # title: node-name-pinned
 # description: >-
-#   A pod with nodeName never meets the scheduler. Cordons and NoSchedule taints are ignored, a full node fails it,
-#   volumes that wait for a consumer are never bound, and it cannot move when the node is replaced. A live Pod, as
-#   kubectl prints it, has its nodeName from the scheduler and is not reported.
+#   A pod with nodeName is never seen by the scheduler. Cordons and NoSchedule taints are ignored, the pod fails if
+#   the node is full, a PersistentVolumeClaim with WaitForFirstConsumer is never bound, and the pod cannot move when
+#   the node is replaced. A live Pod, as kubectl prints it, has its nodeName from the scheduler and is not reported.
 # custom:
 #   level: warning
 #   summary: nodeName bypasses the scheduler.

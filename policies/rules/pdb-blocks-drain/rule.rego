@@ -1,16 +1,16 @@
 # METADATA
 # title: pdb-blocks-drain
 # description: >-
-#   A drain evicts pods, and the API server refuses an eviction that a budget does not allow or that two budgets
-#   cover. Node upgrades and scale-downs then hang. Percentages round up, and under an autoscaler its least count
-#   is used; a HorizontalPodAutoscaler leaves a workload of zero replicas alone, and KEDA does not.
-#   A drain leaves DaemonSet pods alone, so a budget for those blocks nothing. A percentage and
-#   maxUnavailable go by the replicas of the pods' controllers, so they count no bare Pod, and all of a StatefulSet
-#   even where the selector names only some of its pods. With a DaemonSet's pod among the others they cannot be
-#   worked out, and then allow no eviction.
+#   A drain evicts pods, and the API server refuses an eviction if a PodDisruptionBudget does not allow it or if more
+#   than one covers the pod. Node upgrades and scale-downs then hang. Percentages round up. Under an autoscaler its
+#   minimum replicas are used; a HorizontalPodAutoscaler does not scale up a workload of zero replicas, but KEDA does.
+#   A drain does not evict DaemonSet pods, so a PodDisruptionBudget for those blocks nothing. A percentage and
+#   maxUnavailable are computed from the replicas of the pods' controllers. So they count no Pod that lacks a
+#   controller, and they count all of a StatefulSet even if the selector matches only some of its pods. If the
+#   selector also matches a DaemonSet's pod they cannot be computed, and then allow no eviction.
 # custom:
 #   level: warning
-#   summary: A budget allows no eviction, or two budgets cover one pod.
+#   summary: A PodDisruptionBudget allows no eviction, or more than one covers the same pod.
 #   fix: Set maxUnavailable to 1, or run more replicas than minAvailable.
 #   kinds: [PodDisruptionBudget]
 #   inventory: [workloads, PodDisruptionBudget, HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject]
@@ -103,29 +103,30 @@ violation contains review.finding(["spec"], message, "Set maxUnavailable to 1.")
 	message := sprintf("with neither minAvailable nor maxUnavailable, no pod of %s may be evicted", [_names])
 }
 
-violation contains review.finding(["spec", "selector"], message, "Keep one budget for each pod.") if {
-	shared := {[workload.ref(pod.object), i] | some i, pod in _evictable; _has_another_budget(pod)}
+violation contains review.finding(["spec", "selector"], message, fix) if {
+	shared := {[workload.ref(pod.object), i] | some i, pod in _evictable; _has_another_pdb(pod)}
 	[name, first] := min(shared)
-	others := {_budget_over(key, _evictable[first]) |
+	others := {_covering_pdb(key, _evictable[first]) |
 		some keys in inventory.budget_keys(_evictable[first])
 		some key in keys
 	}
 
-	message := sprintf("the pods of %s are also covered by %s, and a pod with two budgets cannot be evicted", [
-		name,
-		text.list(others),
-	])
+	message := sprintf(
+		"the pods of %s are also covered by %s, and a pod with more than one PodDisruptionBudget cannot be evicted",
+		[name, text.list(others)],
+	)
+	fix := "Keep one PodDisruptionBudget for each pod."
 }
 
-# This stops at the first, and only one workload's budgets are listed: all of each would take cubic time.
-_has_another_budget(pod) if {
+# This stops at the first match. The message is about one workload, because listing all would take cubic time.
+_has_another_pdb(pod) if {
 	some keys in inventory.budget_keys(pod)
 	some key in keys
-	_budget_over(key, pod)
+	_covering_pdb(key, pod)
 }
 
-# The budget's name, if it covers every pod of the workload.
-_budget_over(key, pod) := workload.ref(other) if {
+# The PodDisruptionBudget's name, if it covers every pod of the workload.
+_covering_pdb(key, pod) := workload.ref(other) if {
 	other := inventory.budget(key)
 	wanted := terms.pod_selector(other)
 	workload.selected(wanted, pod)
@@ -170,21 +171,21 @@ _has_keda if inventory.holds(review.namespace, {"ScaledObject"})
 
 _names := text.list({workload.ref(pod.object) | some pod in _evictable})
 
-# Pods that end do not make room for good, so they are not counted.
-_lasting := [pod | some pod in _covered; not workload.transient(pod)]
+# The pods of Jobs, hooks and tests run only for a while, so they are not counted.
+_long_running := [pod | some pod in _covered; not workload.transient(pod)]
 
-_scales := [inventory.scale(pod) | some pod in _lasting; not _by_generated_value(review.pod_selector, pod)]
+_scales := [inventory.scale(pod) | some pod in _long_running; not _by_generated_value(review.pod_selector, pod)]
 
 # Undefined unless every count is known.
 _total := sum([each.least | some each in _scales]) if {
-	count(_scales) == count(_lasting)
+	count(_scales) == count(_long_running)
 	some scale in _scales
 	scale.least > 0
 }
 
 default _autoscaled := ""
 
-_autoscaled := sprintf(" at the least count of %s", [text.list(autoscalers)]) if {
+_autoscaled := sprintf(" at the minimum replicas of %s", [text.list(autoscalers)]) if {
 	autoscalers := {scale.autoscaler | some scale in _scales} - {""}
 	count(autoscalers) > 0
 }
@@ -214,7 +215,7 @@ _uncountable if {
 		pod.kind == "Pod"
 		not workload.controller(pod.object)
 	}
-	count(_lasting) > 0
+	count(_long_running) > 0
 	_limit
 	not _plain_minimum
 }

@@ -9,16 +9,16 @@ _found(obj, others) := violations if {
 
 _web(replicas) := build.with_spec(build.web({}), {"replicas": replicas})
 
-_budget(spec) := build.budget("web", "web", spec)
+_pdb(spec) := build.pdb("web", "web", spec)
 
 test_min_available_equals_replicas if {
-	_found(_budget({"minAvailable": 2}), [_web(2)]) == {{
+	_found(_pdb({"minAvailable": 2}), [_web(2)]) == {{
 		"msg": "minAvailable 2 of 2 allows no pod of Deployment/web to be evicted",
 		"details": {"path": "spec.minAvailable", "fix": ""},
 	}}
 }
 
-test_budgets_for_three_replicas[name] if {
+test_pdbs_for_three_replicas[name] if {
 	some name, [spec, findings] in {
 		"two of three": [{"minAvailable": 2}, 0],
 		"66% is two": [{"minAvailable": "66%"}, 0],
@@ -30,43 +30,43 @@ test_budgets_for_three_replicas[name] if {
 		"1% rounds up to one": [{"maxUnavailable": "1%"}, 0],
 		"neither field": [{}, 1],
 	}
-	count(_found(_budget(spec), [_web(3)])) == findings
+	count(_found(_pdb(spec), [_web(3)])) == findings
 }
 
 test_replicas_are_summed if {
-	count(_found(_budget({"minAvailable": 2}), [_web(2), build.labelled("Deployment", "canary", {"app": "web"}, {})])) == 0
+	count(_found(_pdb({"minAvailable": 2}), [_web(2), build.labelled("Deployment", "canary", {"app": "web"}, {})])) == 0
 }
 
 test_owned_pods_are_not_counted_twice if {
 	owned := build.owned(build.labelled("ReplicaSet", "web-1", {"app": "web"}, {}), "Deployment", "web")
-	count(_found(_budget({"minAvailable": 1}), [_web(1), owned])) == 1
+	count(_found(_pdb({"minAvailable": 1}), [_web(1), owned])) == 1
 }
 
 test_an_autoscaler_owns_the_count if {
-	count(_found(_budget({"minAvailable": 1}), [_web(1), build.autoscaler(2, 5)])) == 0
-	count(_found(_budget({"minAvailable": 2}), [_web(5), build.autoscaler(2, 5)])) == 1
+	count(_found(_pdb({"minAvailable": 1}), [_web(1), build.autoscaler(2, 5)])) == 0
+	count(_found(_pdb({"minAvailable": 2}), [_web(5), build.autoscaler(2, 5)])) == 1
 }
 
 test_nothing_to_evict if {
-	count(_found(_budget({"maxUnavailable": 0}), [_web(0)])) == 0
-	count(_found(_budget({"maxUnavailable": 0}), [build.workload("DaemonSet", "web", {})])) == 0
+	count(_found(_pdb({"maxUnavailable": 0}), [_web(0)])) == 0
+	count(_found(_pdb({"maxUnavailable": 0}), [build.workload("DaemonSet", "web", {})])) == 0
 }
 
-test_two_budgets_cover_one_pod if {
-	others := [_web(3), build.budget("all", "web", {"maxUnavailable": 1})]
-	build.messages(_found(_budget({"maxUnavailable": 1}), others)) == {concat(" ", [
+test_two_pdbs_cover_one_pod if {
+	others := [_web(3), build.pdb("all", "web", {"maxUnavailable": 1})]
+	build.messages(_found(_pdb({"maxUnavailable": 1}), others)) == {concat(" ", [
 		"the pods of Deployment/web are also covered by PodDisruptionBudget/all,",
-		"and a pod with two budgets cannot be evicted",
+		"and a pod with more than one PodDisruptionBudget cannot be evicted",
 	])}
 }
 
-test_the_old_copy_is_no_second_budget if {
-	count(_found(_budget({"maxUnavailable": 1}), [_web(3), _budget({"maxUnavailable": 2})])) == 0
+test_the_old_copy_is_no_second_pdb if {
+	count(_found(_pdb({"maxUnavailable": 1}), [_web(3), _pdb({"maxUnavailable": 2})])) == 0
 }
 
 _bare(name) := build.labelled("Pod", name, {"app": "web"}, {})
 
-test_budgets_for_two_bare_pods[name] if {
+test_pdbs_for_two_bare_pods[name] if {
 	some name, [spec, findings] in {
 		"a number available": [{"minAvailable": 1}, 0],
 		"a share available": [{"minAvailable": "50%"}, 1],
@@ -75,18 +75,18 @@ test_budgets_for_two_bare_pods[name] if {
 		"one unavailable": [{"maxUnavailable": 1}, 1],
 		"none unavailable": [{"maxUnavailable": 0}, 1],
 	}
-	count(_found(_budget(spec), [_bare("a"), _bare("b")])) == findings
+	count(_found(_pdb(spec), [_bare("a"), _bare("b")])) == findings
 }
 
 test_a_bare_pod_is_harmless_beside_a_controller_or_if_it_ends if {
-	budget := _budget({"maxUnavailable": 1})
-	count(_found(budget, [_bare("a"), _web(2)])) == 0
+	pdb := _pdb({"maxUnavailable": 1})
+	count(_found(pdb, [_bare("a"), _web(2)])) == 0
 	owned := build.owned(_bare("b"), "ReplicaSet", "web-1")
-	count(_found(budget, [_bare("a"), owned])) == 0
-	count(_found(budget, [build.with_spec(_bare("a"), {"restartPolicy": "Never"})])) == 0
+	count(_found(pdb, [_bare("a"), owned])) == 0
+	count(_found(pdb, [build.with_spec(_bare("a"), {"restartPolicy": "Never"})])) == 0
 }
 
-test_budgets_for_named_pods_of_three[name] if {
+test_pdbs_for_named_pods_of_three[name] if {
 	web := build.with_spec(build.workload("StatefulSet", "web", {}), {"replicas": 3})
 	some name, [pods, spec, findings] in {
 		"one of one": [["web-0"], {"minAvailable": 1}, 1],
@@ -98,37 +98,37 @@ test_budgets_for_named_pods_of_three[name] if {
 		"another set's pod": [["zk-0"], {"minAvailable": 1}, 0],
 	}
 	named := {"selector": {"matchExpressions": [build.expression("statefulset.kubernetes.io/pod-name", "In", pods)]}}
-	count(_found(_budget(object.union(spec, named)), [web])) == findings
+	count(_found(_pdb(object.union(spec, named)), [web])) == findings
 }
 
 test_a_daemonset_among_the_pods_has_no_replicas_to_count_by if {
 	both := [_web(3), build.labelled("DaemonSet", "agent", {"app": "web"}, {})]
-	build.messages(_found(_budget({"maxUnavailable": 1}), both)) == {concat(" ", [
+	build.messages(_found(_pdb({"maxUnavailable": 1}), both)) == {concat(" ", [
 		"maxUnavailable 1 needs replicas to count by, which DaemonSet/agent does not have,",
 		"so no pod of Deployment/web can be evicted",
 	])}
-	count(_found(_budget({"minAvailable": "50%"}), both)) == 1
-	count(_found(_budget({"minAvailable": 2}), both)) == 0
+	count(_found(_pdb({"minAvailable": "50%"}), both)) == 1
+	count(_found(_pdb({"minAvailable": 2}), both)) == 0
 }
 
 test_a_rollout_that_runs_the_template_owns_the_count if {
 	spec := {"replicas": 3, "workloadRef": {"kind": "Deployment", "name": "web"}}
 	rollout := build.resource("argoproj.io/v1alpha1", "Rollout", "web", spec)
-	count(_found(_budget({"minAvailable": 1}), [_web(1), rollout])) == 0
-	count(_found(_budget({"maxUnavailable": 0}), [_web(0), rollout])) == 1
+	count(_found(_pdb({"minAvailable": 1}), [_web(1), rollout])) == 0
+	count(_found(_pdb({"maxUnavailable": 0}), [_web(0), rollout])) == 1
 }
 
 test_a_workload_whose_owner_is_missing_counts_for_itself[kind] if {
 	some kind in ["Deployment", "ReplicaSet"]
 	orphan := build.owned(build.workload(kind, "web", {}), "Deployment", "nobody")
-	count(_found(_budget({"minAvailable": 1}), [orphan])) == 1
+	count(_found(_pdb({"minAvailable": 1}), [orphan])) == 1
 }
 
 test_an_autoscaler_leaves_zero_alone_unless_it_set_it if {
-	budget := _budget({"minAvailable": 1})
-	count(_found(budget, [_web(0), build.autoscaler(1, 5)])) == 0
+	pdb := _pdb({"minAvailable": 1})
+	count(_found(pdb, [_web(0), build.autoscaler(1, 5)])) == 0
 	status := {"status": {"conditions": [{"type": "ScaledToZero", "status": "True"}]}}
-	count(_found(budget, [_web(0), object.union(build.autoscaler(0, 5), status)])) == 1
+	count(_found(pdb, [_web(0), object.union(build.autoscaler(0, 5), status)])) == 1
 }
 
 test_keda_against_a_minimum_of_two[name] if {
@@ -144,18 +144,18 @@ test_keda_against_a_minimum_of_two[name] if {
 		"not paused": [2, {"minReplicaCount": 3}, {"autoscaling.keda.sh/paused": "false"}, 0],
 		"another kind": [2, {"minReplicaCount": 3, "scaleTargetRef": {"kind": "StatefulSet"}}, {}, 1],
 	}
-	count(_found(_budget({"minAvailable": 2}), [_web(replicas), build.scaled_object(spec, annotations)])) == findings
+	count(_found(_pdb({"minAvailable": 2}), [_web(replicas), build.scaled_object(spec, annotations)])) == findings
 }
 
-_in_zone(name, zone, spec) := build.budget(name, "web", object.union(
+_in_zone(name, zone, spec) := build.pdb(name, "web", object.union(
 	{"selector": {"matchLabels": {"topology.kubernetes.io/zone": zone}}},
 	spec,
 ))
 
-test_budgets_by_zone if {
+test_pdbs_by_zone if {
 	a := _in_zone("a", "a", {"minAvailable": 1})
 	count(_found(a, [_web(6), _in_zone("b", "b", {"minAvailable": 1})])) == 0
-	build.paths(_found(a, [_web(6), _budget({"maxUnavailable": 1})])) == {"spec.selector"}
+	build.paths(_found(a, [_web(6), _pdb({"maxUnavailable": 1})])) == {"spec.selector"}
 	pinned := build.web({"nodeSelector": {"topology.kubernetes.io/zone": "a"}})
 	build.paths(_found(a, [pinned])) == {"spec.minAvailable"}
 }

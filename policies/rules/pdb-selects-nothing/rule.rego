@@ -1,12 +1,12 @@
 # METADATA
 # title: pdb-selects-nothing
 # description: >-
-#   A budget that matches no pod protects none, and a drain may then evict every replica at once.
-#   A budget covers only its own namespace, and one without a selector covers no pod. A budget that seems meant for the
-#   pods of a custom resource without a mapping is only info.
+#   A PodDisruptionBudget that matches no pod protects none, and a drain may then evict every replica at once. It
+#   covers only its own namespace, and without a selector it covers no pod. The finding is only info if the selector
+#   seems meant for the pods of a custom resource that has no mapping.
 # custom:
 #   level: warning
-#   summary: A budget matches no pod of the input.
+#   summary: A PodDisruptionBudget matches no pod of the input.
 #   fix: Use the labels and the namespace of the pods to protect. If an operator makes them, map its resource.
 #   kinds: [PodDisruptionBudget]
 #   inventory: [workloads]
@@ -40,4 +40,4 @@ _finding := review.unmatched(review.finding(["spec", "selector"], message, ""), 
 		selector.describe(wanted),
 		review.namespace,
 	])
-} else := review.finding(["spec", "selector"], "the budget has no selector, so it matches no pod", "")
+} else := review.finding(["spec", "selector"], "the PodDisruptionBudget has no selector, so it matches no pod", "")

@@ -1,12 +1,12 @@
 # METADATA
 # title: require-spread
 # description: >-
-#   Without anti-affinity or a spread constraint, the scheduler may put every replica in one failure domain.
-#   Only a term that selects the workload's own pods counts. Under an autoscaler its greatest count is used.
+#   Without anti-affinity or a topology spread constraint, the scheduler may put every replica in one failure domain.
+#   Only a term that selects the workload's own pods counts. Under an autoscaler its maximum replicas are used.
 # custom:
 #   level: warning
 #   optIn: true
-#   summary: Replicas above a number need anti-affinity or spread over a key.
+#   summary: Replicas above a number need anti-affinity or a topology spread constraint.
 #   fix: Add a topologySpreadConstraint over the key that selects the workload's own pods.
 #   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject, argoproj.io/v1alpha1/Rollout]
 #   narrow: related

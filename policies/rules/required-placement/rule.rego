@@ -1,9 +1,9 @@
 # METADATA
 # title: required-placement
 # description: >-
-#   A toleration lets a pod onto a dedicated pool and a selector keeps it there, so it needs both. A pod is pinned
-#   if its nodeSelector, or every term of its required node affinity, demands each of the pool's labels. The
-#   DaemonSet controller replaces that affinity with a node's name, so for its pods the DaemonSet is judged.
+#   A toleration allows a pod on a dedicated pool and a selector keeps it there, so it needs both. A pod is pinned if
+#   its nodeSelector, or every term of its required node affinity, requires each of the pool's labels. The DaemonSet
+#   controller replaces that affinity with a node's name, so the DaemonSet is checked in place of its pods.
 # custom:
 #   level: error
 #   optIn: true

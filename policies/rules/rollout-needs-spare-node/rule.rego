@@ -1,12 +1,12 @@
 # METADATA
 # title: rollout-needs-spare-node
 # description: >-
-#   With no pod allowed to be unavailable, a new pod must start before an old one stops. If the two cannot share a
-#   node, the rollout waits for a spare one, for ever on a cluster that has none. The default maxUnavailable, 25%,
-#   rounds down to none for up to three replicas. Under an autoscaler its least count is used.
+#   If no pod may be unavailable, a new pod must start before an old one stops. If the two cannot share a node, the
+#   rollout waits for a spare node, and never ends on a cluster that has none. The default maxUnavailable, 25%, rounds
+#   down to zero for up to three replicas. Under an autoscaler its minimum replicas are used.
 # custom:
 #   level: warning
-#   summary: Required self anti-affinity or a host port, with no pod allowed to be unavailable.
+#   summary: A rolling update may stop no pod first, and anti-affinity or a hostPort keeps old and new pods apart.
 #   fix: Set maxUnavailable to 1, or let revisions share a node with pod-template-hash in the term's matchLabelKeys.
 #   kinds: [Deployment, DaemonSet]
 #   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject, argoproj.io/v1alpha1/Rollout]
@@ -25,7 +25,7 @@ violation contains review.finding(["spec", "strategy", "rollingUpdate", "maxUnav
 	_may_be_none(unavailable)
 	not review.subject.spec.strategy.type == "Recreate"
 	not review.pod.mapping
-	count(_obstacles) > 0
+	count(_conflicts) > 0
 
 	scale := inventory.scale(review.pod)
 	scale.least > 0
@@ -36,7 +36,7 @@ violation contains review.finding(["spec", "strategy", "rollingUpdate", "maxUnav
 
 	message := sprintf("maxUnavailable %v of %s lets no pod stop first, and %s", [
 		unavailable, _replicas(scale),
-		min(_obstacles),
+		min(_conflicts),
 	])
 }
 
@@ -45,9 +45,9 @@ violation contains review.finding(["spec", "updateStrategy", "rollingUpdate", "m
 	not review.subject.spec.updateStrategy.type == "OnDelete"
 	surge := review.subject.spec.updateStrategy.rollingUpdate.maxSurge
 	amount.up(surge, 1) > 0
-	count(_obstacles) > 0
+	count(_conflicts) > 0
 
-	message := sprintf("maxSurge %v starts each new pod on its old pod's node, and %s", [surge, min(_obstacles)])
+	message := sprintf("maxSurge %v starts each new pod on its old pod's node, and %s", [surge, min(_conflicts)])
 	fix := "Set maxSurge to 0 and maxUnavailable to 1."
 }
 
@@ -62,13 +62,13 @@ _may_be_none(unavailable) if {
 	unavailable == 0
 }
 
-_replicas(scale) := sprintf("%d replicas (the least of %s)", [scale.least, scale.autoscaler]) if {
+_replicas(scale) := sprintf("%d replicas (the minimum of %s)", [scale.least, scale.autoscaler]) if {
 	scale.autoscaler != ""
 } else := "1 replica" if {
 	scale.least == 1
 } else := sprintf("%d replicas", [scale.least])
 
-_obstacles contains obstacle if {
+_conflicts contains conflict if {
 	some entry in review.pod_terms
 	entry.type == "podAntiAffinity"
 	entry.required
@@ -76,22 +76,22 @@ _obstacles contains obstacle if {
 	workload.selected(terms.label_selector(entry.term, review.pod), _old_pod)
 
 	key := entry.term.topologyKey
-	obstacle := sprintf("required anti-affinity keeps a new pod off every %s that has an old one", [key])
+	conflict := sprintf("required anti-affinity keeps a new pod off every %s that has an old one", [key])
 }
 
-_obstacles contains sprintf("host port %v keeps a new pod off every node that has an old one", [port]) if {
+_conflicts contains sprintf("host port %v keeps a new pod off every node that has an old one", [port]) if {
 	some port in _host_ports
 }
 
 _host_ports contains _host_port(exposed) if {
-	some container in _lasting_containers
+	some container in _long_running_containers
 	some exposed in container.ports
 }
 
 # Under another name, the pod's generated labels have other values, as those of the last revision do.
 _old_pod := object.union(review.pod, {"object": {"metadata": {"name": "last revision"}}})
 
-_lasting_containers := array.concat(
+_long_running_containers := array.concat(
 	object.get(review.pod.spec, "containers", []),
 	[container | some container in review.pod.spec.initContainers; container.restartPolicy == "Always"],
 )

@@ -1,12 +1,13 @@
 # METADATA
 # title: selector-too-wide
 # description: >-
-#   A Job or test pod that carries a long-running workload's labels is taken for one of its replicas. Anti-affinity
-#   keeps it off their nodes and them off its node, spread counts it, a budget miscounts, and a Service sends it
-#   traffic. A Service whose target ports are all names that the pod lacks does not reach it, and is not reported.
+#   A Job or test pod that has a long-running workload's labels is treated as one of its replicas. Anti-affinity keeps
+#   it and the replicas on different nodes, a topology spread constraint and a PodDisruptionBudget count it, and a
+#   Service sends it traffic. A Service whose target ports are all names that the pod lacks does not reach it, and is
+#   not reported.
 # custom:
 #   level: warning
-#   summary: A long-running workload's anti-affinity, spread, budget or Service also selects Job or test pods.
+#   summary: A workload's anti-affinity, topology spread, PodDisruptionBudget or Service also selects Job or test pods.
 #   fix: Add a label that only the long-running pods have to the selector, or give the other pods labels of their own.
 #   kinds: [workloads, PodDisruptionBudget, Service]
 #   fields: [affinity.podAntiAffinity, topologySpreadConstraints]
@@ -29,35 +30,35 @@ violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]
 	not terms.idle_spread(entry, review.pod)
 
 	namespaces := _namespaces(entry.term)
-	_may_have_strays(namespaces)
+	_may_have_transient_pods(namespaces)
 
 	wanted := terms.label_selector(entry.term, review.pod)
 	pods := [pod |
 		some namespace in namespaces
 		some pod in _selected(inventory.candidates(namespace, entry.term.labelSelector), wanted)
 	]
-	strays := {workload.ref(pod.object) | some pod in pods; workload.transient(pod)}
-	count(strays) > 0
+	transient := {workload.ref(pod.object) | some pod in pods; workload.transient(pod)}
+	count(transient) > 0
 	_meant_for_replicas(entry.term, pods)
 
 	message := sprintf("%s selector %s also selects the pods of %s", [
 		terms.names[entry.type], selector.describe(selector.requirements(entry.term.labelSelector)),
-		text.list(strays),
+		text.list(transient),
 	])
 }
 
 violation contains review.finding(["spec", "selector"], message, "") if {
 	review.pod_selector
-	_may_have_strays({review.namespace})
+	_may_have_transient_pods({review.namespace})
 	pods := _selected(inventory.candidates(review.namespace, review.pod_selector), review.pod_selector)
-	strays := {workload.ref(pod.object) | some pod in pods; workload.transient(pod); _reaches(pod)}
-	count(strays) > 0
+	transient := {workload.ref(pod.object) | some pod in pods; workload.transient(pod); _reaches(pod)}
+	count(transient) > 0
 	meant := {workload.ref(pod.object) | some pod in pods; not workload.transient(pod)}
 	count(meant) > 0
 
 	message := sprintf("selector %s selects the pods of %s as well as those of %s", [
 		selector.describe(selector.requirements(review.pod_selector)),
-		text.list(strays), text.list(meant),
+		text.list(transient), text.list(meant),
 	])
 }
 
@@ -65,7 +66,7 @@ _namespaces(term) := {review.namespace} if {
 	terms.local(term)
 } else := {namespace | some namespace in inventory.namespaces; terms.covers(term, review.namespace, namespace)}
 
-_may_have_strays(namespaces) if {
+_may_have_transient_pods(namespaces) if {
 	some namespace in namespaces
 	inventory.holds(namespace, {"CronJob", "Job", "Pod"})
 }

@@ -51,8 +51,8 @@ test_another_namespace_counts_only_if_the_term_looks_there if {
 	count(_found(_apart(object.union(build.term("web"), {"namespaceSelector": {}})), [away])) == 1
 }
 
-test_budget_selects_a_job if {
-	messages := build.messages(_found(build.budget("web", "web", {}), [build.web({}), _job]))
+test_pdb_selects_a_job if {
+	messages := build.messages(_found(build.pdb("web", "web", {}), [build.web({}), _job]))
 	messages == {"selector app=web selects the pods of Job/migrate as well as those of Deployment/web"}
 }
 

@@ -1,13 +1,14 @@
 # METADATA
 # title: sibling-lacks-toleration
 # description: >-
-#   A toleration on one workload shows that its nodes are tainted. A pod that is sent to the same pool without it
-#   stays Pending, and a hook then hangs the install. A pod that selects no pool is held to what all of its
-#   long-running siblings tolerate. Siblings are the workloads of one namespace, DaemonSets apart; operating
-#   system and architecture are no pool; the tolerations of node conditions and of PreferNoSchedule do not count.
-#   A sibling sets no example if no node could suit both pods. A pod that selects no pool need not follow a
-#   sibling onto Windows nodes, or those of a device such as nvidia.com/gpu, that only the sibling asks for, nor onto
-#   one value of a taint if it prefers and tolerates another. Tolerating control-plane stands for the old master.
+#   A toleration on one workload shows that its nodes are tainted. A pod that selects the same pool without it stays
+#   Pending, and if it is a hook the install hangs. A pod that selects no pool must tolerate what all of its
+#   long-running siblings tolerate. Siblings are the other workloads of the namespace, except DaemonSets and those
+#   that could not share a node with the pod. Operating system and architecture do not count as a pool, and
+#   tolerations of node conditions and of PreferNoSchedule are ignored. A pod that selects no pool need not tolerate
+#   Windows nodes, or the nodes of an extended resource such as nvidia.com/gpu, if only the sibling asks for them. Nor
+#   need it tolerate one value of a taint if it prefers and tolerates another. A toleration of the control-plane taint
+#   also counts for the old master taint.
 # custom:
 #   level: warning
 #   summary: A pod lacks a toleration that its siblings have.
@@ -54,7 +55,7 @@ _missing contains toleration if {
 _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
 	count(_missing) > 0
 	count(_pool) > 0
-	some [sibling, toleration] in _examples(_missing)
+	some [sibling, toleration] in _siblings_with(_missing)
 	_shares_pool(nodes.pool(sibling.spec), toleration)
 	_may_share_node(sibling.spec)
 }
@@ -65,13 +66,13 @@ _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if 
 	review.pod.kind != "DaemonSet"
 	common := {each | some each in _missing; not _prefers_another(each); not _long_running_lacks(each)}
 	count(common) > 0
-	some [sibling, toleration] in _examples(common)
+	some [sibling, toleration] in _siblings_with(common)
 	not workload.transient(sibling)
-	not _for_own_needs(sibling, toleration)
+	not _only_sibling_needs(sibling, toleration)
 	_may_share_node(sibling.spec)
 }
 
-_examples(wanted) := [[sibling, toleration] |
+_siblings_with(wanted) := [[sibling, toleration] |
 	some sibling in inventory.tolerating(review.namespace, wanted)
 	_is_sibling(sibling)
 	some toleration in sibling.spec.tolerations
@@ -83,7 +84,7 @@ _is_sibling(pod) if {
 	not _is_copy(pod.object)
 }
 
-# What a controller makes is no example: its template is, and a Pod has what admission added.
+# What a controller makes is no sibling. Its owner's template is, and a Pod also has what admission added.
 _is_copy(obj) if workload.makes(workload.controller(obj), obj.kind)
 
 _is_copy(obj) if {
@@ -101,9 +102,11 @@ _long_running_lacks(toleration) if {
 	not _has(pod, toleration)
 }
 
-_for_own_needs(sibling, toleration) if toleration.key in (_devices(sibling) - _devices(review.pod))
+_only_sibling_needs(sibling, toleration) if {
+	toleration.key in (_extended_resources(sibling) - _extended_resources(review.pod))
+}
 
-_for_own_needs(sibling, toleration) if {
+_only_sibling_needs(sibling, toleration) if {
 	lower(toleration.value) == "windows"
 	_on_windows(sibling)
 	not _on_windows(review.pod)
@@ -111,8 +114,8 @@ _for_own_needs(sibling, toleration) if {
 
 _on_windows(pod) if pod.spec.nodeSelector["kubernetes.io/os"] == "windows"
 
-# A device must be named under limits.
-_devices(pod) := {name |
+# An extended resource must be named under limits.
+_extended_resources(pod) := {name |
 	some container in pod.spec.containers
 	some name, _ in container.resources.limits
 	contains(name, "/")
@@ -128,12 +131,12 @@ _prefers_another(wanted) if {
 }
 
 _may_share_node(spec) if {
-	_placing(spec) == _placing(review.pod.spec)
+	_node_constraints(spec) == _node_constraints(review.pod.spec)
 } else if {
 	nodes.overlap(review.pod.spec, spec)
 }
 
-_placing(spec) := [object.get(spec, "nodeSelector", {}), object.get(spec, ["affinity", "nodeAffinity"], {})]
+_node_constraints(spec) := [object.get(spec, "nodeSelector", {}), object.get(spec, ["affinity", "nodeAffinity"], {})]
 
 _shares_pool(pool, _) if {
 	count(pool) > 0

@@ -5,7 +5,7 @@
 #   and all replicas may land on one node. Unlike elsewhere in Kubernetes, an empty selector does not mean all pods.
 # custom:
 #   level: error
-#   summary: A spread constraint has no selector, or an empty one, so it counts no pods.
+#   summary: A topology spread constraint has no selector, or an empty one, so it counts no pods.
 #   fix: Set labelSelector to the labels of the workload's own pods.
 #   fields: [topologySpreadConstraints]
 package rules["spread-selects-nothing"]

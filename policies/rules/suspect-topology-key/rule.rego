@@ -1,13 +1,13 @@
 # METADATA
 # title: suspect-topology-key
 # description: >-
-#   No node has a misspelt label, and Kubernetes does not say so. Anti-affinity over it forbids nothing, and a
-#   required spread or selector leaves the pod Pending. A key is suspect if it differs from a well-known one by case,
-#   by a slip of up to two characters on either side of the slash, or by its kubernetes.io prefix. A cluster's own
-#   keys are fine.
+#   No node has a misspelt label, and Kubernetes does not report one. Anti-affinity over it forbids nothing, and a
+#   required topology spread constraint or a nodeSelector leaves the pod Pending. A key is suspect if it differs from
+#   a well-known one by case, by up to two characters on either side of the slash, or by its kubernetes.io prefix. A
+#   cluster's own keys are not reported.
 # custom:
 #   level: warning
-#   summary: A topology key or node label is a near miss of a well-known one.
+#   summary: A topology key or node label looks like a misspelling of a well-known one.
 #   fix: Use the well-known label.
 #   fields: [nodeSelector, affinity, topologySpreadConstraints]
 package rules["suspect-topology-key"]
@@ -39,14 +39,14 @@ _also_real := {
 }
 
 _near(key, known) if {
-	_slip(key, known) <= _tolerance(known)
+	_difference(key, known) <= _tolerance(known)
 } else if {
 	[prefix, name] := split(key, "/")
 	[known_prefix, known_name] := split(known, "/")
 	prefix != known_prefix
 	abs(count(prefix) - count(known_prefix)) <= 2
-	_slip(name, known_name) <= _tolerance(known)
-	_slip(prefix, known_prefix) <= 2
+	_difference(name, known_name) <= _tolerance(known)
+	_difference(prefix, known_prefix) <= 2
 } else if {
 	parts := regex.find_all_string_submatch_n(_wrong_prefix, key, 1)[0]
 	object.get(_synonyms, parts[1], parts[1]) == split(known, "/")[1]
@@ -62,7 +62,7 @@ _tolerance(known) := 1 if {
 } else := 2
 
 # How many characters of the longer key lie between what the two have in common at either end.
-_slip(key, known) := max([count(key), count(known)]) - min([shared, count(key), count(known)]) if {
+_difference(key, known) := max([count(key), count(known)]) - min([shared, count(key), count(known)]) if {
 	abs(count(key) - count(known)) <= 2
 	shared := _common_start(key, known) + _common_start(strings.reverse(key), strings.reverse(known))
 }

@@ -1,9 +1,9 @@
 # METADATA
 # title: unknown-topology-key
 # description: >-
-#   Topology keys are node labels. Where no node has one, anti-affinity and preferences over it do nothing, while
-#   required affinity and a DoNotSchedule spread leave the pod Pending. Nodes are known from --nodes, or in
-#   Gatekeeper from the cluster.
+#   Topology keys are node labels. If no node has the label, anti-affinity and preferences over it do nothing, while
+#   required affinity and a topology spread constraint with DoNotSchedule leave the pod Pending. Nodes are known from
+#   --nodes, or in Gatekeeper from the cluster.
 # custom:
 #   level: warning
 #   summary: No known node has a topology key.

@@ -15,23 +15,23 @@ import data.lib.review
 import data.lib.selector
 
 violation contains review.pod_finding(nodes.required_path, message, "") if {
-	every wanted in _ways {
+	every wanted in _alternatives {
 		count(selector.impossible_keys(wanted)) > 0
 	}
-	count(_ways) > 0
+	count(_alternatives) > 0
 
 	conflicts := {selector.describe([requirement | some requirement in wanted; requirement.key == key]) |
-		some wanted in _ways
+		some wanted in _alternatives
 		some key in selector.impossible_keys(wanted)
 	}
 	message := sprintf("no node can have %s", [concat(", nor ", conflicts)])
 }
 
 violation contains review.pod_finding(nodes.required_path, message, fix) if {
-	count(_ways) == 0
+	count(_alternatives) == 0
 
 	message := "required node affinity has no term with a requirement, and an empty term matches no node"
 	fix := "Give the term a requirement, or leave out requiredDuringSchedulingIgnoredDuringExecution."
 }
 
-_ways := nodes.alternatives(review.pod.spec)
+_alternatives := nodes.alternatives(review.pod.spec)
