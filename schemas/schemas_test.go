@@ -21,12 +21,12 @@ import (
 	"github.com/podfit/podfit/internal/model/config"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
 )
 
 // readers are the code that each schema describes.
 var readers = map[string]func(path string) error{
-	"suite":    func(path string) error { _, err := suite.Load(path, render.HoldsChart); return err },
+	"suite":    func(path string) error { _, err := suite.Load(path, source.HoldsChart); return err },
 	"config":   func(path string) error { _, err := config.Load(path); return err },
 	"baseline": func(path string) error { _, err := baseline.Read(path); return err },
 }

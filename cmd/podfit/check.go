@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -9,7 +11,8 @@ import (
 	"github.com/podfit/podfit/internal/model/config"
 	"github.com/podfit/podfit/internal/model/kubeversion"
 	"github.com/podfit/podfit/internal/model/pool"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 	"github.com/podfit/podfit/internal/util/progress"
 )
 
@@ -69,6 +72,10 @@ func (f *checkFlags) check(cmd *cobra.Command, paths []string) error {
 	return f.out.finish(cmd, report)
 }
 
+func (f *checkFlags) inputs(paths []string) []string {
+	return slices.Concat(source.Inputs(paths), f.run.Render.ValuePaths(), f.rules.inputs(), []string{f.nodesFile})
+}
+
 // checkerFlags say which rules run, and at what levels.
 type checkerFlags struct {
 	configFile string
@@ -82,6 +89,10 @@ func addCheckerFlags(cmd *cobra.Command) *checkerFlags {
 	return f
 }
 
+func (f *checkerFlags) inputs() []string {
+	return append([]string{cmp.Or(f.configFile, config.Find())}, f.policyDirs...)
+}
+
 func (f *checkerFlags) newChecker(ctx context.Context) (*check.Checker, error) {
 	cfg, err := config.Load(f.configFile)
 	if err != nil {
@@ -91,15 +102,15 @@ func (f *checkerFlags) newChecker(ctx context.Context) (*check.Checker, error) {
 }
 
 // addRenderFlags adds the flags that `helm template` has for the same job.
-func addRenderFlags(cmd *cobra.Command, opts *render.Options) {
+func addRenderFlags(cmd *cobra.Command, opts *helm.Options) {
 	flags := cmd.Flags()
 	flags.StringSliceVarP(&opts.ValuesFiles, "values", "f", nil, "read chart values from `FILE`; repeatable")
 	flags.StringArrayVar(&opts.Set, "set", nil, "set chart values, as `KEY=VALUE`[,KEY=VALUE]; repeatable")
 	flags.StringArrayVar(&opts.SetString, "set-string", nil, "set chart values as strings, as `KEY=VALUE`; repeatable")
 	flags.StringArrayVar(&opts.SetJSON, "set-json", nil, "set chart values, as `KEY=JSON` or a JSON object; repeatable")
 	addTextValueFlags(cmd, opts)
-	flags.StringVarP(&opts.Namespace, "namespace", "n", render.DefaultNamespace, "`NAMESPACE` of the release, and of objects that name none")
-	flags.StringVar(&opts.ReleaseName, "release-name", render.DefaultReleaseName, "`NAME` of the release")
+	flags.StringVarP(&opts.Namespace, "namespace", "n", helm.DefaultNamespace, "`NAMESPACE` of the release, and of objects that name none")
+	flags.StringVar(&opts.ReleaseName, "release-name", helm.DefaultReleaseName, "`NAME` of the release")
 	flags.StringVar(&opts.KubeVersion, "kube-version", kubeversion.Default, "Kubernetes `VERSION` to render for")
 	flags.StringSliceVarP(&opts.APIVersions, "api-versions", "a", nil, "add `API` to .Capabilities.APIVersions; repeatable")
 	flags.BoolVar(&opts.SkipSchemaValidation, "skip-schema-validation", false, "do not hold values to the chart's values.schema.json")
@@ -108,7 +119,7 @@ func addRenderFlags(cmd *cobra.Command, opts *render.Options) {
 }
 
 // addTextValueFlags adds the flags that set a value to a text, whatever it holds.
-func addTextValueFlags(cmd *cobra.Command, opts *render.Options) {
+func addTextValueFlags(cmd *cobra.Command, opts *helm.Options) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.SetFile, "set-file", nil,
 		"set chart values to the text of files, as `KEY=FILE`[,KEY=FILE]; repeatable")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/podfit/podfit/internal/app/overwrite"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
 	"github.com/podfit/podfit/internal/report"
@@ -143,6 +144,17 @@ func (d destination) clash(other destination) error {
 		return nil
 	}
 	return fmt.Errorf("%s already goes to standard output: use %s=FILE", what, other.format.Name)
+}
+
+// protect refuses an output that would replace one of the inputs.
+func (o *output) protect(inputs func() []string) error {
+	withBaseline := func() []string { return append(inputs(), o.baseline.readFrom) }
+	for _, d := range o.outputs() {
+		if input := overwrite.Input(d.file, d.format.Write == nil, withBaseline); input != "" {
+			return result.BadInput("", 0, "%s would overwrite %s, which this run reads", d.flag, input)
+		}
+	}
+	return nil
 }
 
 // finish writes the report everywhere it was asked for, and ends the command with the report's status.

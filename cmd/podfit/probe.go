@@ -2,25 +2,19 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/yaml"
 
+	"github.com/podfit/podfit/internal/app/chartprobe"
 	"github.com/podfit/podfit/internal/lint/probe"
-	"github.com/podfit/podfit/internal/model/config"
-	"github.com/podfit/podfit/internal/model/manifest"
-	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/report"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source/helm"
 	"github.com/podfit/podfit/internal/util/progress"
 )
 
 type probeFlags struct {
-	render     render.Options
+	render     helm.Options
 	configFile string
 	format     string
 	pins       []string
@@ -56,11 +50,12 @@ func (f *probeFlags) probe(cmd *cobra.Command, args []string) error {
 	if f.format != "text" && f.format != "json" {
 		return result.BadInput("", 0, "-o %s: use text or json", f.format)
 	}
-	target, err := f.pool()
+	target, err := chartprobe.ParsePool(f.pins, f.taints)
 	if err != nil {
 		return err
 	}
-	found, err := f.run(cmd, args[0])
+	f.render.Stdin = cmd.InOrStdin()
+	found, err := chartprobe.Run(cmd.Context(), args[0], f.configFile, f.render, progress.New(cmd.ErrOrStderr()))
 	if err != nil {
 		return err
 	}
@@ -85,50 +80,6 @@ func (f *probeFlags) probe(cmd *cobra.Command, args []string) error {
 	}{result.SchemaVersion, found.Table, append([]result.Skip{}, found.Skipped...)})
 }
 
-func (f *probeFlags) pool() (probe.Pool, error) {
-	target := probe.Pool{Labels: map[string]string{}}
-	for _, pin := range f.pins {
-		parsed, err := labels.ConvertSelectorToLabelsMap(pin)
-		if err != nil || len(parsed) == 0 {
-			return target, result.BadInput("", 0, "--pin %s: not a node label such as pool=db", pin)
-		}
-		if labels.Conflicts(target.Labels, parsed) {
-			return target, result.BadInput("", 0, "--pin %s: a node has only one value for a label", pin)
-		}
-		target.Labels = labels.Merge(target.Labels, parsed)
-	}
-	for _, text := range f.taints {
-		taint, err := pool.ParseTaint(text)
-		if err != nil {
-			return target, result.BadInput("", 0, "--tolerate: %v", err)
-		}
-		target.Tolerations = append(target.Tolerations, probe.Tolerate(taint))
-	}
-	return target, nil
-}
-
-func (f *probeFlags) run(cmd *cobra.Command, path string) (*probe.Result, error) {
-	cfg, err := config.Load(f.configFile)
-	if err != nil {
-		return nil, err
-	}
-	f.render.Stdin = cmd.InOrStdin()
-	if f.render, err = f.render.ReadValues(); err != nil {
-		return nil, err
-	}
-	chart, err := render.OpenChart(cmd.Context(), path, f.render)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := chart.Render(cmd.Context(), f.render); err != nil {
-		return nil, err
-	}
-	line := progress.New(cmd.ErrOrStderr())
-	defer line.Clear()
-	decode := manifest.Options{Namespace: f.render.Namespace, KubeVersion: f.render.KubeVersion, Mappings: cfg.Workloads}
-	return probe.Run(cmd.Context(), chart, probe.Options{Render: f.render, Decode: decode, Progress: line.Set})
-}
-
 func (f *probeFlags) pin(cmd *cobra.Command, found *probe.Result, target probe.Pool) error {
 	pinning, err := found.Pin(cmd.Context(), target, true)
 	if err != nil {
@@ -141,7 +92,7 @@ func (f *probeFlags) pin(cmd *cobra.Command, found *probe.Result, target probe.P
 			Skipped []result.Skip `json:"skipped"`
 		}{result.SchemaVersion, pinning, append([]result.Skip{}, found.Skipped...)})
 	} else {
-		err = f.printValues(cmd.OutOrStdout(), pinning)
+		err = chartprobe.WriteValues(cmd.OutOrStdout(), pinning, f.pins, f.taints)
 	}
 	for _, pod := range pinning.Pods {
 		if pod.Missed != "" && !pod.Off {
@@ -151,27 +102,5 @@ func (f *probeFlags) pin(cmd *cobra.Command, found *probe.Result, target probe.P
 			}
 		}
 	}
-	return err
-}
-
-func (f *probeFlags) printValues(w io.Writer, pinning *probe.Pinning) error {
-	values, err := yaml.Marshal(pinning.Values)
-	if err != nil {
-		return err
-	}
-	var header strings.Builder
-	if len(f.pins) > 0 {
-		fmt.Fprintf(&header, "# Sends the chart's pods to the nodes labelled %s.\n", strings.Join(f.pins, ", "))
-	}
-	if len(f.taints) > 0 {
-		fmt.Fprintf(&header, "# Has the pods tolerate %s.\n", strings.Join(f.taints, ", "))
-	}
-	for _, pod := range pinning.Pods {
-		if pod.Missed != "" {
-			when := map[bool]string{true: " once it is on"}[pod.Off]
-			fmt.Fprintf(&header, "# Left behind%s: %s: %s.\n", when, strings.Join(strings.Fields(report.Plain(pod.Workload)), " "), pod.Missed)
-		}
-	}
-	_, err = fmt.Fprintf(w, "%s%s", &header, values)
 	return err
 }

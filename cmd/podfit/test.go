@@ -14,7 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/app/runner"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
 	"github.com/podfit/podfit/internal/util/progress"
 )
 
@@ -72,6 +72,11 @@ func (f *testFlags) test(cmd *cobra.Command, paths []string) error {
 	return f.out.finish(cmd, report)
 }
 
+func (f *testFlags) inputs(paths []string) []string {
+	suites, named := suite.Inputs(paths, source.HoldsChart)
+	return slices.Concat(suites, source.Inputs(named), f.rules.inputs())
+}
+
 func (f *testFlags) pick(all []suite.Case) ([]suite.Case, error) {
 	pattern, err := regexp.Compile(f.run)
 	if err != nil {
@@ -94,7 +99,7 @@ func (f *testFlags) pick(all []suite.Case) ([]suite.Case, error) {
 
 func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.Report, err error) {
 	ctx := cmd.Context()
-	render.Anticipate(cases[0].Source)
+	source.StartChildren(cases[0].Source)
 	line := progress.New(cmd.ErrOrStderr())
 	cluster := provider.Open(ctx, f.cluster.options(), cases, line)
 	defer func() {

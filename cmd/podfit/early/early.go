@@ -5,7 +5,7 @@ package early
 import (
 	"os"
 
-	"github.com/podfit/podfit/internal/source/render/worker/launch"
+	"github.com/podfit/podfit/internal/source/worker/launch"
 )
 
 // ballast is never touched, and spares the collector its many early rounds. Unlike a higher GOGC, that adds a fixed
@@ -17,21 +17,21 @@ func init() {
 	if len(os.Args) < 3 || os.Args[1] != "check" && os.Args[1] != "probe" {
 		return
 	}
-	for _, argument := range os.Args[2:] {
-		if needsRendering(argument) {
-			launch.Ahead(launch.Renderer)
-			break
-		}
+	var hasChart, hasKustomization bool
+	for _, path := range os.Args[2:] { // if this guess misses one, its first render starts the child
+		hasChart = hasChart || exists(path+"/Chart.yaml") || path[max(0, len(path)-len(".tgz")):] == ".tgz"
+		hasKustomization = hasKustomization || exists(path+"/kustomization.yaml")
+	}
+	if hasChart {
+		launch.Ahead(launch.Helm)
+	}
+	if hasKustomization {
+		launch.Ahead(launch.Kustomize)
 	}
 	ballast = make([]byte, 96<<20)
 }
 
-// needsRendering is a guess. Without it, the child is started by the first render.
-func needsRendering(path string) bool {
-	for _, file := range []string{"/Chart.yaml", "/kustomization.yaml"} {
-		if _, err := os.Stat(path + file); err == nil {
-			return true
-		}
-	}
-	return path[max(0, len(path)-len(".tgz")):] == ".tgz"
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/model/yamldoc"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 	"github.com/podfit/podfit/internal/source/render"
 )
 
@@ -17,23 +18,22 @@ import (
 type variant struct {
 	// valuesFile is one of the chart's ci files, or "" for the defaults and the user's values.
 	valuesFile string
-	options    render.Options
+	source     source.Source
 	Examined
-	rendered bool
-	err      error
+	err error
 }
 
 // chart checks a chart under the user's values, or else under its defaults and each of its ci files.
-func (r *run) chart(ctx context.Context, path string) error {
-	chart, err := render.OpenChart(ctx, path, r.Render)
+func (r *run) chart(ctx context.Context, s source.Source) error {
+	s, err := s.Open(ctx)
 	if err != nil {
 		return err
 	}
-	variants := []*variant{{options: r.Render}}
+	variants := []*variant{{source: s}}
 	if r.useCI {
-		for _, file := range chart.CIValuesFiles() {
-			v := &variant{valuesFile: file, options: r.Render}
-			v.options.ValuesFiles = []string{file}
+		for _, file := range s.Chart.CIValuesFiles() {
+			v := &variant{valuesFile: file, source: s}
+			v.source.Options.ValuesFiles = []string{file}
 			variants = append(variants, v)
 		}
 	}
@@ -41,7 +41,7 @@ func (r *run) chart(ctx context.Context, path string) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, v := range variants {
 		group.Go(func() error {
-			r.examineVariant(ctx, chart, v)
+			v.Examined, v.err = r.examine(ctx, v.source)
 			return ctx.Err()
 		})
 	}
@@ -49,25 +49,21 @@ func (r *run) chart(ctx context.Context, path string) error {
 		return err
 	}
 	r.add(combine(variants))
-	return errors.Join(r.variantErrors(chart, variants), r.probe(ctx, chart, variants))
+	return errors.Join(r.variantErrors(s.Chart, variants), r.probe(ctx, variants))
 }
 
-func (r *run) examineVariant(ctx context.Context, chart *render.Chart, v *variant) {
-	var docs []yamldoc.Document
-	if docs, v.err = chart.Render(ctx, v.options); v.err == nil {
-		v.rendered = true
-		v.Examined, v.err = r.examine(ctx, docs)
-	}
+// keyInFile tells findings apart in a run, where two releases or templates may make objects of one name.
+type keyInFile struct {
+	result.FindingKey
+	file string
 }
+
+func keyOf(f result.Finding) keyInFile { return keyInFile{f.Key(), f.File} }
 
 // combine keeps each object and finding from the first variant that has it.
 func combine(variants []*variant) Examined {
-	type fault struct {
-		result.Checked
-		rule, path string
-	}
 	var all Examined
-	objects, faults := map[result.Checked]*variant{}, map[fault]*variant{}
+	objects, findings := map[result.Checked]*variant{}, map[keyInFile]*variant{}
 	for _, v := range variants {
 		all.unjudged = append(all.unjudged, v.unjudged...)
 		for _, o := range v.Objects {
@@ -76,7 +72,7 @@ func combine(variants []*variant) Examined {
 			}
 		}
 		for _, f := range v.Findings {
-			if isFirst(faults, fault{subject(f), f.Rule, f.Path}, v) {
+			if isFirst(findings, keyOf(f), v) {
 				f.ValuesFile = v.valuesFile
 				all.Findings = append(all.Findings, f)
 			}
@@ -105,10 +101,10 @@ func isFirst[K comparable](owners map[K]*variant, key K, v *variant) bool {
 	return owners[key] == v
 }
 
-// variantErrors returns what went wrong, each fault once. A chart may turn down its defaults or a ci file on purpose,
+// variantErrors returns what went wrong, each fault once. A chart may reject its defaults or a ci file on purpose,
 // wanting a secret or a cluster: if it takes some other variant, that one is only skipped.
-func (r *run) variantErrors(chart *render.Chart, variants []*variant) error {
-	someRendered := slices.ContainsFunc(variants, func(v *variant) bool { return v.rendered })
+func (r *run) variantErrors(chart *helm.Chart, variants []*variant) error {
+	someRendered := slices.ContainsFunc(variants, func(v *variant) bool { return v.Release.Rendered })
 	var errs []error
 	seen := map[string]bool{}
 	for _, v := range variants {

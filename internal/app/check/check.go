@@ -14,8 +14,8 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
-	"github.com/podfit/podfit/internal/model/yamldoc"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 // Options are what stays the same from one input to the next.
@@ -61,6 +61,7 @@ func (c *Checker) ExpiredWaivers() []result.Finding { return c.config.StaleWaive
 
 // Examined is one release and what was found in it.
 type Examined struct {
+	Release  *source.Release
 	Objects  []*manifest.Object
 	Findings []result.Finding
 	Skipped  []result.Skip
@@ -71,16 +72,16 @@ type Examined struct {
 }
 
 // Load renders and decodes the paths as one release. Its findings are those of the decoding rules.
-func (c *Checker) Load(ctx context.Context, paths []string, r render.Options) (Examined, error) {
-	examined, err := c.load(ctx, paths, r)
+func (c *Checker) Load(ctx context.Context, paths []string, r helm.Options) (Examined, error) {
+	examined, err := examinedOf(source.LoadPaths(ctx, c.config.Workloads, paths, r))
 	examined.Findings = c.config.Apply(c.rules, examined.Findings)
 	return examined, err
 }
 
 // Examine loads the paths as one release and runs the rules on it. The rules see the given objects but do not judge
 // them. Levels and waivers are applied. Whether a pod fits one of the nodes is left to the scheduler.
-func (c *Checker) Examine(ctx context.Context, paths []string, r render.Options, given []*manifest.Object, nodes []*corev1.Node) (Examined, error) {
-	examined, err := c.load(ctx, paths, r)
+func (c *Checker) Examine(ctx context.Context, paths []string, r helm.Options, given []*manifest.Object, nodes []*corev1.Node) (Examined, error) {
+	examined, err := examinedOf(source.LoadPaths(ctx, c.config.Workloads, paths, r))
 	if err == nil {
 		err = c.evaluate(ctx, &examined, policy.Input{Given: given, Nodes: nodes})
 	}
@@ -92,20 +93,14 @@ func (c *Checker) Examine(ctx context.Context, paths []string, r render.Options,
 }
 
 // DecodeOptions are those with which the checker decodes what r renders.
-func (c *Checker) DecodeOptions(r render.Options) manifest.Options {
-	return manifest.Options{Namespace: r.Namespace, KubeVersion: r.KubeVersion, Mappings: c.config.Workloads}
+func (c *Checker) DecodeOptions(r helm.Options) manifest.Options {
+	return source.DecodeOptions(r, c.config.Workloads)
 }
 
-func (c *Checker) load(ctx context.Context, paths []string, r render.Options) (Examined, error) {
-	docs, renderErr := render.Paths(ctx, paths, r)
-	examined, decodeErr := c.decode(docs, r)
-	return examined, errors.Join(renderErr, decodeErr)
-}
-
-func (c *Checker) decode(docs []yamldoc.Document, r render.Options) (Examined, error) {
-	objects, findings, err := manifest.Decode(docs, c.DecodeOptions(r))
-	examined := Examined{Objects: objects, Findings: findings}
-	for _, o := range objects {
+// examinedOf is what is known of a release before the Rego rules run.
+func examinedOf(release *source.Release, err error) (Examined, error) {
+	examined := Examined{Release: release, Objects: release.Objects, Findings: slices.Clone(release.Findings)}
+	for _, o := range release.Objects {
 		if skip, skipped := o.Skip(); skipped {
 			examined.Skipped = append(examined.Skipped, skip)
 		}

@@ -7,19 +7,18 @@ import (
 	"github.com/podfit/podfit/internal/lint/probe"
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
 )
 
-// probe probes the chart under the first of its variants that is sound.
-func (r *run) probe(ctx context.Context, chart *render.Chart, variants []*variant) error {
+// probe probes the chart under the first of its variants that has no error.
+func (r *run) probe(ctx context.Context, variants []*variant) error {
 	at := slices.IndexFunc(variants, func(v *variant) bool { return v.err == nil })
 	if r.NoProbe || at < 0 {
 		return nil
 	}
 	v := variants[at]
-	found, err := probe.Run(ctx, chart, probe.Options{Render: v.options, Decode: r.DecodeOptions(v.options), Progress: r.Progress.Set})
-	if result.IsBadInput(err) { // the chart has rendered, so this is the probe's own shortfall
-		r.skip("probe of "+chart.Path, err.Error())
+	found, err := probe.Run(ctx, v.source, r.config.Workloads, r.Progress.Set)
+	if result.IsBadInput(err) { // the chart has rendered, so this is a limit of the probe
+		r.skip("probe of "+v.source.Path, err.Error())
 		return nil
 	}
 	if err != nil {
@@ -27,9 +26,7 @@ func (r *run) probe(ctx context.Context, chart *render.Chart, variants []*varian
 	}
 	for _, f := range found.Findings {
 		// A ci file may have shown the same fault already.
-		same := func(known result.Finding) bool {
-			return subject(known) == subject(f) && known.Rule == f.Rule && known.Path == f.Path
-		}
+		same := func(known result.Finding) bool { return keyOf(known) == keyOf(f) }
 		if !slices.ContainsFunc(r.report.Findings, same) {
 			f.ValuesFile = v.valuesFile
 			r.report.Findings = append(r.report.Findings, f)

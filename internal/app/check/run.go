@@ -8,17 +8,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/lint/policy"
-	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
 	"github.com/podfit/podfit/internal/model/yamldoc"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 	"github.com/podfit/podfit/internal/util/progress"
 )
 
 // RunOptions say how `podfit check` reads its paths.
 type RunOptions struct {
-	Render render.Options
+	Render helm.Options
 	// Nodes are the known nodes. Without any, the rules about nodes do not fire.
 	Nodes []*corev1.Node
 	// NoProbe leaves out the probe of charts.
@@ -44,17 +44,17 @@ func (c *Checker) Run(ctx context.Context, paths []string, opts RunOptions) (*re
 	if err := r.readOptions(paths); err != nil {
 		return nil, err
 	}
-	sources, err := render.Discover(paths)
+	sources, err := source.Discover(paths, r.Render)
 	if err := r.recordBadInput(err); err != nil {
 		return nil, err
 	}
-	for _, source := range sources {
-		opts.Progress.Set("checking " + source.Path)
-		if err := r.recordBadInput(r.source(ctx, source)); err != nil {
+	for _, s := range sources {
+		opts.Progress.Set("checking " + s.Path)
+		if err := r.recordBadInput(r.source(ctx, s)); err != nil {
 			return nil, err
 		}
 	}
-	if !r.useCI && len(sources) > 0 && !slices.ContainsFunc(sources, func(s render.Source) bool { return s.Kind == render.HelmChart }) {
+	if !r.useCI && len(sources) > 0 && !slices.ContainsFunc(sources, source.Source.IsChart) {
 		r.skip("the values given", "values apply only to charts, and the paths hold none")
 	}
 	findings := c.config.Apply(c.rules, r.report.Findings)
@@ -85,21 +85,21 @@ func (r *run) ran() []rule.Rule {
 	})
 }
 
-func (r *run) source(ctx context.Context, source render.Source) error {
-	if source.Kind == render.HelmChart {
-		return r.chart(ctx, source.Path)
+func (r *run) source(ctx context.Context, s source.Source) error {
+	if s.IsChart() {
+		return r.chart(ctx, s)
 	}
-	docs, renderErr := source.Render(ctx, r.Render)
-	examined, err := r.examine(ctx, docs)
+	examined, err := r.examine(ctx, s)
 	r.add(examined)
-	r.noteUnused(ctx, source)
-	return errors.Join(renderErr, err, examined.RuleErr)
+	r.noteUnused(ctx, s)
+	return errors.Join(err, examined.RuleErr)
 }
 
-func (r *run) examine(ctx context.Context, docs []yamldoc.Document) (Examined, error) {
-	examined, decodeErr := r.decode(docs, r.Render)
+// examine loads a source as a release of its own, and runs the rules on it.
+func (r *run) examine(ctx context.Context, s source.Source) (Examined, error) {
+	examined, loadErr := examinedOf(source.Load(ctx, r.config.Workloads, s))
 	ruleErr := r.evaluate(ctx, &examined, policy.Input{Nodes: r.Nodes})
-	return examined, errors.Join(decodeErr, ruleErr)
+	return examined, errors.Join(loadErr, ruleErr)
 }
 
 // add puts a release in the report. A workload that the API server would refuse, or that a rule failed on, is
@@ -123,11 +123,10 @@ func (r *run) add(examined Examined) {
 }
 
 // noteUnused lists the files beside a kustomization that hold a whole workload, which nothing has checked.
-func (r *run) noteUnused(ctx context.Context, source render.Source) {
+func (r *run) noteUnused(ctx context.Context, s source.Source) {
 	// These files are no part of the input, so one that is broken is not this run's concern.
-	docs, _ := render.Source{Kind: render.Files, Files: source.Unused}.Render(ctx, r.Render)
-	objects, _, _ := manifest.Decode(docs, r.DecodeOptions(r.Render))
-	for _, o := range objects {
+	unused, _ := source.Load(ctx, r.config.Workloads, source.Source{Kind: source.Files, Files: s.Unused, Options: s.Options})
+	for _, o := range unused.Objects {
 		if o.IsWorkload() && !o.Invalid {
 			r.skip(o.File, "it lies with a kustomization that does not use it; name the file to check it alone")
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/model/config"
 	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 const (
@@ -152,7 +152,7 @@ func TestCIValues(t *testing.T) {
 	assert.Contains(t, report.Skipped[0].Reason, "tls needs a secret")
 	assert.Regexp(t, `guard.yaml:2: with ci.broken-values.yaml: the chart does not render`, report.Errors[0].Error())
 
-	for _, given := range []render.Options{{Set: []string{"a=b"}}, {ValuesFiles: []string{"-"}, Stdin: strings.NewReader("{}")}} {
+	for _, given := range []helm.Options{{Set: []string{"a=b"}}, {ValuesFiles: []string{"-"}, Stdin: strings.NewReader("{}")}} {
 		report = checkHere(t, RunOptions{Render: given})
 		assert.Equal(t, []string{"node-name-pinned Deployment/a"}, brief(report.Findings))
 		assert.Equal(t, result.Summary{Workloads: 1, Passed: 1}, report.Summary)

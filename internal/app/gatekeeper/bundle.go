@@ -17,7 +17,7 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 // Action is what Gatekeeper does about a violation.
@@ -104,7 +104,7 @@ func Build(checker *check.Checker, opts Options) (*Bundle, error) {
 		return nil, err
 	}
 	cfg := checker.Config()
-	b := &Bundle{Skipped: goRules(checker.Rules(), cfg), decoding: checker.DecodeOptions(render.Options{})}
+	b := &Bundle{Skipped: goRules(checker.Rules(), cfg), decoding: checker.DecodeOptions(helm.Options{})}
 	for _, p := range checker.Engine().Policies() {
 		r, err := b.newRule(p, cfg.Waivers, opts)
 		if reason, ok := errors.AsType[notExportable](err); ok {

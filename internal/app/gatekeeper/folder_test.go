@@ -11,7 +11,8 @@ import (
 
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 func export(t *testing.T, configFile string) (*Bundle, Files) {
@@ -42,8 +43,9 @@ func TestExportFolder(t *testing.T) {
 	})
 
 	t.Run("kustomize builds every object, and no example", func(t *testing.T) {
-		docs, err := render.Paths(t.Context(), []string{filepath.Join(written(t), "kustomization.yaml")}, render.Options{})
+		loaded, err := source.LoadPaths(t.Context(), nil, []string{filepath.Join(written(t), "kustomization.yaml")}, helm.Options{})
 		require.NoError(t, err)
+		docs := loaded.Documents
 		objects, _, err := manifest.Decode(docs, manifest.Options{})
 		require.NoError(t, err)
 		waves := map[string]int{}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
 )
 
 // Load reads the cases of suite files, and of the suites in folders. With a bad suite it returns the others' cases too.
@@ -19,7 +19,7 @@ func Load(paths []string) ([]suite.Case, error) {
 	faults := []error{err}
 	var cases []suite.Case
 	for _, file := range files {
-		if loaded, err := suite.Load(file, render.HoldsChart); err != nil {
+		if loaded, err := suite.Load(file, source.HoldsChart); err != nil {
 			faults = append(faults, err)
 		} else {
 			cases = append(cases, loaded.Cases...)

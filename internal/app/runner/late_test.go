@@ -15,7 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/settle"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 // These tests make the writes that a controller with a stale cache makes only now and then.
@@ -24,7 +24,7 @@ func decoded(t *testing.T, text string) []*manifest.Object {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "release.yaml")
 	require.NoError(t, os.WriteFile(file, []byte(text), 0o600))
-	loaded, err := testRunner.Checker.Load(t.Context(), []string{file}, render.Options{})
+	loaded, err := testRunner.Checker.Load(t.Context(), []string{file}, helm.Options{})
 	require.NoError(t, err)
 	return loaded.Objects
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/placement/operator"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 // prepareOperator reads the CRDs. Those of the release are installed too, as the operator may watch their kinds.
@@ -17,7 +17,7 @@ func (r *Runner) prepareOperator(ctx context.Context, p *Prepared) error {
 	if p.Operator == nil {
 		return nil
 	}
-	loaded, err := r.Checker.Load(ctx, p.Operator.CRDs, render.Options{KubeVersion: p.KubeVersion})
+	loaded, err := r.Checker.Load(ctx, p.Operator.CRDs, helm.Options{KubeVersion: p.KubeVersion})
 	if err != nil {
 		return err
 	}

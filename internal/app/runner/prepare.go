@@ -15,12 +15,14 @@ import (
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
 	"github.com/podfit/podfit/internal/model/suite"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 // Prepared is a case that is rendered and checked. Making one needs no cluster.
 type Prepared struct {
 	suite.Case
+	loaded               *source.Release
 	given, release, crds []*manifest.Object
 	upgrades             [][]*manifest.Object // by scenario
 	findings             []result.Finding
@@ -59,7 +61,7 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 		}
 	}
 	if len(p.Given) > 0 {
-		given, err := r.Checker.Load(ctx, p.Given, render.Options{Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions})
+		given, err := r.Checker.Load(ctx, p.Given, helm.Options{Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions})
 		if err != nil {
 			return err
 		}
@@ -69,6 +71,7 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 	if err != nil {
 		return err
 	}
+	p.loaded = examined.Release
 	p.release, p.findings, p.skipped = examined.Objects, examined.Findings, examined.Skipped
 	if err := r.prepareOperator(ctx, p); err != nil {
 		return err
@@ -86,8 +89,8 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 	return p.checkSize()
 }
 
-func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, values map[string]any, upgrade bool) (check.Examined, error) {
-	opts := render.Options{
+func (r *Runner) examine(ctx context.Context, p *Prepared, paths []string, values map[string]any, upgrade bool) (check.Examined, error) {
+	opts := helm.Options{
 		ReleaseName: p.ReleaseName, Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions,
 		ValuesFiles: p.ValuesFiles, Values: values, Upgrade: upgrade,
 	}
@@ -96,7 +99,7 @@ func (r *Runner) examine(ctx context.Context, p *Prepared, source []string, valu
 			return check.Examined{}, err
 		}
 	}
-	examined, err := r.Checker.Examine(ctx, source, opts, p.given, p.nodes())
+	examined, err := r.Checker.Examine(ctx, paths, opts, p.given, p.nodes())
 	p.ruleErr = cmp.Or(p.ruleErr, examined.RuleErr)
 	return examined, err
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/podfit/podfit/internal/source/render"
-
 	"github.com/podfit/podfit/internal/app/check"
 	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/model/manifest"
@@ -151,7 +149,7 @@ func (c *caseRun) install(ctx context.Context) error {
 	var err error
 	c.installation, err = deploy.Open(ctx, deploy.Options{
 		API: c.api, Pools: c.Pools, Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
-		Input: slices.Concat(c.given, c.release), Installer: c.Installer, Namespace: c.Namespace, IsChart: c.isChart(),
+		Input: slices.Concat(c.given, c.release), Installer: c.Installer, Namespace: c.Namespace, IsChart: c.loaded.IsChart(),
 		Given: c.given,
 	})
 	if err != nil {
@@ -164,11 +162,6 @@ func (c *caseRun) install(ctx context.Context) error {
 		return err
 	}
 	return c.installation.Install(ctx, c.release)
-}
-
-func (c *caseRun) isChart() bool {
-	sources, _ := render.Discover(c.Source) // it has been rendered
-	return len(sources) == 1 && sources[0].Kind == render.HelmChart
 }
 
 func (c *caseRun) closeInstallation() {

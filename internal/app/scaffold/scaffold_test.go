@@ -15,22 +15,11 @@ import (
 	"github.com/podfit/podfit/internal/app/runner"
 	"github.com/podfit/podfit/internal/app/scaffold"
 	"github.com/podfit/podfit/internal/cluster/embedded"
-	"github.com/podfit/podfit/internal/lint/probe"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 )
-
-func pinning(t *testing.T, path string, opts render.Options) *probe.Pinning {
-	t.Helper()
-	chart, err := render.LoadChart(t.Context(), path)
-	require.NoError(t, err)
-	found, err := probe.Run(t.Context(), chart, probe.Options{Render: opts})
-	require.NoError(t, err)
-	pinned, err := found.Pin(t.Context(), scaffold.Dedicated(), false)
-	require.NoError(t, err)
-	return pinned
-}
 
 func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 	controlPlane := &embedded.Cluster{}
@@ -61,13 +50,9 @@ func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 		}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			opts := render.Options{ReleaseName: "rel"}
-			loaded, err := checker.Load(t.Context(), []string{test.source}, opts)
+			input, err := scaffold.Read(t.Context(), nil, test.source, helm.Options{}, nil)
 			require.NoError(t, err)
-			input := scaffold.Input{Name: "first", Source: test.source, Objects: loaded.Objects}
-			if test.isChart {
-				input.Pinning = pinning(t, test.source, opts)
-			}
+			assert.Equal(t, test.isChart, input.Pinning != nil)
 			draft := scaffold.New(input)
 			require.NoError(t, draft.Verify(run))
 
@@ -78,7 +63,7 @@ func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 				assert.Contains(t, string(text), part)
 			}
 			require.NoError(t, os.WriteFile(file, text, 0o600))
-			written, err := suite.Load(file, render.HoldsChart)
+			written, err := suite.Load(file, source.HoldsChart)
 			require.NoError(t, err)
 			report, err := run(written.Cases)
 			require.NoError(t, err)

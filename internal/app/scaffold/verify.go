@@ -9,7 +9,7 @@ import (
 
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
 )
 
 // maxRuns is how often a draft is run and changed to agree with the run.
@@ -47,7 +47,7 @@ func (d *Draft) readBack(scratch string) ([]suite.Case, error) {
 	if err := os.WriteFile(file, text, 0o600); err != nil {
 		return nil, err
 	}
-	loaded, err := suite.Load(file, render.HoldsChart)
+	loaded, err := suite.Load(file, source.HoldsChart)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/podfit/podfit/internal/lint/probe/keypath"
 	"github.com/podfit/podfit/internal/lint/probe/trace"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 // chart is what the probe knows of a chart before it renders anything.
@@ -32,7 +32,7 @@ type chart struct {
 
 // part is the chart or a subchart.
 type part struct {
-	render.Part
+	helm.Part
 	scope  keypath.Path
 	parent *part
 	schema func() *valuesSchema
@@ -54,7 +54,7 @@ var (
 	mutation   = regexp.MustCompile(`\b(set|unset|merge|mergeOverwrite|mustMerge|mustMergeOverwrite)\s`)
 )
 
-func readChart(ctx context.Context, source *render.Chart, opts render.Options) (*chart, error) {
+func readChart(ctx context.Context, source *helm.Chart, opts helm.Options) (*chart, error) {
 	given, err := opts.MergedValues()
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func readChart(ctx context.Context, source *render.Chart, opts render.Options) (
 	return c, nil
 }
 
-func (c *chart) addPart(described render.Part, skipSchema bool) {
+func (c *chart) addPart(described helm.Part, skipSchema bool) {
 	p := &part{Part: described, scope: keypath.Root.Child(described.Scope...)}
 	p.schema = sync.OnceValue(func() *valuesSchema {
 		if skipSchema {

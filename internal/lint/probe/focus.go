@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/podfit/podfit/internal/model/yamldoc"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 var missingTemplate = regexp.MustCompile(`no template "([^"]+)"`)
 
 // renderOnly renders the templates and what they depend on, which is most often a small part of the chart.
-func (c *chart) renderOnly(ctx context.Context, prepared *render.Prepared, values map[string]any, templates []*template) (map[string][]yamldoc.Document, error) {
+func (c *chart) renderOnly(ctx context.Context, prepared *helm.Prepared, values map[string]any, templates []*template) (map[string][]yamldoc.Document, error) {
 	only := c.focus(templates)
 	for {
 		docs, err := prepared.Render(ctx, values, only)

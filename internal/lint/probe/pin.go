@@ -65,10 +65,10 @@ func (r *Result) Pin(ctx context.Context, pool Pool, withOff bool) (*Pinning, er
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, asBadInput(p.source, err)
+		return nil, asBadInput(p.source.Path, err)
 	}
 	if refused := p.refuses(ctx, p.settings()); refused != nil {
-		return nil, asBadInput(p.source, refused)
+		return nil, asBadInput(p.source.Path, refused)
 	}
 	return p.pinning(trials), nil
 }

@@ -19,17 +19,10 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/mapping"
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 	"github.com/podfit/podfit/internal/source/render"
 )
-
-// Options say how a chart is probed.
-type Options struct {
-	// Render holds the user's values, on top of which the probe sets its own.
-	Render render.Options
-	Decode manifest.Options
-	// Progress, if given, is told what the probe is doing, from several goroutines.
-	Progress func(text string)
-}
 
 // Result is what the probe found in one chart.
 type Result struct {
@@ -43,10 +36,13 @@ type Result struct {
 
 // prober holds what the renders of one chart share.
 type prober struct {
-	source *render.Chart
-	opts   Options
-	chart  *chart
-	keys   []*key
+	source *helm.Chart
+	// options hold the user's values, on top of which the probe sets its own.
+	options    helm.Options
+	decoding   manifest.Options
+	onProgress func(text string)
+	chart      *chart
+	keys       []*key
 	// kinds are those that make pods.
 	kinds    []string
 	kindLine *regexp.Regexp
@@ -55,7 +51,7 @@ type prober struct {
 	trials atomic.Int64
 	// stop ends the probe early, with the reason.
 	stop     context.CancelCauseFunc
-	prepared cache[*render.Prepared]
+	prepared cache[*helm.Prepared]
 	decoded  cache[[]*sighting]
 
 	guessLock sync.Mutex
@@ -71,14 +67,16 @@ func workloadKinds(own []mapping.Mapping) []string {
 	return kinds
 }
 
-// Run probes a chart that renders under opts. A probe that cannot be finished gives a skip and no findings.
-func Run(ctx context.Context, source *render.Chart, opts Options) (*Result, error) {
-	c, err := readChart(ctx, source, opts.Render)
+// Run probes an open chart that renders under its options. A probe that cannot be finished gives a skip and no
+// findings. Unless progress is nil, it is told what the probe is doing, from several goroutines.
+func Run(ctx context.Context, s source.Source, mappings []mapping.Mapping, progress func(string)) (*Result, error) {
+	c, err := readChart(ctx, s.Chart, s.Options)
 	if err != nil {
-		return nil, asBadInput(source, err)
+		return nil, asBadInput(s.Path, err)
 	}
 	p := &prober{
-		source: source, opts: opts, chart: c, keys: findKeys(c), kinds: workloadKinds(opts.Decode.Mappings),
+		source: s.Chart, options: s.Options, decoding: source.DecodeOptions(s.Options, mappings), onProgress: progress,
+		chart: c, keys: findKeys(c), kinds: workloadKinds(mappings),
 		slots: make(chan struct{}, runtime.GOMAXPROCS(0)), guessed: map[keypath.Path]*key{},
 	}
 	p.kindLine = regexp.MustCompile(`^kind["']?: *["']?(` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(p.kinds, " ")), " ", "|") + `)\b`)
@@ -94,22 +92,22 @@ func Run(ctx context.Context, source *render.Chart, opts Options) (*Result, erro
 		return nil, reason
 	case reason != nil:
 		_, _, text := cause(reason)
-		skip := result.Skip{What: "probe of " + source.Path, Reason: text}
-		return &Result{Table: result.Probe{Chart: source.Path, Pods: []result.ProbedPod{}}, Skipped: []result.Skip{skip}, prober: p}, nil
+		skip := result.Skip{What: "probe of " + s.Path, Reason: text}
+		return &Result{Table: result.Probe{Chart: s.Path, Pods: []result.ProbedPod{}}, Skipped: []result.Skip{skip}, prober: p}, nil
 	case err != nil:
-		return nil, asBadInput(source, err)
+		return nil, asBadInput(s.Path, err)
 	}
 	return found, nil
 }
 
-func asBadInput(source *render.Chart, err error) error {
+func asBadInput(path string, err error) error {
 	if errors.Is(err, render.ErrChild) || errors.Is(err, context.Canceled) {
 		return err
 	}
 	if bad, isInput := errors.AsType[*result.InputError](err); isInput {
 		return bad
 	}
-	return result.BadInput(source.Path, 0, "%v", err)
+	return result.BadInput(path, 0, "%v", err)
 }
 
 func (p *prober) run(ctx context.Context) (*Result, error) {
@@ -152,8 +150,8 @@ func (p *prober) row(pod *pod) result.ProbedPod {
 }
 
 func (p *prober) progress(text string) {
-	if p.opts.Progress != nil {
-		p.opts.Progress(text)
+	if p.onProgress != nil {
+		p.onProgress(text)
 	}
 }
 

@@ -16,25 +16,26 @@ import (
 	"github.com/podfit/podfit/internal/lint/probe"
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 // failingExample is the folder of the chart that a rule's documentation shows.
 func failingExample(id string) string { return filepath.Join("../../../policies/rules", id, "fail") }
 
-func load(t *testing.T, name string) *render.Chart {
+func load(t *testing.T, name string, set ...string) source.Source {
 	t.Helper()
 	if name == filepath.Base(name) {
 		name = filepath.Join("testdata", name)
 	}
-	chart, err := render.LoadChart(t.Context(), name)
+	chart, err := source.Source{Kind: source.HelmChart, Path: name, Options: helm.Options{Set: set}}.Open(t.Context())
 	require.NoError(t, err)
 	return chart
 }
 
 func run(t *testing.T, name string, set ...string) *probe.Result {
 	t.Helper()
-	found, err := probe.Run(t.Context(), load(t, name), probe.Options{Render: render.Options{Set: set}})
+	found, err := probe.Run(t.Context(), load(t, name, set...), nil, nil)
 	require.NoError(t, err)
 	return found
 }
@@ -136,7 +137,7 @@ func TestValuesOfAFindingReproduceItInAPlainRender(t *testing.T) {
 	for _, test := range faults {
 		t.Run(test.name, func(t *testing.T) {
 			for _, f := range grave(run(t, test.chart)) {
-				docs, err := load(t, test.chart).Render(t.Context(), render.Options{Values: f.Values, Upgrade: strings.Contains(f.Message, "--is-upgrade")})
+				docs, err := load(t, test.chart).Chart.Render(t.Context(), helm.Options{Values: f.Values, Upgrade: strings.Contains(f.Message, "--is-upgrade")})
 				if f.Rule == probe.ValueBreaksChart {
 					require.Error(t, err)
 					continue
@@ -213,7 +214,7 @@ func TestPodThatTakesOnlyAWordIsSkippedAndOneThatToleratesAllNeedsNoKey(t *testi
 
 func TestPodsOfOneLoopShareRenders(t *testing.T) {
 	var renders atomic.Int64
-	found, err := probe.Run(t.Context(), load(t, "loop"), probe.Options{Progress: func(string) { renders.Add(1) }})
+	found, err := probe.Run(t.Context(), load(t, "loop"), nil, func(string) { renders.Add(1) })
 	require.NoError(t, err)
 	require.Len(t, found.Table.Pods, 6)
 	assert.Equal(t, []string{"groups[5].tolerations"}, row(t, found, "Deployment/f").Tolerations.Keys)
@@ -250,12 +251,12 @@ func TestFreshHelmChartHasOnlyItsTestPodToWarnOf(t *testing.T) {
 }
 
 func TestChartThatDoesNotRenderIsBadInput(t *testing.T) {
-	_, err := probe.Run(t.Context(), load(t, "switched-off"), probe.Options{Render: render.Options{Set: []string{"licensed.enabled=true"}}})
+	_, err := probe.Run(t.Context(), load(t, "switched-off", "licensed.enabled=true"), nil, nil)
 	assert.True(t, result.IsBadInput(err), "%v", err)
 }
 
 func TestCancelledProbeGivesNoResult(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := probe.Run(ctx, load(t, failingExample("pod-not-steerable")), probe.Options{Progress: func(string) { cancel() }})
+	_, err := probe.Run(ctx, load(t, failingExample("pod-not-steerable")), nil, func(string) { cancel() })
 	assert.ErrorIs(t, err, context.Canceled)
 }

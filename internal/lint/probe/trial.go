@@ -15,6 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/yamldoc"
+	"github.com/podfit/podfit/internal/source/helm"
 	"github.com/podfit/podfit/internal/source/render"
 )
 
@@ -69,7 +70,7 @@ func (p *prober) stopIfFatal(err error) {
 }
 
 // prepare keeps one prepared chart for each choice of subcharts, as an install and as an upgrade.
-func (p *prober) prepare(settings keypath.Settings) *render.Prepared {
+func (p *prober) prepare(settings keypath.Settings) *helm.Prepared {
 	switches := keypath.Settings{}
 	for _, sub := range p.chart.parts {
 		for _, path := range sub.switches() {
@@ -78,9 +79,9 @@ func (p *prober) prepare(settings keypath.Settings) *render.Prepared {
 			}
 		}
 	}
-	opts := p.opts.Render
+	opts := p.options
 	opts.Upgrade = isUpgrade(settings)
-	prepared, _ := p.prepared.get(fmt.Sprint(switches, opts.Upgrade), func() (*render.Prepared, error) {
+	prepared, _ := p.prepared.get(fmt.Sprint(switches, opts.Upgrade), func() (*helm.Prepared, error) {
 		return p.source.Prepare(switches.Over(p.chart.given), opts), nil
 	})
 	return prepared
@@ -131,7 +132,7 @@ func (p *prober) observe(docs map[string][]yamldoc.Document) *trial {
 }
 
 func (p *prober) decode(name string, doc yamldoc.Document) ([]*sighting, error) {
-	objects, findings, err := manifest.Decode([]yamldoc.Document{doc}, p.opts.Decode)
+	objects, findings, err := manifest.Decode([]yamldoc.Document{doc}, p.decoding)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ type Config struct {
 // Config. Its error joins every problem, each a result.InputError.
 func Load(path string) (*Config, error) {
 	if path == "" {
-		if path = find(); path == "" {
+		if path = Find(); path == "" {
 			return &Config{}, nil
 		}
 	}
@@ -47,8 +47,8 @@ func Load(path string) (*Config, error) {
 	return decode(file, time.Now())
 }
 
-// find returns a relative path, so that reports hold nothing particular to one machine.
-func find() string {
+// Find returns the nearest config, or "". The path is relative, so that reports read the same on every machine.
+func Find() string {
 	var below os.FileInfo
 	for dir := "."; ; dir = filepath.Join(dir, "..") {
 		info, err := os.Stat(dir)

@@ -14,7 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/model/pool"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/strictyaml"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
 )
 
 // inProject makes the working folder one whose t/ holds the files that the suites here name.
@@ -43,7 +43,7 @@ func write(tb testing.TB, path, text string) {
 func load(t *testing.T, text string) (*Suite, error) {
 	t.Helper()
 	write(t, "t/a.suite.yaml", text)
-	return Load("t/a.suite.yaml", render.HoldsChart)
+	return Load("t/a.suite.yaml", source.HoldsChart)
 }
 
 const header = "version: 1\nsource: chart\nnodes: {db: {count: 2, zones: [a, b, c]}}\ncases:\n"
@@ -302,7 +302,7 @@ func FuzzSuite(f *testing.F) {
 		file, err := strictyaml.Parse(filepath.Join(dir, "a.suite.yaml"), []byte(text))
 		var s *Suite
 		if err == nil {
-			s, err = newDecoder(file, render.HoldsChart).suite()
+			s, err = newDecoder(file, source.HoldsChart).suite()
 		}
 		if err != nil {
 			require.True(t, result.IsBadInput(err), err)

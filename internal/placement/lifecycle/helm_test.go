@@ -26,7 +26,8 @@ import (
 	"github.com/podfit/podfit/internal/cluster/embedded"
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/placement/lifecycle"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 const generatedCharts = 25
@@ -133,8 +134,9 @@ spec:
 
 func rendered(t *testing.T, dir string, upgrade bool) []*manifest.Object {
 	t.Helper()
-	docs, err := render.Paths(t.Context(), []string{dir}, render.Options{ReleaseName: "rel", Upgrade: upgrade})
+	loaded, err := source.LoadPaths(t.Context(), nil, []string{dir}, helm.Options{ReleaseName: "rel", Upgrade: upgrade})
 	require.NoError(t, err)
+	docs := loaded.Documents
 	objects, _, err := manifest.Decode(docs, manifest.Options{})
 	require.NoError(t, err)
 	return objects

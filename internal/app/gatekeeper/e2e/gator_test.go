@@ -20,7 +20,7 @@ import (
 
 	"github.com/podfit/podfit/internal/app/check"
 	"github.com/podfit/podfit/internal/model/config"
-	"github.com/podfit/podfit/internal/source/render"
+	"github.com/podfit/podfit/internal/source/helm"
 )
 
 func gator(t *testing.T, args ...string) (string, error) {
@@ -74,7 +74,7 @@ func compare(t *testing.T, r release, export, manifests string) []verdict {
 			ours = append(ours, verdict{f.Rule, f.Namespace, f.Object, f.Path, message})
 		}
 	}
-	examined, err := r.checker.Load(t.Context(), []string{file}, render.Options{})
+	examined, err := r.checker.Load(t.Context(), []string{file}, helm.Options{})
 	require.NoError(t, err)
 	var admitted bytes.Buffer
 	for _, object := range examined.Objects {
