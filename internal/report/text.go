@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/podfit/podfit/internal/model/result"
 )
 
@@ -94,23 +96,17 @@ func objectName(object, namespace string) string {
 
 // reproduction gives the Helm flags that bring a finding about, if the chart's defaults do not.
 func reproduction(f result.Finding) string {
-	return join(" ", labelled("-f ", shellWord(f.ValuesFile)), valuesFlag(f.Values))
+	if f.ValuesFile == "" {
+		return valuesFlag(f.Values)
+	}
+	return join(" ", "-f "+shellescape.Quote(f.ValuesFile), valuesFlag(f.Values))
 }
 
 func valuesFlag(values map[string]any) string {
 	if len(values) == 0 {
 		return ""
 	}
-	return "--set-json " + shellWord(compactJSON(values))
-}
-
-// shellWord quotes text so that it can be pasted into a shell.
-func shellWord(text string) string {
-	const harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
-	if strings.Trim(text, harmless) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return "--set-json " + shellescape.Quote(compactJSON(values))
 }
 
 // acceptance says why a finding fails nothing, if that is so.
@@ -129,13 +125,14 @@ func acceptance(f result.Finding) string {
 // distinct drops the findings that only repeat an earlier one in another case.
 func distinct(findings []result.Finding) []result.Finding {
 	type identity struct {
-		rule, object, namespace, path, file, message, acceptance, reproduction string
-		line                                                                   int
+		result.FindingKey
+		file, message, acceptance, reproduction string
+		line                                    int
 	}
 	seen := map[identity]bool{}
 	var kept []result.Finding
 	for _, f := range findings {
-		id := identity{f.Rule, f.Object, f.Namespace, f.Path, f.File, f.Message, acceptance(f), reproduction(f), f.Line}
+		id := identity{f.Key(), f.File, f.Message, acceptance(f), reproduction(f), f.Line}
 		if f.Case == "" || !seen[id] {
 			kept = append(kept, f)
 		}

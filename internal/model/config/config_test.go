@@ -14,6 +14,7 @@ import (
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
 	"github.com/podfit/podfit/internal/model/strictyaml"
+	"github.com/podfit/podfit/internal/util/wildcard"
 )
 
 var today = time.Date(2027, time.March, 10, 23, 59, 0, 0, time.UTC)
@@ -143,7 +144,7 @@ func FuzzConfig(f *testing.F) {
 		for _, w := range c.Waivers {
 			require.NotEmpty(t, w.Reason)
 			require.NotEmpty(t, w.Rule)
-			require.True(t, matches(w.Object, w.Object))
+			require.True(t, wildcard.Match(w.Object, w.Object))
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/rule"
 	"github.com/podfit/podfit/internal/model/strictyaml"
+	"github.com/podfit/podfit/internal/util/wildcard"
 )
 
 // The ids of the rules about waivers. policies/rules describes them.
@@ -70,22 +71,8 @@ func decodeWaiver(v strictyaml.Value, now time.Time) Waiver {
 }
 
 func (w Waiver) covers(f result.Finding) bool {
-	return w.Rule == f.Rule && matches(w.Object, f.Object) && (w.Namespace == "" || matches(w.Namespace, f.Namespace))
-}
-
-// matches reports whether text fits a pattern in which * stands for any characters, the slash included.
-func matches(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	rest, ok := strings.CutPrefix(text, parts[0])
-	if !ok || len(parts) == 1 {
-		return pattern == text
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		if _, rest, ok = strings.Cut(rest, part); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(rest, parts[len(parts)-1])
+	return w.Rule == f.Rule && wildcard.Match(w.Object, f.Object) &&
+		(w.Namespace == "" || wildcard.Match(w.Namespace, f.Namespace))
 }
 
 // StaleWaivers reports the waivers that have expired, and those that match none of a whole run's findings.

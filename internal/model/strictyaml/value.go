@@ -134,7 +134,7 @@ func (v Value) Fields(known ...string) map[string]Value {
 		if !slices.ContainsFunc(known, func(k string) bool { return keyMatches(k, entry.Name) }) {
 			entry.Errorf("unknown key %q in %s; %s", entry.Name, v.Name, Suggest(entry.Name, plain))
 			// Reading it as the key that was meant spares the user a second message about that key's absence.
-			if meant, ok := nearest(entry.Name, plain); ok && !fields[meant].Present() {
+			if meant, ok := Nearest(entry.Name, plain); ok && !fields[meant].Present() {
 				fields[meant] = entry
 			}
 			continue

@@ -26,6 +26,3 @@ func (v Value) HasVersion(version int) bool {
 	v.Errorf("version is missing; start the file with `version: %d`", version)
 	return true
 }
-
-// Nearest is the known word that word is most likely a slip for.
-func Nearest(word string, known []string) (string, bool) { return nearest(word, known) }

@@ -2,13 +2,12 @@ package expect
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/scheduling"
 	"github.com/podfit/podfit/internal/util/phrase"
+	"github.com/podfit/podfit/internal/util/wildcard"
 )
 
 // How many pods or nodes, and how many workloads, a message names before it only counts them.
@@ -19,12 +18,7 @@ const (
 
 // Matches reports whether a `pods` pattern matches the workload's Kind/name. A * stands for any text.
 func Matches(pattern string, w scheduling.Workload) bool {
-	return compile(pattern).MatchString(w.String())
-}
-
-func compile(pattern string) *regexp.Regexp {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))
-	return regexp.MustCompile("^" + strings.ReplaceAll(quoted, `\*`, ".*") + "$")
+	return wildcard.Match(pattern, w.String())
 }
 
 // group is the workloads that a pattern matches. Their pods are judged together.
@@ -51,10 +45,10 @@ func (g group) String() string {
 }
 
 func (j *judge) match(pattern string, withGiven bool) group {
-	g, expression := group{pattern: pattern}, compile(pattern)
+	g := group{pattern: pattern}
 	matched := map[scheduling.Workload]bool{}
 	for _, w := range j.workloads(withGiven) {
-		if expression.MatchString(w.String()) {
+		if Matches(pattern, w) {
 			g.workloads, matched[w] = append(g.workloads, w), true
 		}
 	}
