@@ -35,7 +35,7 @@ probe finds. It never overwrites a file.`,
 	flags.StringArrayVar(&f.render.Set, "set", nil, "write chart values into the suite, as `KEY=VALUE`[,KEY=VALUE]; repeatable")
 	addTextValueFlags(cmd, &f.render)
 	flags.StringVarP(&f.render.Namespace, "namespace", "n", "", "`NAMESPACE` of the release, and of objects that name none (default \"default\")")
-	flags.StringVar(&f.render.ReleaseName, "release-name", "", "`NAME` of the release (default \"rel\")")
+	flags.StringVar(&f.render.ReleaseName, "release-name", helm.DefaultReleaseName, "`NAME` of the release")
 	f.rules = addCheckerFlags(cmd)
 	return cmd
 }

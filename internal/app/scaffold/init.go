@@ -73,10 +73,10 @@ func Read(
 	}
 	input := Input{
 		Name: suiteName(path), Source: path, ValuesFiles: opts.ValuesFiles, Values: values,
-		ReleaseName: opts.ReleaseName, Namespace: opts.Namespace,
+		ReleaseName: cmp.Or(opts.ReleaseName, helm.DefaultReleaseName), Namespace: opts.Namespace,
 	}
 	opts = helm.Options{
-		ReleaseName: cmp.Or(input.ReleaseName, "rel"), Namespace: input.Namespace, ValuesFiles: input.ValuesFiles, Values: values,
+		ReleaseName: input.ReleaseName, Namespace: input.Namespace, ValuesFiles: input.ValuesFiles, Values: values,
 	}
 	release, err := source.LoadPaths(ctx, mappings, []string{path}, opts)
 	input.Objects = release.Objects

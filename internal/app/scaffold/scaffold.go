@@ -19,9 +19,11 @@ type Input struct {
 	Source      string
 	ValuesFiles []string
 	Values      map[string]any
-	// ReleaseName and Namespace are written only if they are set.
-	ReleaseName, Namespace string
-	Objects                []*manifest.Object
+	// ReleaseName is always written, because a suite's default is not that of `podfit check`.
+	ReleaseName string
+	// Namespace is written only if it is set.
+	Namespace string
+	Objects   []*manifest.Object
 	// Pinning sends a chart to Dedicated. It is nil for other sources.
 	Pinning *probe.Pinning
 }

@@ -65,6 +65,7 @@ func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 			require.NoError(t, os.WriteFile(file, text, 0o600))
 			written, err := suite.Load(file, source.HoldsChart)
 			require.NoError(t, err)
+			assert.Equal(t, "release-name", written.Cases[0].ReleaseName)
 			report, err := run(written.Cases)
 			require.NoError(t, err)
 			require.Len(t, report.Cases, len(written.Cases))

@@ -18,9 +18,7 @@ const maxComment = 160
 func (d *Draft) YAML(folder string) ([]byte, error) {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# Run with `podfit test`.\nversion: 1\nname: %s\nsource: %s\n", scalar(d.Name), scalar(pathFrom(folder, d.Source)))
-	if d.ReleaseName != "" {
-		fmt.Fprintf(&out, "releaseName: %s\n", scalar(d.ReleaseName))
-	}
+	fmt.Fprintf(&out, "releaseName: %s\n", scalar(d.ReleaseName))
 	if d.Namespace != "" {
 		fmt.Fprintf(&out, "namespace: %s\n", scalar(d.Namespace))
 	}
