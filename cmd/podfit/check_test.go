@@ -57,15 +57,15 @@ func TestCheckFlagsDecideTheStatus(t *testing.T) {
 		{"-", result.ExitClean, "1 workload"},
 		{"chart -f ssd.yaml", result.ExitFailed, "invalid-field"},
 		{"chart --set nodeSelector.ssd=true", result.ExitFailed, "invalid-field"},
-		{"chart --set-string nodeSelector.ssd=true", result.ExitClean, ""},
+		{"chart --set-string nodeSelector.ssd=true", result.ExitClean, "1 workload checked"},
 		{`chart --set-json nodeSelector={"ssd":1}`, result.ExitFailed, "the number 1"},
 		{"chart --set nodeSelector.pool=db --nodes nodes.yaml", result.ExitFailed, "fits-no-node"},
 		{"chart --policy policy", result.ExitFailed, "no pods"},
 		{"chart -f ssd.yaml --config lenient.yaml", result.ExitClean, "invalid-field"},
-		{"chart -f ssd.yaml --config lenient.yaml --fail-on warning", result.ExitFailed, ""},
-		{"chart -f ssd.yaml --write-baseline accepted.txt", result.ExitClean, ""},
-		{"chart -f ssd.yaml --baseline accepted.txt", result.ExitClean, ""},
-		{"chart --set nodeSelector.new=1 --baseline accepted.txt", result.ExitFailed, ""},
+		{"chart -f ssd.yaml --config lenient.yaml --fail-on warning", result.ExitFailed, "invalid-field"},
+		{"chart -f ssd.yaml --write-baseline accepted.txt", result.ExitClean, "in the baseline"},
+		{"chart -f ssd.yaml --baseline accepted.txt", result.ExitClean, "in the baseline"},
+		{"chart --set nodeSelector.new=1 --baseline accepted.txt", result.ExitFailed, "nodeSelector.new"},
 		{"- --set a=b", result.ExitClean, "values apply only to charts"},
 		{"", result.ExitBadInput, "--help"},
 		{"ssd.yaml", result.ExitBadInput, "no workload"},
@@ -79,7 +79,7 @@ func TestCheckFlagsDecideTheStatus(t *testing.T) {
 	} {
 		status, stdout, stderr := runCheckLine(t, step.line)
 		assert.Equal(t, step.status, status, "%s\n%s%s", step.line, stdout, stderr)
-		assert.Contains(t, stdout+stderr, step.says, step.line)
+		assertStream(t, stdout+stderr, step.says)
 	}
 }
 

@@ -28,8 +28,8 @@ func TestNodesImport(t *testing.T) {
 			var stdout, stderr bytes.Buffer
 			status := run(t.Context(), append([]string{"nodes", "import"}, c.args...), bytes.NewReader(c.stdin), &stdout, &stderr)
 			assert.Equal(t, c.status, status)
-			assert.Contains(t, stdout.String(), c.stdout)
-			assert.Contains(t, stderr.String(), c.stderr)
+			assertStream(t, stdout.String(), c.stdout)
+			assertStream(t, stderr.String(), c.stderr)
 		})
 	}
 }

@@ -23,6 +23,16 @@ func runWords(t *testing.T, line string) (status int, stdout, stderr string) {
 	return status, out.String(), errs.String()
 }
 
+// assertStream takes an empty part to mean that nothing was printed.
+func assertStream(t *testing.T, printed, part string) {
+	t.Helper()
+	if part == "" {
+		assert.Empty(t, printed)
+	} else {
+		assert.Contains(t, printed, part)
+	}
+}
+
 func TestProbeCommandLines(t *testing.T) {
 	for _, test := range []struct {
 		name, line     string
@@ -44,8 +54,8 @@ func TestProbeCommandLines(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			status, stdout, stderr := runWords(t, test.line)
 			assert.Equal(t, test.status, status, stderr)
-			assert.Contains(t, stdout, test.stdout)
-			assert.Contains(t, stderr, test.stderr)
+			assertStream(t, stdout, test.stdout)
+			assertStream(t, stderr, test.stderr)
 		})
 	}
 }
