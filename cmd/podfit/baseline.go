@@ -42,7 +42,7 @@ func (b *baselineFlags) apply(cmd *cobra.Command, r *result.Report) error {
 	switch {
 	case b.writeTo == "":
 	case len(r.Errors) > 0 || r.NothingChecked():
-		complain(cmd.ErrOrStderr(), b.writeTo+" was not written, because the check is incomplete")
+		printError(cmd.ErrOrStderr(), b.writeTo+" was not written, because the check is incomplete")
 	default:
 		b.accepted = baseline.New(b.writeTo, r.Findings)
 		write := func() error { return b.accepted.Write(b.writeTo) }

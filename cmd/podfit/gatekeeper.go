@@ -87,7 +87,7 @@ func (f *exportFlags) export(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	out := &transcript{to: cmd.OutOrStdout()}
+	out := &linePrinter{to: cmd.OutOrStdout()}
 	if f.check {
 		return f.compare(files, out)
 	}
@@ -103,7 +103,7 @@ func (f *exportFlags) export(cmd *cobra.Command, _ []string) error {
 	return out.err
 }
 
-func (f *exportFlags) compare(files gatekeeper.Files, out *transcript) error {
+func (f *exportFlags) compare(files gatekeeper.Files, out *linePrinter) error {
 	changes, err := files.Compare(f.dir)
 	if err != nil {
 		return err
@@ -170,7 +170,7 @@ func (f *syncFlags) sync(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return fmt.Errorf("context %s: %w", cluster.Context, err)
 	}
-	out := &transcript{to: cmd.OutOrStdout()}
+	out := &linePrinter{to: cmd.OutOrStdout()}
 	out.line("Context %s, at %s\n", cluster.Context, cluster.Server)
 	summary := fmt.Sprintf("Dry run: %s would change.", phrase.Count(len(plan.Changes()), "object"))
 	if f.dryRun {
@@ -188,27 +188,27 @@ func (f *syncFlags) sync(cmd *cobra.Command, _ []string) error {
 	return out.err
 }
 
-// transcript prints what a Gatekeeper command did, and keeps the first error in doing so.
-type transcript struct {
+// linePrinter prints what a Gatekeeper command did, and keeps the first error in doing so.
+type linePrinter struct {
 	to  io.Writer
 	err error
 }
 
-func (t *transcript) line(format string, args ...any) {
+func (t *linePrinter) line(format string, args ...any) {
 	if t.err == nil {
 		_, t.err = fmt.Fprintln(t.to, report.Plain(fmt.Sprintf(format, args...)))
 	}
 }
 
-func (t *transcript) entry(state, what string) { t.line("%-10s  %s", state, what) }
+func (t *linePrinter) entry(state, what string) { t.line("%-10s  %s", state, what) }
 
-func (t *transcript) skips(bundle *gatekeeper.Bundle) {
+func (t *linePrinter) skips(bundle *gatekeeper.Bundle) {
 	for _, skip := range bundle.Skipped {
 		t.entry("skipped", skip.What+": "+skip.Reason)
 	}
 }
 
-func (t *transcript) differences(changes []gatekeeper.Change) {
+func (t *linePrinter) differences(changes []gatekeeper.Change) {
 	for _, change := range changes {
 		t.entry(string(change.Verb), change.Name)
 		for line := range strings.Lines(change.Diff) {
@@ -217,7 +217,7 @@ func (t *transcript) differences(changes []gatekeeper.Change) {
 	}
 }
 
-func (t *transcript) remarks(plan *gatekeeper.Plan) {
+func (t *linePrinter) remarks(plan *gatekeeper.Plan) {
 	for _, name := range plan.Leftovers {
 		t.entry("left over", name+": --prune removes it")
 	}

@@ -222,19 +222,19 @@ func writeOrGiveUp(ctx context.Context, file string, write func() error) error {
 // explainStatus gives the cause of a status above 1 on the error stream, where it is seen whatever the format.
 func explainStatus(stderr io.Writer, r *result.Report) {
 	for _, unreadable := range r.Errors {
-		complain(stderr, unreadable.Error())
+		printError(stderr, unreadable.Error())
 	}
 	for _, c := range r.Cases {
 		if c.Status == result.Errored {
 			cause, _, _ := strings.Cut(c.Reason, "\n")
-			complain(stderr, fmt.Sprintf("%s: %s: errored: %s", c.Suite, c.Title(), cause))
+			printError(stderr, fmt.Sprintf("%s: %s: errored: %s", c.Suite, c.Title(), cause))
 		}
 		for _, guarantee := range c.Unproven {
-			complain(stderr, fmt.Sprintf("%s: %s: %s", c.Suite, c.Title(), guarantee))
+			printError(stderr, fmt.Sprintf("%s: %s: %s", c.Suite, c.Title(), guarantee))
 		}
 	}
 	if r.NothingChecked() && len(r.Errors) == 0 {
-		complain(stderr, r.WhyNothingChecked())
+		printError(stderr, r.WhyNothingChecked())
 	}
 }
 

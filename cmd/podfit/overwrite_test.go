@@ -59,8 +59,8 @@ func projectFiles(t *testing.T) map[string]string {
 
 func runLine(t *testing.T, line string) (status int, stderr string) {
 	t.Helper()
-	var complaints strings.Builder
-	return run(t.Context(), strings.Fields(line), nil, io.Discard, &complaints), complaints.String()
+	var stderr strings.Builder
+	return run(t.Context(), strings.Fields(line), nil, io.Discard, &stderr), stderr.String()
 }
 
 func TestNoOutputReplacesAnInputOrAnotherOutput(t *testing.T) {

@@ -61,7 +61,7 @@ func (f *probeFlags) probe(cmd *cobra.Command, args []string) error {
 	}
 	if f.format == "text" {
 		for _, skip := range found.Skipped {
-			complain(cmd.ErrOrStderr(), fmt.Sprintf("skipped the %s: %s", skip.What, skip.Reason))
+			printError(cmd.ErrOrStderr(), fmt.Sprintf("skipped the %s: %s", skip.What, skip.Reason))
 		}
 	}
 	if len(found.Table.Pods) == 0 {
@@ -96,7 +96,7 @@ func (f *probeFlags) pin(cmd *cobra.Command, found *probe.Result, target probe.P
 	}
 	for _, pod := range pinning.Pods {
 		if pod.Missed != "" && !pod.Off {
-			complain(cmd.ErrOrStderr(), fmt.Sprintf("%s is left behind: %s", pod.Workload, pod.Missed))
+			printError(cmd.ErrOrStderr(), fmt.Sprintf("%s is left behind: %s", pod.Workload, pod.Missed))
 			if err == nil {
 				err = exitStatus(result.ExitFailed)
 			}

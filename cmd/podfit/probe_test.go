@@ -40,7 +40,7 @@ func TestProbeCommandLines(t *testing.T) {
 		stdout, stderr string
 	}{
 		{"check probes a chart", "check " + unsteerableHook, 1, "pod-not-steerable", ""},
-		{"check can leave the probe out", "check --no-probe " + unsteerableHook, 0, "", ""},
+		{"check can leave the probe out", "check --no-probe " + unsteerableHook, 0, "no findings", ""},
 		{"the table is no verdict", "probe " + unsteerableHook, 0, "no key", ""},
 		{"the table shows a key's switch", "probe " + probeCharts + "lookalikes", 0, "placement.tolerations  (with ", ""},
 		{"skips are told", "probe " + probeCharts + "switched-off", 0, "Deployment/reader", "this needs a licence"},

@@ -69,15 +69,15 @@ func execute(ctx context.Context, root *cobra.Command, args []string, stdin io.R
 	status, silent := errors.AsType[exitStatus](err)
 	switch {
 	case ctx.Err() != nil:
-		complain(stderr, "interrupted")
+		printError(stderr, "interrupted")
 		return result.ExitEnvironment
 	case err == nil || silent:
 		return int(status)
 	case !started:
-		complain(stderr, fmt.Sprintf("%s\nRun '%s --help' for usage.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
+		printError(stderr, fmt.Sprintf("%s\nRun '%s --help' for usage.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
 		return result.ExitBadInput
 	}
-	complain(stderr, err.Error())
+	printError(stderr, err.Error())
 	if result.IsBadInput(err) {
 		return result.ExitBadInput
 	}
@@ -101,8 +101,8 @@ func watchStart(cmd *cobra.Command, started *bool) {
 	}
 }
 
-// complain writes a message, which may quote the input, to the error stream.
-func complain(stderr io.Writer, message string) {
+// printError writes a message, which may quote the input, to the error stream.
+func printError(stderr io.Writer, message string) {
 	const prefix = "podfit: "
 	text := strings.ReplaceAll(report.Plain(strings.TrimSpace(message)), "\n", "\n"+strings.Repeat(" ", len(prefix)))
 	_, _ = fmt.Fprintln(stderr, prefix+text) // There is nowhere left to report a failure.

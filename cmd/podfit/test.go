@@ -106,7 +106,7 @@ func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.
 		kept, closeErr := cluster.Close(context.WithoutCancel(ctx))
 		line.Clear()
 		if kept != "" {
-			complain(cmd.ErrOrStderr(), fmt.Sprintf("kept the kind cluster %[1]s\nreach it with: kind export kubeconfig --name %[1]s\n"+
+			printError(cmd.ErrOrStderr(), fmt.Sprintf("kept the kind cluster %[1]s\nreach it with: kind export kubeconfig --name %[1]s\n"+
 				"the next run without --keep uses it and deletes it", kept))
 		}
 		if cluster.StartErr != nil { // what kept it from starting may also have made good input unreadable

@@ -62,7 +62,7 @@ type entry struct {
 	disabled bool
 }
 
-// New drafts a suite that should pass. Rehearse makes sure.
+// New drafts a suite that should pass. Verify makes sure.
 func New(in Input) *Draft {
 	d := &Draft{Input: in, workloads: workloadsOf(in.Objects)}
 	plain := &draftCase{

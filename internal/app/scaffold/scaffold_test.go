@@ -37,14 +37,14 @@ func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 		isChart      bool
 		holds        []string
 	}{
-		{"a sound chart is held to a dedicated pool", "../../lint/probe/testdata/umbrella", true, []string{
+		{"a correct chart is held to a dedicated pool", "../../lint/probe/testdata/umbrella", true, []string{
 			"\n      - {pods: \"*\", onlyOn: [dedicated]}", "\n      - {drain: each}",
 		}},
 		{"a pod that no key steers is a comment", "../../../policies/rules/pod-not-steerable/fail", true, []string{
 			"\n      - {pods: Deployment/web, onlyOn: [dedicated]}", "# - {pods: Job/migrate, onlyOn: [dedicated]}",
 		}},
 		{"a kustomization gets the nodes that it asks for", "../../../fixtures/manager-overlay/system", false, []string{"onlyOn: ["}},
-		{"plain files keep what fails today", "testdata/troubled.yaml", false, []string{
+		{"plain files keep what fails today", "testdata/failing.yaml", false, []string{
 			`gpu: {count: 5, zones: [a, b, c], labels: {accelerator: gpu, spot: "true"}`, "\n      - {pods: Deployment/train, onlyOn: [gpu]}",
 			"# - {drain: each}", "{pods: Job/urgent, pending: 1}", "findings: [spread-selects-nothing]",
 		}},

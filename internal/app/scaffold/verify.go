@@ -15,7 +15,7 @@ import (
 // maxRuns is how often a draft is run and changed to agree with the run.
 const maxRuns = 5
 
-// Verify runs the draft, and changes it until it passes. If it cannot, it says what stands in the way.
+// Verify runs the draft, and changes it until it passes. If it cannot, it says why.
 func (d *Draft) Verify(run func([]suite.Case) (*result.Report, error)) (err error) {
 	scratch, err := os.MkdirTemp("", "podfit-init-")
 	if err != nil {
@@ -31,7 +31,7 @@ func (d *Draft) Verify(run func([]suite.Case) (*result.Report, error)) (err erro
 		if err != nil {
 			return err
 		}
-		if why := obstacle(report); why == nil || count == maxRuns || !d.accept(report) {
+		if why := whyNotPassed(report); why == nil || count == maxRuns || !d.accept(report) {
 			return why
 		}
 	}
@@ -54,8 +54,8 @@ func (d *Draft) readBack(scratch string) ([]suite.Case, error) {
 	return loaded.Cases, nil
 }
 
-// obstacle says why a run of the draft did not pass, or is nil if it did.
-func obstacle(report *result.Report) error {
+// whyNotPassed says why a run of the draft did not pass, or is nil if it did.
+func whyNotPassed(report *result.Report) error {
 	if len(report.Errors) > 0 {
 		return &report.Errors[0]
 	}
@@ -110,7 +110,7 @@ func (d *Draft) acceptFailure(c *draftCase, ran result.Case, failure result.Fail
 		return false
 	}
 	c.expect = append(c.expect, &entry{
-		check: "pending", pods: failure.Workload, comment: "Mend this, then delete the line: " + failure.Message,
+		check: "pending", pods: failure.Workload, comment: "Fix this, then delete the line: " + failure.Message,
 		text: fmt.Sprintf("{pods: %s, pending: %d}", scalar(failure.Workload), d.pending(ran, failure.Workload)),
 	})
 	return true

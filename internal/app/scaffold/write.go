@@ -55,7 +55,7 @@ func (d *Draft) writeCase(out *strings.Builder, c *draftCase, folder string) err
 		}
 	}
 	if len(c.findings) > 0 {
-		fmt.Fprintf(out, "    # These errors fire today; `podfit check` shows them. Mend them, then delete the line.\n    findings: %s\n", flowList(c.findings))
+		fmt.Fprintf(out, "    # These errors fire today; `podfit check` shows them. Fix them, then delete the line.\n    findings: %s\n", flowList(c.findings))
 	}
 	writeEntries(out, "expect", c.expect)
 	writeEntries(out, "then", c.then)

@@ -20,8 +20,8 @@ type exploration struct {
 	outcomes []*outcome
 	// excused keys are not to be called ignored: they were seen to do something, or may yet.
 	excused map[*key]bool
-	// homeless faults belong to no pod.
-	homeless []*fault
+	// chartFaults belong to no pod.
+	chartFaults []*fault
 }
 
 func (p *prober) explore(ctx context.Context, v *variant) *exploration {
@@ -68,7 +68,7 @@ func (e *exploration) candidates(ctx context.Context) []*attempt {
 
 // record enters an outcome against the pods that it concerns.
 func (e *exploration) record(ctx context.Context, o *outcome) {
-	if o.mentioned || o.troubled() {
+	if o.mentioned || o.failed() {
 		e.excused[o.key] = true
 	}
 	if refused, bySchema := errors.AsType[*refusal](o.err); bySchema {
@@ -97,7 +97,7 @@ func (e *exploration) record(ctx context.Context, o *outcome) {
 func (e *exploration) recordRefusal(o *outcome, refused *refusal) {
 	takesOthers := refused.takesOtherEntries(o.key.path)
 	if o.key.strict && o.key.declaredIn != nil && !takesOthers {
-		e.homeless = append(e.homeless, &fault{attempts: []*attempt{o.attempt}, err: o.err})
+		e.chartFaults = append(e.chartFaults, &fault{attempts: []*attempt{o.attempt}, err: o.err})
 	}
 	for pod := range o.reached {
 		if s := &pod.fields[o.key.shape.field]; o.key.declaredIn != nil || takesOthers {
@@ -121,13 +121,13 @@ func (e *exploration) recordBreak(ctx context.Context, o *outcome) {
 			continue
 		}
 		// The failure may come from another template that this render needed.
-		culprit := o.readers[i]
-		guilty := strings.Contains(t.err.Error(), culprit.Name)
+		reader := o.readers[i]
+		isInError := strings.Contains(t.err.Error(), reader.Name)
 		for _, pod := range e.pods {
 			s := &pod.fields[o.key.shape.field]
 			switch {
-			case pod.template != culprit:
-			case guilty && o.key.strict && !render.Declined(t.err):
+			case pod.template != reader:
+			case isInError && o.key.strict && !render.Declined(t.err):
 				s.faults = append(s.faults, &fault{attempts: []*attempt{o.attempt}, err: t.err})
 			case o.key.named:
 				_, _, text := cause(t.err)

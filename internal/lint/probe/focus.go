@@ -63,7 +63,7 @@ func (p *prober) checkFocus(ctx context.Context, v *variant, templates []*templa
 		return
 	}
 	for _, pod := range v.pods {
-		s := narrow.find(pod.sighting)
+		s := narrow.find(pod.renderedWorkload)
 		if slices.Contains(templates, pod.template) && (s == nil || s.scheduling() != pod.scheduling()) {
 			pod.template.needsAll.Store(true)
 		}

@@ -12,8 +12,8 @@ import (
 // maxGates is how many sets of switches are tried for one key and template.
 const maxGates = 4
 
-// lead is a pod whose template prints a key that did not reach it.
-type lead struct {
+// unreachedPod is a pod whose template prints a key that did not reach it.
+type unreachedPod struct {
 	pod   *pod
 	first *outcome
 	// retries set the key with each set of switches that may let it through.
@@ -24,14 +24,14 @@ type lead struct {
 
 // openGates retries the keys that a template prints only behind a switch.
 func (e *exploration) openGates(ctx context.Context) {
-	var leads []lead
+	var unreached []unreachedPod
 	var gated []*attempt
 	for _, o := range e.outcomes {
-		if o.troubled() || !o.key.named {
+		if o.failed() || !o.key.named {
 			continue
 		}
 		found, retries := e.leadsOf(o)
-		leads, gated = append(leads, found...), append(gated, retries...)
+		unreached, gated = append(unreached, found...), append(gated, retries...)
 	}
 	retried := map[*attempt]*outcome{}
 	for _, o := range e.sweep(ctx, e.variant, gated) {
@@ -40,14 +40,14 @@ func (e *exploration) openGates(ctx context.Context) {
 			e.record(ctx, o)
 		}
 	}
-	for _, l := range leads {
+	for _, l := range unreached {
 		if k := l.first.key; !l.refuted(retried) {
 			l.pod.fields[k.shape.field].doubt = fmt.Sprintf("%s is printed under a condition that the probe could not meet", k)
 		}
 	}
 }
 
-func (e *exploration) leadsOf(o *outcome) (leads []lead, retries []*attempt) {
+func (e *exploration) leadsOf(o *outcome) (unreached []unreachedPod, retries []*attempt) {
 	byGate := map[string]*attempt{}
 	for _, pod := range e.pods {
 		s := &pod.fields[o.key.shape.field]
@@ -59,7 +59,7 @@ func (e *exploration) leadsOf(o *outcome) (leads []lead, retries []*attempt) {
 			continue
 		}
 		e.excused[o.key] = e.excused[o.key] || !o.commented || len(gates) > 0
-		l := lead{pod: pod, first: o, untried: len(gates) > maxGates}
+		l := unreachedPod{pod: pod, first: o, untried: len(gates) > maxGates}
 		if len(s.routes) > 0 {
 			gates = nil
 		}
@@ -71,16 +71,16 @@ func (e *exploration) leadsOf(o *outcome) (leads []lead, retries []*attempt) {
 			}
 			l.retries = append(l.retries, byGate[name])
 		}
-		leads = append(leads, l)
+		unreached = append(unreached, l)
 	}
-	return leads, retries
+	return unreached, retries
 }
 
 // refuted reports whether the template was seen to print the key, but for another of its pods or in a comment.
-func (l lead) refuted(retried map[*attempt]*outcome) bool {
+func (l unreachedPod) refuted(retried map[*attempt]*outcome) bool {
 	printed := l.first.printedBy(l.pod.template)
 	for _, a := range l.retries {
-		if retried[a].troubled() {
+		if retried[a].failed() {
 			return false
 		}
 		printed = printed || retried[a].printedBy(l.pod.template)
@@ -93,7 +93,7 @@ func (o *outcome) printedBy(t *template) bool {
 }
 
 // gatesOf finds the switches under which a template prints a key. Another scheduling key is no switch, and nor is a
-// name that the chart never declares: a guard on either is the slip that the probe looks for.
+// name that the chart never declares: a guard on either is the mistake that the probe looks for.
 func (e *exploration) gatesOf(o *outcome, t *template) (gates []keypath.Settings, possible bool) {
 	values := e.settings([]*attempt{o.attempt}).Over(e.chart.values)
 	solver := trace.Solver{Values: values, Fixed: func(path keypath.Path) bool {

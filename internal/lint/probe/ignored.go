@@ -17,7 +17,7 @@ func (j *judge) keyFindings(ctx context.Context, explorations []*exploration) []
 	var findings []result.Finding
 	reported := map[*key]bool{}
 	for _, e := range explorations {
-		for _, f := range e.homeless {
+		for _, f := range e.chartFaults {
 			if k := f.attempts[0].key; !reported[k] {
 				reported[k] = true
 				finding := f.breakage(j.atKey(k))

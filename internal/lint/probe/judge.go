@@ -136,7 +136,7 @@ func (f *fault) breakage(finding result.Finding) result.Finding {
 	}
 	finding.Rule, finding.Severity = ValueBreaksChart, result.Error
 	finding.Message = fmt.Sprintf("the chart does not render with %s set: %s", f.keyNames(), text)
-	finding.Fix = "Render the chart with these values, and mend the block that prints them."
+	finding.Fix = "Render the chart with these values, and fix the block that prints them."
 	if _, bySchema := errors.AsType[*refusal](f.err); bySchema {
 		finding.Fix = "Give the key its Kubernetes type in values.schema.json."
 	}
@@ -173,7 +173,7 @@ func (j *judge) lack(p *pod, f field) (level result.Severity, lacking bool) {
 	if !s.open() {
 		return "", false
 	}
-	// A broken affinity key has its own finding, and would send the pod to a pool once mended.
+	// A broken affinity key has its own finding, and would send the pod to a pool once fixed.
 	poolless := !p.pinned() && len(p.fields[affinity].faults) == 0
 	switch {
 	case f == affinity:

@@ -27,7 +27,7 @@ func markersIn(text string) []int {
 }
 
 // holdsWhole reports whether a field has all of a marker, beside whatever else the chart puts there.
-func (s *sighting) holdsWhole(f field, number int) bool {
+func (s *renderedWorkload) holdsWhole(f field, number int) bool {
 	wanted := marker(number)
 	if f == tolerations {
 		return !slices.ContainsFunc(wanted.Tolerations, func(w corev1.Toleration) bool {

@@ -78,7 +78,7 @@ func (p *pinner) pinning(trials []*trial) *Pinning {
 	for i, v := range p.variants {
 		for _, pod := range v.pods {
 			var lacks []string
-			for _, f := range p.unmet(trials[i].find(pod.sighting)) {
+			for _, f := range p.unmet(trials[i].find(pod.renderedWorkload)) {
 				lacks = append(lacks, map[field]string{nodeSelector: "sends it to the pool", tolerations: "gives it the tolerations"}[f])
 			}
 			pinned := PinnedPod{Workload: pod.object.Ref(), Off: i > 0}
@@ -96,7 +96,7 @@ func (p *pinner) choose(trials []*trial, first bool) bool {
 	before := len(p.chosen)
 	for i, v := range p.variants {
 		for _, pod := range v.pods {
-			for _, f := range p.unmet(trials[i].find(pod.sighting)) {
+			for _, f := range p.unmet(trials[i].find(pod.renderedWorkload)) {
 				routes := p.routesFor(pod, f)
 				if slices.ContainsFunc(routes, func(r route) bool { return isAmong(p.chosen[before:], r) }) || !first && trials[i].err != nil {
 					continue
@@ -160,7 +160,7 @@ func extend(current, added any, s *shape) any {
 }
 
 // unmet lists what a rendered pod lacks: nodeSelector if it may land outside the pool, and tolerations.
-func (p *pinner) unmet(s *sighting) []field {
+func (p *pinner) unmet(s *renderedWorkload) []field {
 	spec := &corev1.PodSpec{}
 	if s != nil && s.spec != nil {
 		spec = s.spec

@@ -12,8 +12,8 @@ import (
 
 // pod is a workload of the chart, with what the probe has learnt of it.
 type pod struct {
-	// sighting is the workload with no marker set.
-	*sighting
+	// renderedWorkload is the workload with no marker set.
+	*renderedWorkload
 	// enabledBy turns it on, if the user's values do not.
 	enabledBy keypath.Settings
 	fields    [fieldCount]steering

@@ -52,7 +52,7 @@ type prober struct {
 	// stop ends the probe early, with the reason.
 	stop     context.CancelCauseFunc
 	prepared cache[*helm.Prepared]
-	decoded  cache[[]*sighting]
+	decoded  cache[[]*renderedWorkload]
 
 	guessLock sync.Mutex
 	guessed   map[keypath.Path]*key

@@ -40,7 +40,7 @@ func run(t *testing.T, name string, set ...string) *probe.Result {
 	return found
 }
 
-func grave(found *probe.Result) []result.Finding {
+func aboveInfo(found *probe.Result) []result.Finding {
 	return slices.DeleteFunc(slices.Clone(found.Findings), func(f result.Finding) bool { return f.Severity == result.Info })
 }
 
@@ -80,7 +80,7 @@ var faults = []struct {
 		"warning pod-not-steerable Job/smoke" + spec + ".nodeSelector",
 		"warning pod-not-steerable Job/smoke" + spec + ".tolerations",
 	}, "no value sends"},
-	{"a slip of scope breaks the chart", failingExample("value-breaks-chart"), []string{
+	{"a wrong scope breaks the chart", failingExample("value-breaks-chart"), []string{
 		"error value-breaks-chart Deployment/web" + spec + ".tolerations",
 	}, "does not render with tolerations set"},
 	{"a block at the wrong depth is misplaced", "wrong-depth", []string{
@@ -125,7 +125,7 @@ var faults = []struct {
 func TestFindsEachKindOfFault(t *testing.T) {
 	for _, test := range faults {
 		t.Run(test.name, func(t *testing.T) {
-			findings := grave(run(t, test.chart))
+			findings := aboveInfo(run(t, test.chart))
 			require.Equal(t, test.want, summaries(findings))
 			assert.Contains(t, findings[0].Message, test.says)
 			assert.NotEmpty(t, findings[0].Fix)
@@ -136,7 +136,7 @@ func TestFindsEachKindOfFault(t *testing.T) {
 func TestValuesOfAFindingReproduceItInAPlainRender(t *testing.T) {
 	for _, test := range faults {
 		t.Run(test.name, func(t *testing.T) {
-			for _, f := range grave(run(t, test.chart)) {
+			for _, f := range aboveInfo(run(t, test.chart)) {
 				docs, err := load(t, test.chart).Chart.Render(t.Context(), helm.Options{Values: f.Values, Upgrade: strings.Contains(f.Message, "--is-upgrade")})
 				if f.Rule == probe.ValueBreaksChart {
 					require.Error(t, err)
@@ -167,7 +167,7 @@ func TestIsQuietOnSoundCharts(t *testing.T) {
 	for _, chart := range []string{"text-values", "patch", "json-patch", "lookalikes", "umbrella"} {
 		t.Run(chart, func(t *testing.T) {
 			found := run(t, chart)
-			assert.Empty(t, summaries(grave(found)))
+			assert.Empty(t, summaries(aboveInfo(found)))
 			assert.Empty(t, found.Skipped)
 			assert.NotEmpty(t, found.Table.Pods)
 		})
@@ -206,7 +206,7 @@ func TestWorkloadThatCannotBeTurnedOnIsSkippedAndItsKeyIsNotCalledDead(t *testin
 
 func TestPodThatTakesOnlyAWordIsSkippedAndOneThatToleratesAllNeedsNoKey(t *testing.T) {
 	found := run(t, "pool-name")
-	assert.Empty(t, summaries(grave(found)))
+	assert.Empty(t, summaries(aboveInfo(found)))
 	require.Len(t, found.Skipped, 1)
 	assert.Equal(t, "probe of nodeSelector of Deployment/web", found.Skipped[0].What)
 	assert.Contains(t, found.Skipped[0].Reason, "pool fills in a part of its nodeSelector")
@@ -229,14 +229,14 @@ func TestMissingAffinityAndSpreadAreOnlyInfo(t *testing.T) {
 }
 
 func TestUsersOwnValueIsNoShadowingDefault(t *testing.T) {
-	assert.Empty(t, summaries(grave(run(t, "umbrella", "cache.nodeSelector.pool=db"))))
+	assert.Empty(t, summaries(aboveInfo(run(t, "umbrella", "cache.nodeSelector.pool=db"))))
 }
 
 func TestFindingsPointAtTheLineAtFault(t *testing.T) {
-	ignored := grave(run(t, failingExample("value-ignored")))[0]
+	ignored := aboveInfo(run(t, failingExample("value-ignored")))[0]
 	assert.Equal(t, filepath.Join(failingExample("value-ignored"), "values.yaml"), ignored.File)
 	assert.Equal(t, 3, ignored.Line)
-	broken := grave(run(t, failingExample("value-breaks-chart")))[0]
+	broken := aboveInfo(run(t, failingExample("value-breaks-chart")))[0]
 	assert.Equal(t, filepath.Join(failingExample("value-breaks-chart"), "templates", "web.yaml"), broken.File)
 	assert.Equal(t, 21, broken.Line)
 }
@@ -247,7 +247,7 @@ func TestFreshHelmChartHasOnlyItsTestPodToWarnOf(t *testing.T) {
 	assert.Equal(t, []string{
 		"warning pod-not-steerable Pod/release-name-fresh-test-connection spec.nodeSelector",
 		"warning pod-not-steerable Pod/release-name-fresh-test-connection spec.tolerations",
-	}, summaries(grave(run(t, dir))))
+	}, summaries(aboveInfo(run(t, dir))))
 }
 
 func TestChartThatDoesNotRenderIsBadInput(t *testing.T) {

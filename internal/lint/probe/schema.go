@@ -66,7 +66,7 @@ func (w *schemaWalker) walk(node any, at keypath.Path, depth int) {
 	}
 }
 
-// valuesSchema is a compiled schema, and the document that its complaints point into.
+// valuesSchema is a compiled schema, and the document that its errors point into.
 type valuesSchema struct {
 	*jsonschema.Schema
 	document any
@@ -92,7 +92,7 @@ func compileSchema(text []byte) *valuesSchema {
 	return &valuesSchema{schema, document}
 }
 
-// refusal is the deepest complaint of a values schema.
+// refusal is the deepest error of a values schema.
 type refusal struct {
 	depth     int
 	wrongType bool
@@ -113,18 +113,18 @@ func (r *refusal) takesOtherEntries(path keypath.Path) bool {
 	return r.limits && r.depth >= path.Depth() || r.depth == unplaced
 }
 
-// unplaced is the depth of a complaint about a property's name, for which the validator gives no location.
+// unplaced is the depth of an error about a property's name, for which the validator gives no location.
 const unplaced = -1
 
-// onlyLimits reports whether a complaint leaves room for some entry.
+// onlyLimits reports whether an error leaves room for some entry.
 func (s *valuesSchema) onlyLimits(leaf *jsonschema.ValidationError) bool {
-	switch complaint := leaf.ErrorKind.(type) {
+	switch errorKind := leaf.ErrorKind.(type) {
 	case *kind.Type, *kind.FalseSchema:
 		return false
 	case *kind.MaxItems:
-		return complaint.Want > 0
+		return errorKind.Want > 0
 	case *kind.MaxProperties:
-		return complaint.Want > 0
+		return errorKind.Want > 0
 	case *kind.AdditionalProperties:
 		return s.namesProperties(leaf.SchemaURL)
 	}

@@ -83,11 +83,11 @@ func withText(forms ...form) []form {
 	return slices.Concat(forms[:1], texts[:1], forms[1:], texts[1:])
 }
 
-func ifUnreached(first *outcome) bool { return !first.troubled() }
+func ifUnreached(first *outcome) bool { return !first.failed() }
 
 // A chart may demand a labelSelector in each constraint, or write its own into each.
 func ifAboutSelector(first *outcome) bool {
-	return strings.Contains(first.complaints(), "labelSelector")
+	return strings.Contains(first.errorText(), "labelSelector")
 }
 
 const (

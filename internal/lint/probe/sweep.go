@@ -48,17 +48,17 @@ type outcome struct {
 	mentioned, commented bool
 }
 
-func (o *outcome) troubled() bool { return o.err != nil || len(o.faults) > 0 }
-func (o *outcome) works() bool    { return !o.troubled() && len(o.reached) > 0 }
+func (o *outcome) failed() bool { return o.err != nil || len(o.faults) > 0 }
+func (o *outcome) works() bool  { return !o.failed() && len(o.reached) > 0 }
 
-// passedOn reports whether a key that may be text renders soundly as text, and is meant for no pod spec of the chart:
+// passedOn reports whether a key that may be text renders without error as text, and is meant for no pod spec of the chart:
 // it may be an operator's argument, for the pods that the operator makes.
 func (o *outcome) passedOn() bool {
 	_, isText := o.key.current.(string)
-	return o.form.text && (isText || o.key.current == nil) && o.mentioned && !o.troubled() && len(o.reached) == 0
+	return o.form.text && (isText || o.key.current == nil) && o.mentioned && !o.failed() && len(o.reached) == 0
 }
 
-func (o *outcome) complaints() string {
+func (o *outcome) errorText() string {
 	if o.err != nil {
 		return o.err.Error()
 	}
@@ -71,21 +71,21 @@ func (o *outcome) complaints() string {
 	return strings.Join(texts, "\n")
 }
 
-// outcomeOf reads one attempt's result from a trial. The trouble in it is only the attempt's if that was alone.
+// outcomeOf reads one attempt's result from a trial. A failure in it is only the attempt's if that was alone.
 func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
 	o := &outcome{attempt: a, err: t.err, mentioned: t.mentioned[a.key.number], reached: map[*pod]bool{}, faults: map[*pod][]result.Finding{}}
 	o.partial, o.commented = map[*pod]bool{}, t.commented[a.key.number] && !o.mentioned
-	for _, s := range t.sightings {
+	for _, s := range t.workloads {
 		if slices.Contains(s.marks[a.key.shape.field], a.key.number) {
 			o.printers = append(o.printers, s.template)
 		}
 	}
 	for _, pod := range v.pods {
-		s := t.find(pod.sighting)
+		s := t.find(pod.renderedWorkload)
 		if s == nil {
 			continue
 		}
-		if faults := s.newFaults(pod.sighting); len(faults) > 0 {
+		if faults := s.newFaults(pod.renderedWorkload); len(faults) > 0 {
 			o.faults[pod] = faults
 		}
 		switch f := a.key.shape.field; {
@@ -105,7 +105,7 @@ func (p *prober) sweep(ctx context.Context, v *variant, attempts []*attempt) []*
 	outcomes := slices.Concat(each(v.independent(attempts), func(group []*attempt) []*outcome { return p.testGroup(ctx, v, group) })...)
 	slices.SortStableFunc(outcomes, func(a, b *outcome) int { return a.key.number - b.key.number })
 	p.checkSchema(ctx, v, slices.DeleteFunc(slices.Clone(outcomes), func(o *outcome) bool {
-		return len(o.reached) == 0 || o.troubled()
+		return len(o.reached) == 0 || o.failed()
 	}))
 	return outcomes
 }
@@ -156,14 +156,14 @@ func (p *prober) testGroup(ctx context.Context, v *variant, group []*attempt) []
 	for i, a := range group {
 		outcomes[i] = v.outcomeOf(a, t)
 	}
-	if len(group) == 1 || !outcomes[0].troubled() && !crowded(outcomes) {
+	if len(group) == 1 || !outcomes[0].failed() && !hasTwoMarkers(outcomes) {
 		return outcomes
 	}
 	return slices.Concat(each(split(group, outcomes[0]), func(part []*attempt) []*outcome { return p.testGroup(ctx, v, part) })...)
 }
 
-// crowded reports whether a pod got two markers, which shows that the trace missed a reader.
-func crowded(outcomes []*outcome) bool {
+// hasTwoMarkers reports whether a pod got two markers, which shows that the trace missed a reader.
+func hasTwoMarkers(outcomes []*outcome) bool {
 	seen := map[*pod]bool{}
 	for _, o := range outcomes {
 		for pod := range o.reached {
@@ -176,12 +176,12 @@ func crowded(outcomes []*outcome) bool {
 	return false
 }
 
-// split sets apart the attempts that the troubled templates read, or else halves the group.
-func split(group []*attempt, trouble *outcome) [][]*attempt {
+// split sets apart the attempts that the failing templates read, or else halves the group.
+func split(group []*attempt, failure *outcome) [][]*attempt {
 	var parts [][]*attempt
 	var rest []*attempt
 	for _, a := range group {
-		if slices.ContainsFunc(a.readers, trouble.blames) {
+		if slices.ContainsFunc(a.readers, failure.failsIn) {
 			parts = append(parts, []*attempt{a})
 		} else {
 			rest = append(rest, a)
@@ -196,7 +196,7 @@ func split(group []*attempt, trouble *outcome) [][]*attempt {
 	return append(parts, rest)
 }
 
-func (o *outcome) blames(t *template) bool {
+func (o *outcome) failsIn(t *template) bool {
 	for pod := range o.faults {
 		if pod.template == t {
 			return true
@@ -256,7 +256,7 @@ func (p *prober) settle(ctx context.Context, v *variant, attempts []*attempt) []
 		}
 		for _, o := range p.sweep(ctx, v, retries) {
 			at := slices.IndexFunc(best, func(first *outcome) bool { return first.key == o.key })
-			if o.works() || best[at].troubled() && o.passedOn() {
+			if o.works() || best[at].failed() && o.passedOn() {
 				best[at] = o
 			}
 		}
@@ -266,8 +266,8 @@ func (p *prober) settle(ctx context.Context, v *variant, attempts []*attempt) []
 
 // worthRetrying spares the keys that are printed as they are and only lack a switch.
 func (o *outcome) worthRetrying() bool {
-	if o.works() || !o.key.named && !o.troubled() {
+	if o.works() || !o.key.named && !o.failed() {
 		return false
 	}
-	return o.troubled() || o.mentioned || slices.ContainsFunc(o.readers, func(t *template) bool { return t.Prints[o.key.path] == nil })
+	return o.failed() || o.mentioned || slices.ContainsFunc(o.readers, func(t *template) bool { return t.Prints[o.key.path] == nil })
 }

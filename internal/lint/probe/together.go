@@ -22,7 +22,7 @@ const maxClashes = 3
 func (e *exploration) setTogether(ctx context.Context) {
 	var attempts []*attempt
 	for _, o := range e.outcomes {
-		if o.works() || o.key.strict && !o.troubled() {
+		if o.works() || o.key.strict && !o.failed() {
 			attempts = append(attempts, o.attempt)
 		}
 	}
@@ -35,35 +35,35 @@ func (e *exploration) setTogether(ctx context.Context) {
 			return
 		}
 		t := e.try(ctx, e.settings(attempts), templates)
-		trouble := e.outcomeOf(attempts[0], t)
-		if !trouble.troubled() {
+		failure := e.outcomeOf(attempts[0], t)
+		if !failure.failed() {
 			e.followUntraced(ctx, attempts, t)
 			e.readPrecedence(t)
 			e.noteDisplaced(attempts, t)
 			return
 		}
-		culprits, trouble := e.minimize(ctx, attempts, trouble)
-		e.recordClash(culprits, trouble)
-		attempts = slices.DeleteFunc(attempts, func(a *attempt) bool { return slices.Contains(culprits, a) })
+		causes, failure := e.minimize(ctx, attempts, failure)
+		e.recordClash(causes, failure)
+		attempts = slices.DeleteFunc(attempts, func(a *attempt) bool { return slices.Contains(causes, a) })
 	}
 }
 
-// minimize drops attempts for as long as the trouble stays.
-func (e *exploration) minimize(ctx context.Context, attempts []*attempt, trouble *outcome) ([]*attempt, *outcome) {
-	blamed := slices.DeleteFunc(slices.Clone(e.chart.templates), func(t *template) bool { return !trouble.blames(t) })
-	blamed = blamed[:min(1, len(blamed))]
+// minimize drops attempts for as long as the failure stays.
+func (e *exploration) minimize(ctx context.Context, attempts []*attempt, failure *outcome) ([]*attempt, *outcome) {
+	failing := slices.DeleteFunc(slices.Clone(e.chart.templates), func(t *template) bool { return !failure.failsIn(t) })
+	failing = failing[:min(1, len(failing))]
 	stillTroubled := func(fewer []*attempt) bool {
 		if len(fewer) == 0 {
 			return false
 		}
-		o := e.outcomeOf(fewer[0], e.try(ctx, e.settings(fewer), blamed))
-		if o.troubled() {
-			attempts, trouble = fewer, o
+		o := e.outcomeOf(fewer[0], e.try(ctx, e.settings(fewer), failing))
+		if o.failed() {
+			attempts, failure = fewer, o
 		}
-		return o.troubled()
+		return o.failed()
 	}
 	stillTroubled(slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool {
-		return !slices.ContainsFunc(blamed, func(t *template) bool { return t.reads(a.key.path) })
+		return !slices.ContainsFunc(failing, func(t *template) bool { return t.reads(a.key.path) })
 	}))
 	for size := (len(attempts) + 1) / 2; size > 0; size /= 2 {
 		for start := 0; start < len(attempts); {
@@ -72,21 +72,21 @@ func (e *exploration) minimize(ctx context.Context, attempts []*attempt, trouble
 			}
 		}
 	}
-	return slices.Clone(attempts), trouble
+	return slices.Clone(attempts), failure
 }
 
-func (e *exploration) recordClash(culprits []*attempt, trouble *outcome) {
-	if render.Declined(trouble.err) || slices.ContainsFunc(culprits, func(a *attempt) bool { return !a.key.strict }) || alternatives(culprits) {
+func (e *exploration) recordClash(causes []*attempt, failure *outcome) {
+	if render.Declined(failure.err) || slices.ContainsFunc(causes, func(a *attempt) bool { return !a.key.strict }) || alternatives(causes) {
 		return
 	}
 	for _, pod := range e.pods {
-		if pod.clash == nil && (len(trouble.faults[pod]) > 0 || trouble.err != nil && trouble.blames(pod.template)) {
-			pod.clash = &fault{attempts: culprits, findings: trouble.faults[pod], err: trouble.err}
+		if pod.clash == nil && (len(failure.faults[pod]) > 0 || failure.err != nil && failure.failsIn(pod.template)) {
+			pod.clash = &fault{attempts: causes, findings: failure.faults[pod], err: failure.err}
 			return
 		}
 	}
-	if trouble.err != nil && len(culprits) == 1 {
-		e.homeless = append(e.homeless, &fault{attempts: culprits, err: trouble.err})
+	if failure.err != nil && len(causes) == 1 {
+		e.chartFaults = append(e.chartFaults, &fault{attempts: causes, err: failure.err})
 	}
 }
 
@@ -125,7 +125,7 @@ func (e *exploration) followUntraced(ctx context.Context, attempts []*attempt, t
 
 func (e *exploration) readPrecedence(t *trial) {
 	for _, pod := range e.pods {
-		seen := t.find(pod.sighting)
+		seen := t.find(pod.renderedWorkload)
 		if seen == nil {
 			continue
 		}
@@ -140,7 +140,7 @@ func (e *exploration) readPrecedence(t *trial) {
 // noteDisplaced finds the pods that cannot have both a pool and tolerations. A selector may yield to node affinity.
 func (e *exploration) noteDisplaced(attempts []*attempt, t *trial) {
 	for _, pod := range e.pods {
-		seen := t.find(pod.sighting)
+		seen := t.find(pod.renderedWorkload)
 		if seen == nil || seen.spec == nil {
 			continue
 		}

@@ -25,13 +25,13 @@ const maxTrials = 4000
 // trial is what one render showed.
 type trial struct {
 	err       error
-	sightings []*sighting
+	workloads []*renderedWorkload
 	// mentioned holds the numbers of the markers that stand anywhere in the output, and commented those in its comments.
 	mentioned, commented map[int]bool
 }
 
-// sighting is a workload as one render showed it.
-type sighting struct {
+// renderedWorkload is a workload as one render showed it.
+type renderedWorkload struct {
 	template *template
 	object   *manifest.Object
 	// spec is nil if the workload does not decode.
@@ -121,38 +121,38 @@ func (p *prober) observe(docs map[string][]yamldoc.Document) *trial {
 			if len(numbers) == 0 && !p.mayBeWorkload(doc.YAML) {
 				continue
 			}
-			sightings, err := p.decoded.get(name+"\n"+string(doc.YAML), func() ([]*sighting, error) { return p.decode(name, doc) })
+			workloads, err := p.decoded.get(name+"\n"+string(doc.YAML), func() ([]*renderedWorkload, error) { return p.decode(name, doc) })
 			if err != nil {
 				return &trial{err: fmt.Errorf("%s renders to invalid YAML: %w", name, err)}
 			}
-			t.sightings = append(t.sightings, sightings...)
+			t.workloads = append(t.workloads, workloads...)
 		}
 	}
 	return t
 }
 
-func (p *prober) decode(name string, doc yamldoc.Document) ([]*sighting, error) {
+func (p *prober) decode(name string, doc yamldoc.Document) ([]*renderedWorkload, error) {
 	objects, findings, err := manifest.Decode([]yamldoc.Document{doc}, p.decoding)
 	if err != nil {
 		return nil, err
 	}
-	var sightings []*sighting
+	var workloads []*renderedWorkload
 	for _, object := range objects {
 		if !object.IsWorkload() || p.chart.byName[name].File == nil {
 			continue
 		}
-		s := &sighting{template: p.chart.byName[name], object: object}
+		s := &renderedWorkload{template: p.chart.byName[name], object: object}
 		s.faults = slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool { return f.Object != object.Ref() })
 		if template, specPath, ok := object.Template(); ok {
 			s.readMarks(&template.Spec)
 			s.faults = append(s.faults, spills(object, specPath)...)
 		}
-		sightings = append(sightings, s)
+		workloads = append(workloads, s)
 	}
-	return sightings, nil
+	return workloads, nil
 }
 
-func (s *sighting) readMarks(spec *corev1.PodSpec) {
+func (s *renderedWorkload) readMarks(spec *corev1.PodSpec) {
 	s.spec = spec
 	s.marks[nodeSelector] = markersIn(fmt.Sprint(spec.NodeSelector))
 	s.marks[tolerations] = markersIn(fmt.Sprint(spec.Tolerations))
@@ -164,7 +164,7 @@ func (s *sighting) readMarks(spec *corev1.PodSpec) {
 }
 
 // scheduling is the part of the pod that stays the same between renders of the same values.
-func (s *sighting) scheduling() string {
+func (s *renderedWorkload) scheduling() string {
 	if s.spec == nil {
 		return ""
 	}
@@ -178,11 +178,11 @@ func requiredNodes(spec *corev1.PodSpec) *corev1.NodeSelector {
 	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
-// find gives the sighting of a pod. A name may hold a hash of the values, so the only one of its kind will do,
+// find gives a pod as this trial rendered it. A name may hold a hash of the values, so the only one of its kind will do,
 // or the only one whose name differs just in its last word.
-func (t *trial) find(wanted *sighting) *sighting {
-	var alike []*sighting
-	for _, s := range t.sightings {
+func (t *trial) find(wanted *renderedWorkload) *renderedWorkload {
+	var alike []*renderedWorkload
+	for _, s := range t.workloads {
 		if s.template != wanted.template || s.object.GetKind() != wanted.object.GetKind() {
 			continue
 		}
@@ -192,7 +192,7 @@ func (t *trial) find(wanted *sighting) *sighting {
 		alike = append(alike, s)
 	}
 	if len(alike) > 1 {
-		alike = slices.DeleteFunc(alike, func(s *sighting) bool { return !differInHash(s.object.GetName(), wanted.object.GetName()) })
+		alike = slices.DeleteFunc(alike, func(s *renderedWorkload) bool { return !differInHash(s.object.GetName(), wanted.object.GetName()) })
 	}
 	if len(alike) == 1 {
 		return alike[0]
@@ -206,7 +206,7 @@ func differInHash(a, b string) bool {
 }
 
 // newFaults lists what is wrong with s and was not wrong before.
-func (s *sighting) newFaults(before *sighting) []result.Finding {
+func (s *renderedWorkload) newFaults(before *renderedWorkload) []result.Finding {
 	return slices.DeleteFunc(slices.Clone(s.faults), func(f result.Finding) bool {
 		return slices.ContainsFunc(before.faults, func(old result.Finding) bool { return old.Rule == f.Rule && old.Path == f.Path })
 	})

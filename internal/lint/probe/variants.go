@@ -30,8 +30,8 @@ func templatesOf(pods []*pod) []*template {
 	return templates
 }
 
-// dormant is a workload that the user's values leave off.
-type dormant struct {
+// disabledWorkload is a workload that the user's values leave off.
+type disabledWorkload struct {
 	template *template
 	kind     string
 	ways     []keypath.Settings
@@ -50,28 +50,28 @@ func (p *prober) findVariants(ctx context.Context) ([]*variant, error) {
 		return nil, whole.err
 	}
 	given := &variant{}
-	for _, s := range whole.sightings {
-		given.pods = append(given.pods, &pod{sighting: s})
+	for _, s := range whole.workloads {
+		given.pods = append(given.pods, &pod{renderedWorkload: s})
 	}
 	found := p.findDormant(given.pods)
-	each(found, func(d *dormant) bool { return p.wake(ctx, d, given.pods) })
+	each(found, func(d *disabledWorkload) bool { return p.wake(ctx, d, given.pods) })
 
 	variants, known := []*variant{given}, given.pods
-	var awake []*dormant
+	var awake []*disabledWorkload
 	for _, d := range found {
 		if d.pods = unknownPods(d.pods, known); len(d.pods) > 0 {
 			awake, known = append(awake, d), slices.Concat(known, d.pods)
 		}
 	}
-	for _, more := range each(compatible(awake), func(group []*dormant) []*variant { return p.combine(ctx, group) }) {
+	for _, more := range each(compatible(awake), func(group []*disabledWorkload) []*variant { return p.combine(ctx, group) }) {
 		variants = append(variants, more...)
 	}
 	p.skipDormant(found, variants)
 	return variants, nil
 }
 
-func (p *prober) findDormant(on []*pod) []*dormant {
-	var found []*dormant
+func (p *prober) findDormant(on []*pod) []*disabledWorkload {
+	var found []*disabledWorkload
 	seen := map[string]bool{}
 	for _, t := range p.chart.templates {
 		subchart := keypath.Settings{}
@@ -81,7 +81,7 @@ func (p *prober) findDormant(on []*pod) []*dormant {
 		solver := trace.Solver{Values: subchart.Over(p.chart.values), Choices: p.chart.choices}
 		filler := trace.Solver{Values: solver.Values, Choices: solver.Choices, Fixed: namesScheduling, Fills: true}
 		for _, site := range p.workloadSites(t) {
-			d := &dormant{template: t, kind: site.Kind}
+			d := &disabledWorkload{template: t, kind: site.Kind}
 			ways := solver.Ways(site.When)
 			if d.madeUp = len(ways) == 0 && !d.among(on) && !t.mayKeepKeysInEntries(); d.madeUp {
 				ways = filler.Ways(site.When)
@@ -117,16 +117,16 @@ func (p *prober) workloadSites(t *template) []trace.Site {
 	return slices.DeleteFunc(slices.Clone(t.Sites), func(s trace.Site) bool { return spellsKinds && !slices.Contains(p.kinds, s.Kind) })
 }
 
-func (d *dormant) makes(s *sighting) bool {
+func (d *disabledWorkload) makes(s *renderedWorkload) bool {
 	return s.template == d.template && (d.kind == "" || s.object.GetKind() == d.kind)
 }
 
-func (d *dormant) among(pods []*pod) bool {
-	return slices.ContainsFunc(pods, func(p *pod) bool { return d.makes(p.sighting) })
+func (d *disabledWorkload) among(pods []*pod) bool {
+	return slices.ContainsFunc(pods, func(p *pod) bool { return d.makes(p.renderedWorkload) })
 }
 
 // wake tries the ways of turning a workload on, rendering only its template.
-func (p *prober) wake(ctx context.Context, d *dormant, known []*pod) bool {
+func (p *prober) wake(ctx context.Context, d *disabledWorkload, known []*pod) bool {
 	d.reason = "it is off, and the probe found no values that turn it on"
 	for _, way := range d.ways {
 		if len(way) == 0 {
@@ -136,9 +136,9 @@ func (p *prober) wake(ctx context.Context, d *dormant, known []*pod) bool {
 		if t.err != nil && !d.madeUp {
 			d.reason = cannotWake(way, t.err)
 		}
-		for _, s := range t.sightings {
+		for _, s := range t.workloads {
 			if d.makes(s) {
-				d.pods = append(d.pods, &pod{sighting: s, enabledBy: switches})
+				d.pods = append(d.pods, &pod{renderedWorkload: s, enabledBy: switches})
 			}
 		}
 		if d.switches, d.pods = switches, unknownPods(d.pods, known); len(d.pods) > 0 {
@@ -195,10 +195,10 @@ func unknownPods(pods, known []*pod) []*pod {
 func isUpgrade(settings keypath.Settings) bool { return trace.IsSet(settings[keypath.Upgrade]) }
 
 // compatible groups the workloads whose switches agree. Upgrades stay apart, as many charts refuse one without a cluster.
-func compatible(awake []*dormant) [][]*dormant {
-	var groups [][]*dormant
+func compatible(awake []*disabledWorkload) [][]*disabledWorkload {
+	var groups [][]*disabledWorkload
 	for _, d := range awake {
-		at := slices.IndexFunc(groups, func(group []*dormant) bool {
+		at := slices.IndexFunc(groups, func(group []*disabledWorkload) bool {
 			return isUpgrade(group[0].switches) == isUpgrade(d.switches) && trace.Agree(switchesOf(group), d.switches)
 		})
 		if at < 0 {
@@ -209,7 +209,7 @@ func compatible(awake []*dormant) [][]*dormant {
 	return groups
 }
 
-func switchesOf(group []*dormant) keypath.Settings {
+func switchesOf(group []*disabledWorkload) keypath.Settings {
 	switches := keypath.Settings{}
 	for _, d := range group {
 		maps.Copy(switches, d.switches)
@@ -218,17 +218,17 @@ func switchesOf(group []*dormant) keypath.Settings {
 }
 
 // combine renders the whole chart with a group on, and splits the group if that fails or turns a member off.
-func (p *prober) combine(ctx context.Context, group []*dormant) []*variant {
+func (p *prober) combine(ctx context.Context, group []*disabledWorkload) []*variant {
 	switches, t := p.tryFilling(ctx, switchesOf(group), nil)
 	v := &variant{switches: switches}
-	var left []*dormant
+	var left []*disabledWorkload
 	for _, d := range group {
-		if slices.ContainsFunc(d.pods, func(p *pod) bool { return t.find(p.sighting) == nil }) {
+		if slices.ContainsFunc(d.pods, func(p *pod) bool { return t.find(p.renderedWorkload) == nil }) {
 			left = append(left, d)
 			continue
 		}
 		for _, pod := range d.pods {
-			pod.sighting = t.find(pod.sighting)
+			pod.renderedWorkload = t.find(pod.renderedWorkload)
 			v.pods = append(v.pods, pod)
 		}
 	}
@@ -238,7 +238,7 @@ func (p *prober) combine(ctx context.Context, group []*dormant) []*variant {
 	case len(left) < len(group):
 		return append([]*variant{v}, p.combine(ctx, left)...)
 	case len(group) > 1:
-		return slices.Concat(each(halves(group), func(half []*dormant) []*variant { return p.combine(ctx, half) })...)
+		return slices.Concat(each(halves(group), func(half []*disabledWorkload) []*variant { return p.combine(ctx, half) })...)
 	case t.err != nil:
 		group[0].reason = cannotWake(group[0].switches, t.err)
 	}
@@ -247,7 +247,7 @@ func (p *prober) combine(ctx context.Context, group []*dormant) []*variant {
 
 func halves[T any](items []T) [][]T { return [][]T{items[:len(items)/2], items[len(items)/2:]} }
 
-func (p *prober) skipDormant(found []*dormant, variants []*variant) {
+func (p *prober) skipDormant(found []*disabledWorkload, variants []*variant) {
 	for _, d := range found {
 		skip := result.Skip{What: "probe of " + d.template.file, Reason: d.reason}
 		isOn := slices.ContainsFunc(variants, func(v *variant) bool { return d.among(v.pods) })

@@ -28,7 +28,7 @@ func decodeWorkloads(list strictyaml.Value) []mapping.Mapping {
 		}
 		if err := m.Validate(); err != nil {
 			for problem := range strings.SplitSeq(err.Error(), "\n") {
-				blamed(problem, keys, item).Errorf("%s", problem)
+				problemValue(problem, keys, item).Errorf("%s", problem)
 			}
 		}
 		if mapping.Find(mappings, m.Group(), m.Kind) != nil {
@@ -39,8 +39,8 @@ func decodeWorkloads(list strictyaml.Value) []mapping.Mapping {
 	return mappings
 }
 
-// blamed is the key that a problem of mapping.Validate starts with, or else the whole entry.
-func blamed(problem string, keys map[string]strictyaml.Value, entry strictyaml.Value) strictyaml.Value {
+// problemValue is the key that a problem of mapping.Validate starts with, or else the whole entry.
+func problemValue(problem string, keys map[string]strictyaml.Value, entry strictyaml.Value) strictyaml.Value {
 	path, _, _ := strings.Cut(problem, ":")
 	if key, _, _ := strings.Cut(path, "."); keys[key].Present() {
 		return keys[key]

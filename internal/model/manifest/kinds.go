@@ -40,7 +40,7 @@ type kind struct {
 
 const (
 	templateSpec = "spec.template.spec"
-	budgetKind   = "PodDisruptionBudget"
+	pdbKind      = "PodDisruptionBudget"
 )
 
 var checkedKinds = map[string]kind{
@@ -52,7 +52,7 @@ var checkedKinds = map[string]kind{
 	"DaemonSet":             {"apps/v1", templateSpec, daemonset.Strategy},
 	"Job":                   {"batch/v1", templateSpec, job.Strategy},
 	"CronJob":               {"batch/v1", "spec.jobTemplate.spec.template.spec", cronjob.Strategy},
-	budgetKind:              {"policy/v1", "", poddisruptionbudget.Strategy},
+	pdbKind:                 {"policy/v1", "", poddisruptionbudget.Strategy},
 }
 
 // kindOf returns the checked kind, or the zero kind. A custom resource's group always has a dot, so a Deployment

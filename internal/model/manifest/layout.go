@@ -31,7 +31,7 @@ var innerFields = map[string]string{
 	"tolerationSeconds": "tolerations",
 }
 
-// otherNames are what people write for a field, too far from it to be a slip of the hand.
+// otherNames are what people write for a field, too far from it to be a typo.
 var otherNames = map[string]string{
 	"antiaffinity": "podAntiAffinity", "priorityclass": "priorityClassName", "runtimeclass": "runtimeClassName",
 	"topologyspread": "topologySpreadConstraints", "topologyconstraints": "topologySpreadConstraints",
@@ -39,7 +39,7 @@ var otherNames = map[string]string{
 	"scheduler": "schedulerName", "affinities": "affinity", "taints": "tolerations",
 }
 
-var budgetFields = []string{"minAvailable", "maxUnavailable", "selector", "unhealthyPodEvictionPolicy"}
+var pdbFields = []string{"minAvailable", "maxUnavailable", "selector", "unhealthyPodEvictionPolicy"}
 
 // layout says where one kind keeps its scheduling fields.
 type layout struct {
@@ -47,8 +47,8 @@ type layout struct {
 	podSpec string
 	// moved gives the fields that are kept elsewhere: from the path in a pod spec to the path in the object.
 	moved map[string]string
-	// budget is set for a PodDisruptionBudget, all of whose spec bears on scheduling.
-	budget bool
+	// isPDB is set for a PodDisruptionBudget, all of whose spec bears on scheduling.
+	isPDB bool
 }
 
 // inObject turns a path in the pod spec into a path in the object, or "".
@@ -70,7 +70,7 @@ func (l *layout) inObject(podPath string) string {
 
 // schedules reports whether path is a scheduling field or lies in one.
 func (l *layout) schedules(path string) bool {
-	if l.budget {
+	if l.isPDB {
 		return Within(path, "spec")
 	}
 	for _, to := range l.moved {
@@ -84,8 +84,8 @@ func (l *layout) schedules(path string) bool {
 
 // names lists the keys that mark a scheduling field wherever they stand.
 func (l *layout) names() []string {
-	if l.budget {
-		return budgetFields
+	if l.isPDB {
+		return pdbFields
 	}
 	return schedulingNames
 }
@@ -94,15 +94,15 @@ var schedulingNames = slices.Concat(podFields, sortedKeys(innerFields))
 
 // meant returns the scheduling key that key is or was meant to be, or "".
 func (l *layout) meant(key string) string {
-	if name, ok := otherNames[plain(key)]; ok && !l.budget {
+	if name, ok := otherNames[plain(key)]; ok && !l.isPDB {
 		return name
 	}
 	return nearest(key, l.names())
 }
 
-// home returns where a scheduling key belongs, or the field that it belongs somewhere in. It is "" if nowhere.
-func (l *layout) home(name string) string {
-	if l.budget {
+// placeOf returns where a scheduling key belongs, or the field that it belongs somewhere in. It is "" if nowhere.
+func (l *layout) placeOf(name string) string {
+	if l.isPDB {
 		return child("spec", name)
 	}
 	if inner, ok := innerFields[name]; ok {
@@ -115,7 +115,7 @@ var separators = regexp.MustCompile(`[-_ ]`)
 
 func plain(key string) string { return strings.ToLower(separators.ReplaceAllString(key, "")) }
 
-// nearest returns the name that key is a slip for, or "". Longer names allow more slips.
+// nearest returns the name that key is a typo of, or "". Longer names allow more typos.
 func nearest(key string, names []string) string {
 	key = plain(key)
 	best, least := "", len(key)

@@ -56,7 +56,7 @@ func (r *review) mapped(m *mapping.Mapping) {
 	r.rejections(validate(standIn), func(path string) string {
 		return r.inResource(m, strings.TrimPrefix(path, templateSpec+"."))
 	})
-	r.swallowed(r.pods.template.Spec.NodeSelector)
+	r.indentedIntoSelector(r.pods.template.Spec.NodeSelector)
 	r.podRejections("", &r.pods.template, func(podPath string) string { return r.inResource(m, podPath) })
 	r.outsideMapping(m)
 }
@@ -73,8 +73,8 @@ func (r *review) inResource(m *mapping.Mapping, podPath string) string {
 
 // fitPodSpec assembles a pod spec from the places that the mapping names.
 func (r *review) fitPodSpec(m *mapping.Mapping) map[string]any {
-	var f fitter
-	spec, _ := f.fit(misfit{path: m.PodSpec, value: r.at(m.PodSpec)}, podSpecType).(map[string]any)
+	var f typeChecker
+	spec, _ := f.check(badField{path: m.PodSpec, value: r.at(m.PodSpec)}, podSpecType).(map[string]any)
 	if spec == nil {
 		spec = map[string]any{}
 	}
@@ -91,9 +91,9 @@ func (r *review) fitPodSpec(m *mapping.Mapping) map[string]any {
 			}
 		}
 		keys := mapping.Keys(path)
-		holder[field] = f.fit(misfit{path: path, value: r.at(path), key: keys[len(keys)-1], parent: parent(path)}, t)
+		holder[field] = f.check(badField{path: path, value: r.at(path), key: keys[len(keys)-1], parent: parent(path)}, t)
 	}
-	r.judge(slices.DeleteFunc(f.misfits, func(bad misfit) bool {
+	r.judge(slices.DeleteFunc(f.badFields, func(bad badField) bool {
 		return bad.want == nil && (bad.key == m.SpreadOwnPodsIf || leadsToMapped(m, bad.path))
 	}))
 	return spec
@@ -151,7 +151,7 @@ func (r *review) podLabels(m *mapping.Mapping) map[string]string {
 // true place is misplaced, if the mapping is complete. Any other may steer pods that podfit knows nothing of.
 func (r *review) outsideMapping(m *mapping.Mapping) {
 	var others []string
-	findKeys("", r.Object.Object, func(at misfit) bool {
+	findKeys("", r.Object.Object, func(at badField) bool {
 		if leadsToMapped(m, at.path) {
 			return slices.Contains(mappedPaths(m), at.path)
 		}
@@ -159,8 +159,8 @@ func (r *review) outsideMapping(m *mapping.Mapping) {
 			return true
 		}
 		if m.Complete && (at.parent == "" || leadsToMapped(m, at.parent)) {
-			if meant := r.layout.meant(at.key); meant != "" && r.layout.home(meant) != "" {
-				r.stray(at, meant)
+			if meant := r.layout.meant(at.key); meant != "" && r.layout.placeOf(meant) != "" {
+				r.misplaced(at, meant)
 				return true
 			}
 		}
@@ -174,7 +174,7 @@ func (r *review) outsideMapping(m *mapping.Mapping) {
 	}
 }
 
-func steersPods(at misfit) bool {
+func steersPods(at badField) bool {
 	table, _ := at.value.(map[string]any)
 	list, _ := at.value.([]any)
 	text, _ := at.value.(string)

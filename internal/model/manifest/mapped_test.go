@@ -29,7 +29,7 @@ func TestMappedResourcesAreJudgedAtTheirOwnPaths(t *testing.T) {
 		"etcd without a template":   {"EtcdCluster", "{size: 3}", ""},
 		"a bad toleration":          {"EtcdCluster", "{podTemplate: {spec: {" + badToleration + "}}}", "invalid-field spec.podTemplate.spec.tolerations[0].effect"},
 		"a level left out":          {"EtcdCluster", "{podTemplate: {nodeSelector: {a: b}}}", "misplaced-field spec.podTemplate.nodeSelector"},
-		"a slip":                    {"EtcdCluster", "{podTemplate: {spec: {toleration: []}}}", "misplaced-field spec.podTemplate.spec.toleration"},
+		"a typo":                    {"EtcdCluster", "{podTemplate: {spec: {toleration: []}}}", "misplaced-field spec.podTemplate.spec.toleration"},
 		"a size in quotes":          {"EtcdCluster", "{size: '3'}", "invalid-field spec.size"},
 		"a boolean label":           {"Prometheus", "{nodeSelector: {ssd: true}}", "invalid-field spec.nodeSelector.ssd"},
 		"a field twice":             {"Alertmanager", "{affinity: {}, affinity: {}}", "duplicate-key spec.affinity"},

@@ -13,7 +13,7 @@ import (
 var podSpecType = reflect.TypeFor[corev1.PodSpec]()
 
 // unknownField reports a key that Kubernetes does not know, if it bears on scheduling.
-func (r *review) unknownField(m misfit) {
+func (r *review) unknownField(m badField) {
 	if holdsAnchors(m) {
 		return
 	}
@@ -32,31 +32,31 @@ func (r *review) unknownField(m misfit) {
 	case sibling != "" && meant != m.key && r.layout.schedules(child(m.parent, sibling)):
 		r.misspelt(m, sibling)
 	case inField:
-		r.strayInField(m, meant)
+		r.misplacedInField(m, meant)
 	case sibling != "" && meant != m.key:
-		r.buried(m.path, m.value)
+		r.belowUnknownKey(m.path, m.value)
 	case meant != "":
-		r.stray(m, meant)
-	case r.spilledFrom(m) != "":
-		field := r.spilledFrom(m)
+		r.misplaced(m, meant)
+	case r.outdentedFrom(m) != "":
+		field := r.outdentedFrom(m)
 		r.report(MisplacedField, m.path,
 			fmt.Sprintf("%q is no field of %s: it looks like an entry of %s that is not indented far enough", m.key, placeName(m.parent), field),
 			fmt.Sprintf("Indent it under %s. In a template, raise the number given to nindent.", r.layout.inObject(field)))
 	case r.pods == nil:
-		r.buried(m.path, m.value)
+		r.belowUnknownKey(m.path, m.value)
 	}
 }
 
 // holdsAnchors reports a top-level x- key. By convention what it holds takes effect where an alias uses it.
-func holdsAnchors(m misfit) bool { return m.parent == "" && strings.HasPrefix(m.key, "x-") }
+func holdsAnchors(m badField) bool { return m.parent == "" && strings.HasPrefix(m.key, "x-") }
 
-func (r *review) misspelt(m misfit, name string) {
+func (r *review) misspelt(m badField, name string) {
 	r.report(MisplacedField, m.path, fmt.Sprintf("%q is not a field; did you mean %q?", m.key, name), "Rename it to "+name+".")
 }
 
-// stray reports the scheduling key name, or a slip for it, in a place that does not take it.
-func (r *review) stray(m misfit, name string) {
-	home := r.layout.home(name)
+// misplaced reports the scheduling key name, or a typo of it, in a place that does not take it.
+func (r *review) misplaced(m badField, name string) {
+	home := r.layout.placeOf(name)
 	if home == child(m.parent, name) {
 		r.misspelt(m, name)
 		return
@@ -71,8 +71,8 @@ func (r *review) stray(m misfit, name string) {
 	r.report(MisplacedField, m.path, fmt.Sprintf("%q is no field of %s, so it has no effect", m.key, placeName(m.parent)), fix)
 }
 
-// strayInField reports an unknown key inside a scheduling field, with the place below it that would take the key.
-func (r *review) strayInField(m misfit, meant string) {
+// misplacedInField reports an unknown key inside a scheduling field, with the place below it that would take the key.
+func (r *review) misplacedInField(m badField, meant string) {
 	message := fmt.Sprintf("%q is no field of %s, so it has no effect", m.key, placeName(m.parent))
 	switch places := placesOf(m.key, m.holder, ""); {
 	case len(places) > 0:
@@ -80,7 +80,7 @@ func (r *review) strayInField(m misfit, meant string) {
 	case strings.HasSuffix(m.parent, "."+m.key):
 		r.report(MisplacedField, m.path, m.key+" is nested in itself, so what it holds has no effect", "Remove one of the two levels.")
 	case slices.Contains(podFields, meant) || strings.HasSuffix(meant, "Affinity"):
-		r.stray(m, meant)
+		r.misplaced(m, meant)
 	case m.holder == reflect.TypeFor[metav1.LabelSelector]() && isScalar(m.value):
 		r.report(MisplacedField, m.path, message, "If it is a label, put it under matchLabels.")
 	case slices.Contains([]string{"weight", "podAffinityTerm", "preference"}, m.key) && strings.Contains(m.parent, ".requiredDuring"):
@@ -91,29 +91,29 @@ func (r *review) strayInField(m misfit, meant string) {
 	}
 }
 
-// buried reports the scheduling fields below an unknown key, such as a second spec, which are dropped with it.
-func (r *review) buried(path string, value any) {
-	findKeys(path, value, func(m misfit) bool {
+// belowUnknownKey reports the scheduling fields below an unknown key, such as a second spec, which are dropped with it.
+func (r *review) belowUnknownKey(path string, value any) {
+	findKeys(path, value, func(m badField) bool {
 		found := slices.Contains(r.layout.names(), m.key) && m.key != "priority" && m.key != "effect"
 		if found && !r.isInEffect(m) {
-			r.stray(m, m.key)
+			r.misplaced(m, m.key)
 		}
 		return found
 	})
 }
 
-// isInEffect reports whether a buried field also stands in its own place, as it does if it is an anchor's.
-func (r *review) isInEffect(m misfit) bool {
-	atHome := lookup(r.Object.Object, strings.Split(r.layout.home(m.key), ".")...)
-	return atHome != nil && reflect.DeepEqual(atHome, m.value)
+// isInEffect reports whether a belowUnknownKey field also stands in its own place, as it does if it is an anchor's.
+func (r *review) isInEffect(m badField) bool {
+	isInRightPlace := lookup(r.Object.Object, strings.Split(r.layout.placeOf(m.key), ".")...)
+	return isInRightPlace != nil && reflect.DeepEqual(isInRightPlace, m.value)
 }
 
 // findKeys visits every entry below a value, in a stable order. It does not enter one for which visit returns true.
-func findKeys(path string, value any, visit func(misfit) bool) {
+func findKeys(path string, value any, visit func(badField) bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, key := range sortedKeys(value) {
-			if m := (misfit{path: child(path, key), value: value[key], key: key, parent: path}); !visit(m) {
+			if m := (badField{path: child(path, key), value: value[key], key: key, parent: path}); !visit(m) {
 				findKeys(m.path, m.value, visit)
 			}
 		}
@@ -124,8 +124,8 @@ func findKeys(path string, value any, visit func(misfit) bool) {
 	}
 }
 
-// spilledFrom returns the pod spec field whose entry an unknown key seems to be, or "".
-func (r *review) spilledFrom(m misfit) string {
+// outdentedFrom returns the pod spec field whose entry an unknown key seems to be, or "".
+func (r *review) outdentedFrom(m badField) string {
 	podSpec := r.layout.podSpec
 	if podSpec == "" || !Within(podSpec, m.parent) {
 		return ""
@@ -142,7 +142,7 @@ func (r *review) spilledFrom(m misfit) string {
 	case m.parent == podSpec && strings.ContainsAny(m.key, "./"):
 		return "nodeSelector"
 	}
-	// A plain word is a label only where it follows nodeSelector, and is no field that has strayed from elsewhere.
+	// A plain word is a label only where it follows nodeSelector, and is no field that belongs elsewhere.
 	isField := len(placesOf(m.key, podSpecType, "")) > 0 || m.key == "replicas"
 	isLabel := !isField || isBare("nodeSelector") && m.key == strings.ToLower(m.key)
 	if isLabel && (r.pods == nil || isBare("nodeSelector")) && r.followsNodeSelector(m, isBare("nodeSelector")) {
@@ -152,7 +152,7 @@ func (r *review) spilledFrom(m misfit) string {
 }
 
 // followsNodeSelector reports whether only other unknown keys stand between the pod's nodeSelector and this key.
-func (r *review) followsNodeSelector(m misfit, bare bool) bool {
+func (r *review) followsNodeSelector(m badField, bare bool) bool {
 	if m.parent != r.layout.podSpec {
 		return bare
 	}
@@ -174,8 +174,8 @@ func (r *review) followsNodeSelector(m misfit, bare bool) bool {
 	return last == "nodeSelector" || bare
 }
 
-// swallowed reports a field with a string value that is indented into nodeSelector, where it decodes as a label.
-func (r *review) swallowed(selector map[string]string) {
+// indentedIntoSelector reports a field with a string value that is indented into nodeSelector, where it decodes as a label.
+func (r *review) indentedIntoSelector(selector map[string]string) {
 	for _, name := range []string{"priorityClassName", "schedulerName", "runtimeClassName"} {
 		if _, found := selector[name]; found {
 			path := r.layout.inObject("nodeSelector")

@@ -33,7 +33,7 @@ type Object struct {
 	NamespaceFilled bool
 
 	source location
-	// layout is nil unless the object is a workload or a budget.
+	// layout is nil unless the object is a workload or a PodDisruptionBudget.
 	layout *layout
 	// mapping is set for a mapped resource that has pods, be they of its own template or of another workload's.
 	mapping *mapping.Mapping

@@ -32,7 +32,7 @@ func (o *Object) Operated() (Operated, error) {
 	pod := o.pods.template.DeepCopy()
 	read := &reader{Object: o}
 	read.addContainers(&pod.Spec)
-	claims := read.addStorage(&pod.Spec)
+	pvcs := read.addStorage(&pod.Spec)
 	if roles := o.mapping.Roles; roles != nil {
 		maps.Copy(pod.Labels, roles.Replica)
 	}
@@ -46,13 +46,13 @@ func (o *Object) Operated() (Operated, error) {
 		read.placeShard(own, shard)
 		workload := o.standIn(name, own)
 		if set, isSet := workload.(*appsv1.StatefulSet); isSet {
-			set.Spec.VolumeClaimTemplates = slices.Clone(claims)
+			set.Spec.VolumeClaimTemplates = slices.Clone(pvcs)
 		}
 		read.setStrategy(workload)
 		legacyscheme.Scheme.Default(workload)
 		made.Workloads, names = append(made.Workloads, workload), append(names, name)
 	}
-	made.Budgets = read.budgets(names)
+	made.Budgets = read.podDisruptionBudgets(names)
 	return made, read.err
 }
 
@@ -107,7 +107,7 @@ func (r *reader) addContainers(spec *corev1.PodSpec) {
 	}
 }
 
-// addStorage gives the pod its volumes, and returns the claims that a StatefulSet makes for it.
+// addStorage gives the pod its volumes, and returns the PersistentVolumeClaims that a StatefulSet makes for it.
 func (r *reader) addStorage(spec *corev1.PodSpec) []corev1.PersistentVolumeClaim {
 	var volumes []corev1.Volume
 	r.into(r.mapping.Volumes, &volumes)
@@ -118,32 +118,32 @@ func (r *reader) addStorage(spec *corev1.PodSpec) []corev1.PersistentVolumeClaim
 	}
 	var templates []corev1.PersistentVolumeClaim
 	r.into(r.mapping.ClaimTemplates, &templates)
-	for _, claim := range r.mapping.Claims {
-		if !claim.If.Holds(r.Object.Object) {
+	for _, pvc := range r.mapping.Claims {
+		if !pvc.If.Holds(r.Object.Object) {
 			continue
 		}
-		name, claimSpec := "podfit-"+claim.Name, r.claimSpec(claim) // no volume of the user's has this name
-		if claim.Ephemeral {
+		name, pvcSpec := "podfit-"+pvc.Name, r.pvcSpec(pvc) // no volume of the user's has this name
+		if pvc.Ephemeral {
 			spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
 				Ephemeral: &corev1.EphemeralVolumeSource{
-					VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claimSpec},
+					VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: pvcSpec},
 				},
 			}})
 		} else {
 			meta := metav1.ObjectMeta{Name: name}
-			templates = append(templates, corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: claimSpec})
+			templates = append(templates, corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: pvcSpec})
 		}
 	}
 	return templates
 }
 
-func (r *reader) claimSpec(claim mapping.Claim) corev1.PersistentVolumeClaimSpec {
+func (r *reader) pvcSpec(pvc mapping.Claim) corev1.PersistentVolumeClaimSpec {
 	var spec corev1.PersistentVolumeClaimSpec
-	r.into(claim.Spec, &spec)
-	if r.at(claim.StorageClass) != "" {
-		r.into(claim.StorageClass, &spec.StorageClassName)
+	r.into(pvc.Spec, &spec)
+	if r.at(pvc.StorageClass) != "" {
+		r.into(pvc.StorageClass, &spec.StorageClassName)
 	}
-	if size := *spec.Resources.Requests.Storage(); r.at(claim.Size) != "" && r.into(claim.Size, &size) {
+	if size := *spec.Resources.Requests.Storage(); r.at(pvc.Size) != "" && r.into(pvc.Size, &size) {
 		spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: size}
 	}
 	if len(spec.AccessModes) == 0 {
@@ -179,8 +179,8 @@ func (r *reader) placeShard(pod *corev1.PodTemplateSpec, shard int) {
 	}
 }
 
-func (r *reader) budgets(standIns []string) []*policyv1.PodDisruptionBudget {
-	var budgets []*policyv1.PodDisruptionBudget
+func (r *reader) podDisruptionBudgets(standIns []string) []*policyv1.PodDisruptionBudget {
+	var pdbs []*policyv1.PodDisruptionBudget
 	for _, b := range r.mapping.Budgets {
 		_, isOff := mapping.FirstMet(b.Unless, r.Object.Object)
 		if isOff || r.pods.runsAs == mapping.DaemonSet {
@@ -203,12 +203,12 @@ func (r *reader) budgets(standIns []string) []*policyv1.PodDisruptionBudget {
 			},
 		}
 		name := mapping.ExpandLabel(b.Name, cmp.Or(r.GetName(), r.standInName("")), r.GetNamespace())
-		budgets = append(budgets, &policyv1.PodDisruptionBudget{
-			TypeMeta: metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: budgetKind},
-			// With its own name it could take the place of a budget of the release.
+		pdbs = append(pdbs, &policyv1.PodDisruptionBudget{
+			TypeMeta: metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: pdbKind},
+			// With its own name it could take the place of a PodDisruptionBudget of the release.
 			ObjectMeta: metav1.ObjectMeta{Name: name + ".operator", Namespace: r.GetNamespace()},
 			Spec:       spec,
 		})
 	}
-	return budgets
+	return pdbs
 }

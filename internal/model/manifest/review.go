@@ -12,7 +12,7 @@ import (
 	"github.com/podfit/podfit/internal/model/result"
 )
 
-// review gathers the decoding findings of one workload or budget. Its object still has its nulls.
+// review gathers the decoding findings of one workload or PodDisruptionBudget. Its object still has its nulls.
 type review struct {
 	*Object
 	findings []result.Finding
@@ -34,8 +34,8 @@ func (o *Object) refuse(reason string) {
 // maxMisfits bounds the findings on one object, each of which costs a parse.
 const maxMisfits = 100
 
-func (r *review) judge(misfits []misfit) {
-	for _, m := range misfits {
+func (r *review) judge(badFields []badField) {
+	for _, m := range badFields {
 		switch {
 		case len(r.findings) == maxMisfits:
 			return
@@ -47,7 +47,7 @@ func (r *review) judge(misfits []misfit) {
 	}
 }
 
-func (r *review) wrongType(m misfit) {
+func (r *review) wrongType(m badField) {
 	name := cmp.Or(m.key, lastStep(m.path))
 	message := fmt.Sprintf("%s is %s, but must be %s", name, describeValue(m.value), describeType(m.want))
 	r.refuse(m.path + ": " + strings.TrimPrefix(message, name+" "))
@@ -56,8 +56,8 @@ func (r *review) wrongType(m misfit) {
 		r.explained = append(r.explained, m.path)
 	}
 	// A field that is indented into labels, limits or a nodeSelector is one of their entries, of the wrong type.
-	if !isScalar(m.value) && slices.Contains(r.layout.names(), m.key) && !r.atHome(m) {
-		r.stray(m, m.key)
+	if !isScalar(m.value) && slices.Contains(r.layout.names(), m.key) && !r.isInRightPlace(m) {
+		r.misplaced(m, m.key)
 		return
 	}
 	if !r.layout.schedules(m.path) {
@@ -66,13 +66,13 @@ func (r *review) wrongType(m misfit) {
 	r.report(InvalidField, m.path, message, typeFix(m))
 }
 
-// atHome reports whether a key with a scheduling field's name is that field, and not an entry of a map of scalars.
-func (r *review) atHome(m misfit) bool {
+// isInRightPlace reports whether a key with a scheduling field's name is that field, and not an entry of a map of scalars.
+func (r *review) isInRightPlace(m badField) bool {
 	isEntry := m.want.Kind() == reflect.String || reflect.PointerTo(m.want).Implements(unmarshaler)
-	return !isEntry || r.layout.home(m.key) == m.path || m.key == "effect" || m.key == "topologyKey" || m.key == "whenUnsatisfiable"
+	return !isEntry || r.layout.placeOf(m.key) == m.path || m.key == "effect" || m.key == "topologyKey" || m.key == "whenUnsatisfiable"
 }
 
-func typeFix(m misfit) string {
+func typeFix(m badField) string {
 	_, isTable := m.value.(map[string]any)
 	_, isText := m.value.(string)
 	_, isBool := m.value.(bool)

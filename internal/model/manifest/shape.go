@@ -14,9 +14,9 @@ import (
 	kjson "sigs.k8s.io/json"
 )
 
-// misfit is a value that does not fit its Go type. Kubernetes' decoder stops at the first and names no list index,
-// so an object that it complains of is walked again to find them all.
-type misfit struct {
+// badField is a value that does not fit its Go type. Kubernetes' decoder stops at the first and names no list index,
+// so an object that it rejects is walked again to find them all.
+type badField struct {
 	path  string
 	value any
 	// key is the value's key, and parent the path of the mapping that holds it. Both are empty for a list's item.
@@ -27,13 +27,13 @@ type misfit struct {
 	kept bool
 }
 
-// fitter collects misfits.
-type fitter struct{ misfits []misfit }
+// typeChecker collects badFields.
+type typeChecker struct{ badFields []badField }
 
 var unmarshaler = reflect.TypeFor[json.Unmarshaler]()
 
 // fit returns a copy of the value at.value without what does not fit t, or nil if none of it does.
-func (f *fitter) fit(at misfit, t reflect.Type) any {
+func (f *typeChecker) check(at badField, t reflect.Type) any {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -43,41 +43,41 @@ func (f *fitter) fit(at misfit, t reflect.Type) any {
 	case at.value == nil:
 		return nil
 	case isTable && !ownsDecoding && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
-		return f.fitTable(at.path, table, t)
+		return f.checkMapping(at.path, table, t)
 	case isList && t.Kind() == reflect.Slice:
-		fitted := make([]any, len(list))
+		usable := make([]any, len(list))
 		for i, value := range list {
-			fitted[i] = f.fit(misfit{path: item(at.path, i), value: value}, t.Elem())
+			usable[i] = f.check(badField{path: item(at.path, i), value: value}, t.Elem())
 		}
-		return fitted
+		return usable
 	case Convert(at.value, reflect.New(t).Interface()) == nil:
 		return at.value
 	}
 	at.want, at.kept = t, t.Kind() == reflect.String && !isTable && !isList
-	f.misfits = append(f.misfits, at)
+	f.badFields = append(f.badFields, at)
 	if at.kept { // as if it had been quoted
 		return fmt.Sprint(at.value)
 	}
 	return nil
 }
 
-func (f *fitter) fitTable(path string, table map[string]any, t reflect.Type) map[string]any {
-	fitted := make(map[string]any, len(table))
+func (f *typeChecker) checkMapping(path string, table map[string]any, t reflect.Type) map[string]any {
+	usable := make(map[string]any, len(table))
 	for _, key := range sortedKeys(table) {
-		at := misfit{path: child(path, key), value: table[key], key: key, parent: path}
+		at := badField{path: child(path, key), value: table[key], key: key, parent: path}
 		var want reflect.Type
 		if t.Kind() == reflect.Map {
 			want = t.Elem()
 		} else if want = fieldsOf(t)[key]; want == nil {
 			at.holder = t
-			f.misfits = append(f.misfits, at)
+			f.badFields = append(f.badFields, at)
 			continue
 		}
-		if value := f.fit(at, want); value != nil || at.value == nil {
-			fitted[key] = value
+		if value := f.check(at, want); value != nil || at.value == nil {
+			usable[key] = value
 		}
 	}
-	return fitted
+	return usable
 }
 
 // Convert decodes a tree into a Go value as the API server would: by way of JSON, and minding the case of keys.

@@ -24,7 +24,7 @@ func (d decoder) object(o *Object, p parsed) []result.Finding {
 	r := &review{Object: o}
 	switch checked, mapped := kindOf(gvk), mapping.Find(d.mappings, gvk.Group, gvk.Kind); {
 	case checked.strategy != nil:
-		o.layout = &layout{podSpec: checked.podSpec, budget: gvk.Kind == budgetKind}
+		o.layout = &layout{podSpec: checked.podSpec, isPDB: gvk.Kind == pdbKind}
 		d.builtIn(r, gvk, p.json)
 	case mapped != nil:
 		r.mapped(mapped)
@@ -70,7 +70,7 @@ func (o *Object) setTyped(typed runtime.Object) {
 	o.Typed = typed
 }
 
-// builtIn decodes and validates a workload or a budget.
+// builtIn decodes and validates a workload or a PodDisruptionBudget.
 func (d decoder) builtIn(r *review, gvk schema.GroupVersionKind, data []byte) {
 	stable := schema.FromAPIVersionAndKind(kindOf(gvk).apiVersion, gvk.Kind)
 	d.checkServed(r, stable)
@@ -89,7 +89,7 @@ func (d decoder) builtIn(r *review, gvk schema.GroupVersionKind, data []byte) {
 	}
 	r.rejections(validate(r.Typed), func(path string) string { return path })
 	if template, _, ok := r.Template(); ok {
-		r.swallowed(template.Spec.NodeSelector)
+		r.indentedIntoSelector(template.Spec.NodeSelector)
 		r.podRejections(gvk.Kind, template, r.layout.inObject)
 	}
 }
@@ -119,12 +119,12 @@ func (r *review) decodeStrictly(gvk schema.GroupVersionKind, data []byte) (runti
 	if unknown, err := kjson.UnmarshalStrict(data, typed, kjson.DisallowUnknownFields); err == nil && len(unknown) == 0 {
 		return typed, nil
 	}
-	var f fitter
+	var f typeChecker
 	t := reflect.TypeOf(typed).Elem()
-	fitted := f.fit(misfit{value: r.Object.Object}, t)
-	r.judge(f.misfits)
+	usable := f.check(badField{value: r.Object.Object}, t)
+	r.judge(f.badFields)
 	typed = reflect.New(t).Interface().(runtime.Object)
-	return typed, Convert(fitted, typed)
+	return typed, Convert(usable, typed)
 }
 
 // toVersion converts an object of an older apiVersion, by way of the internal type that all versions share.

@@ -13,7 +13,7 @@ import (
 func (r *review) unmapped() {
 	r.isUnmapped = true
 	var paths []string
-	findKeys("", r.Object.Object, func(at misfit) bool {
+	findKeys("", r.Object.Object, func(at badField) bool {
 		if steersPods(at) {
 			paths = append(paths, at.path)
 		}
@@ -41,14 +41,14 @@ func (o *Object) MayMakePods() bool {
 		return false
 	}
 	found := o.unchecked != ""
-	findKeys("spec", o.Object["spec"], func(at misfit) bool {
+	findKeys("spec", o.Object["spec"], func(at badField) bool {
 		found = found || hintsAtPods(at)
 		return found || strings.Count(at.path, ".") >= maxPodHintDepth-1
 	})
 	return found
 }
 
-func hintsAtPods(at misfit) bool {
+func hintsAtPods(at badField) bool {
 	_, isNumber := at.value.(int64)
 	switch at.key {
 	case "replicas", "replicaCount", "instances", "numberOfInstances", "members", "clusterSize",
@@ -75,7 +75,7 @@ func (o *Object) SuggestsLabels(selector *metav1.LabelSelector) bool {
 		return false
 	}
 	found := false
-	findKeys("", o.Object, func(at misfit) bool {
+	findKeys("", o.Object, func(at badField) bool {
 		var written labels.Set
 		isLabels := strings.HasSuffix(strings.ToLower(at.key), "labels")
 		found = found || isLabels && Convert(at.value, &written) == nil && wanted.Matches(written)

@@ -71,7 +71,7 @@ func unwrap(root strictyaml.Value) strictyaml.Value {
 	if len(inner) == 0 || slices.ContainsFunc(inner, func(e strictyaml.Value) bool { return slices.Contains(poolKeys, e.Name) }) {
 		return root
 	}
-	// A whole suite will do, but a pool that slipped out of `nodes` must not be dropped in silence.
+	// A whole suite will do, but a pool that is indented outside `nodes` must not be dropped in silence.
 	if !slices.ContainsFunc(entries, func(e strictyaml.Value) bool { return e.Name == "cases" }) {
 		if version := root.Fields("version", "nodes", "x-*")["version"]; version.Present() {
 			if text, ok := version.Text(); ok && text != "1" {

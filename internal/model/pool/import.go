@@ -26,9 +26,9 @@ func Import(name string, data []byte) ([]byte, error) {
 	return text, err
 }
 
-// importNodes returns the file, and its pools, in which the nodes are Listed. It scrubs the nodes in place.
+// importNodes returns the file, and its pools, in which the nodes are Listed. It sanitizes the nodes in place.
 func importNodes(name string, nodes []*corev1.Node) ([]byte, []Pool, error) {
-	dropped := scrub(nodes)
+	dropped := sanitize(nodes)
 	groups := group(nodes)
 	text, err := encode(groups, dropped)
 	if err != nil {

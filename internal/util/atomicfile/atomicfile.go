@@ -22,12 +22,12 @@ func Create(path string, data []byte) error {
 		if err == nil || errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		// The file system has no hard links: claim the name, then fill it.
-		claim, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		// The file system has no hard links: reserve the name, then fill it.
+		reserved, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if err != nil {
 			return err
 		}
-		return errors.Join(claim.Close(), os.Rename(staged, path))
+		return errors.Join(reserved.Close(), os.Rename(staged, path))
 	}))
 }
 

@@ -16,8 +16,8 @@ import (
 const (
 	lockName = "lock"
 	heldName = "held"
-	// claimTime is how long a new folder may lack its lock before it counts as abandoned.
-	claimTime = time.Minute
+	// lockTime is how long a new folder may lack its lock before it counts as abandoned.
+	lockTime = time.Minute
 )
 
 // Dir is a private temporary folder, locked for as long as its process lives.
@@ -31,14 +31,14 @@ type Dir struct {
 func New(purpose string, undo func(path string) error) (*Dir, error) {
 	prefix := "podfit-" + purpose + "-"
 	sweep(prefix, undo)
-	dir, err := claim(prefix)
+	dir, err := createLocked(prefix)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to the temporary folder (set TMPDIR to another): %w", err)
 	}
 	return dir, nil
 }
 
-func claim(prefix string) (*Dir, error) {
+func createLocked(prefix string) (*Dir, error) {
 	path, err := os.MkdirTemp("", prefix)
 	if err != nil {
 		return nil, err
@@ -81,8 +81,8 @@ func abandoned(path string) bool {
 	}
 	if _, err := os.Stat(filepath.Join(path, heldName)); err != nil {
 		entries, _ := os.ReadDir(path)
-		unclaimed := len(entries) == 0 || len(entries) == 1 && entries[0].Name() == lockName
-		return unclaimed && time.Since(info.ModTime()) > claimTime
+		isEmpty := len(entries) == 0 || len(entries) == 1 && entries[0].Name() == lockName
+		return isEmpty && time.Since(info.ModTime()) > lockTime
 	}
 	lock := flock.New(filepath.Join(path, lockName), flock.SetFlag(os.O_RDONLY))
 	free, _ := lock.TryLock()

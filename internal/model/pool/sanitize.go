@@ -30,8 +30,8 @@ var (
 // With fewer nodes than this, a label that differs on each of them is as likely to be a rack as a serial number.
 const leastToldApart = 5
 
-// scrub takes out of the nodes whatever identifies one, or will soon pass.
-func scrub(nodes []*corev1.Node) omissions {
+// sanitize takes out of the nodes whatever identifies one, or will soon pass.
+func sanitize(nodes []*corev1.Node) omissions {
 	left := omissions{labels: sets.New[string](), taints: sets.New[string]()}
 	unique := uniqueKeys(nodes)
 	for _, node := range nodes {

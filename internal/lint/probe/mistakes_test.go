@@ -35,7 +35,7 @@ func preset(values string) string {
 
 func schemaOf(key, schema string) string { return `{"properties": {"` + key + `": ` + schema + `}}` }
 
-var slips = []struct {
+var mistakes = []struct {
 	name, values, schema, template string
 	// other is a second template, notes is NOTES.txt, and file is pod.txt beside the values.
 	other, notes, file string
@@ -190,8 +190,8 @@ var slips = []struct {
 	},
 }
 
-func TestTellsSlipsFromAChartsOwnWays(t *testing.T) {
-	for _, test := range slips {
+func TestTellsMistakesFromAChartsOwnWays(t *testing.T) {
+	for _, test := range mistakes {
 		t.Run(test.name, func(t *testing.T) {
 			dir := t.TempDir()
 			require.NoError(t, os.Mkdir(filepath.Join(dir, "templates"), 0o750))
@@ -205,7 +205,7 @@ func TestTellsSlipsFromAChartsOwnWays(t *testing.T) {
 				}
 			}
 			found := run(t, dir)
-			assert.ElementsMatch(t, test.want, summaries(grave(found)))
+			assert.ElementsMatch(t, test.want, summaries(aboveInfo(found)))
 			assert.Len(t, found.Skipped, test.skips)
 		})
 	}
