@@ -59,8 +59,8 @@ func projectFiles(t *testing.T) map[string]string {
 
 func runLine(t *testing.T, line string) (status int, stderr string) {
 	t.Helper()
-	var stderr strings.Builder
-	return run(t.Context(), strings.Fields(line), nil, io.Discard, &stderr), stderr.String()
+	var errs strings.Builder
+	return run(t.Context(), strings.Fields(line), nil, io.Discard, &errs), errs.String()
 }
 
 func TestNoOutputReplacesAnInputOrAnotherOutput(t *testing.T) {
