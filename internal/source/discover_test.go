@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -132,4 +133,22 @@ func TestEachSourceOfAReleaseHasItsOwnOptions(t *testing.T) {
 	}
 	assert.Equal(t, []string{"x/a-web", "default/release-name-db"}, names)
 	assert.False(t, release.IsChart())
+}
+
+func TestKustomizationsReadYAMLAsManifestsDo(t *testing.T) {
+	inFolder(t, map[string]string{
+		"cr/kustomization.yaml":     "resources: [maps.yaml]",
+		"cr/maps.yaml":              strings.ReplaceAll(configMap("a")+"---\n"+configMap("b"), "\n", "\r"),
+		"fenced/kustomization.yaml": "```yaml\nresources: []\n```\n",
+		"tab/kustomization.yaml":    "resources: [../base]",
+		"base/kustomization.yaml":   "resources: [map.yaml]",
+		"base/map.yaml":             configMap("a") + "---\nmetadata:\n\tname: b\n",
+	})
+	docs, err := renderPaths(t, "cr")
+	require.NoError(t, err)
+	assert.Len(t, docs, 2)
+	_, err = renderPaths(t, "fenced")
+	require.ErrorContains(t, err, "fenced/kustomization.yaml:1: not valid YAML: the line is a Markdown code fence")
+	_, err = renderPaths(t, "tab")
+	require.ErrorContains(t, err, "base/map.yaml:7: not valid YAML: a tab")
 }

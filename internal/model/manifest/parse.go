@@ -36,6 +36,9 @@ func parse(doc yamldoc.Document) (parsed, error) {
 		if err := checkOutdent(doc); err != nil {
 			return parsed{}, err
 		}
+		if err := doc.CheckSpaces(); err != nil && doc.Line > 0 && manifestKey.Match(doc.YAML) {
+			return parsed{}, err
+		}
 		var err error
 		if p.json, err = yaml.YAMLToJSONStrict(doc.YAML); err != nil {
 			p.repeatsKeys = true

@@ -5,9 +5,11 @@ package strictyaml
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -45,6 +47,12 @@ func Read(path string) (*File, error) {
 func Parse(path string, data []byte) (*File, error) {
 	f := &File{Path: path, problems: map[result.InputError]bool{}}
 	whole := yamldoc.Whole(path, data)
+	if err := whole.CheckSpaces(); err != nil {
+		return nil, err
+	}
+	if json.Valid(whole.YAML) {
+		whole.YAML = jsonEscape.ReplaceAllFunc(whole.YAML, asYAMLEscape)
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(whole.YAML))
 	for {
 		var document yaml.Node
@@ -71,6 +79,15 @@ func Parse(path string, data []byte) (*File, error) {
 		return nil, result.BadInput(path, 0, "%v", err)
 	}
 	return f, nil
+}
+
+// jsonEscape finds the escapes that JSON has and the YAML parser lacks. An escaped backslash starts none.
+var jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w`)
+
+func asYAMLEscape(escape []byte) []byte {
+	var text string
+	_ = json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &text) // it is from valid JSON
+	return fmt.Appendf(nil, `\U%08x`, []rune(text)[0])
 }
 
 // measure walks the document as its readers will, so that they need no guard against an alias bomb or cycle.

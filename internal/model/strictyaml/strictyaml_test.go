@@ -33,6 +33,12 @@ func TestDataIsWhatHelmReads(t *testing.T) {
 	}
 }
 
+func TestParseReadsJSONEscapes(t *testing.T) {
+	file, err := strictyaml.Parse("f", []byte(`["\ud83d\ude00", "a\/b", "\\ud83d\\ude00", "\\/"]`))
+	require.NoError(t, err)
+	assert.Equal(t, []any{"\U0001f600", "a/b", `\ud83d\ude00`, `\/`}, file.Root("list").Data())
+}
+
 func TestParseRefuses(t *testing.T) {
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {

@@ -5,6 +5,7 @@ package yamldoc
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"github.com/podfit/podfit/internal/model/result"
 )
@@ -31,10 +32,12 @@ func (d Document) FileLine(line int) int {
 	return d.Line + max(line, 1) - 1
 }
 
-// Whole takes all of a file as one Document. Its line breaks become LF, as they do in a YAML parser.
+// loneCR is a line break in YAML too.
+var loneCR = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+
+// Whole takes all of a file as one Document.
 func Whole(file string, data []byte) Document {
-	text := bytes.ReplaceAll(UTF8(data), []byte("\r\n"), []byte("\n"))
-	return Document{File: file, Line: 1, YAML: bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))}
+	return Document{File: file, Line: 1, YAML: []byte(loneCR.Replace(string(UTF8(data))))}
 }
 
 // Split cuts a file into its documents. It parses no YAML, so one broken document does not hide the others.

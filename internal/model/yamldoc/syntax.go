@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/podfit/podfit/internal/model/yamlerror"
 )
 
@@ -13,6 +15,28 @@ var (
 	templateAction = regexp.MustCompile(`^\s*(- +)*([^\s#"'][^#"']*: +)?\{\{`)
 	tabIndent      = regexp.MustCompile(`^[ -]*\t\s*[^\s#]`)
 )
+
+const noBreakSpace = "not valid YAML: the line has a no-break space, as text copied from a web page often does"
+
+// spaceNeeded finds a no-break space in a line's indentation, or after its dash or key.
+var spaceNeeded = regexp.MustCompile(`^[ -]*([\w./-]+:)?\x{a0}`)
+
+// CheckSpaces refuses a no-break space that stands for a plain one. A parser may take it for part of a key or a
+// value, and give no error. In quotes and block text it is left alone.
+func (d Document) CheckSpaces() error {
+	var root yaml.Node
+	if !bytes.ContainsRune(d.YAML, '\u00a0') || yaml.Unmarshal(d.YAML, &root) != nil {
+		return nil
+	}
+	lines := bytes.Split(d.YAML, []byte("\n"))
+	for nodes := []*yaml.Node{&root}; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Content...) {
+		n := nodes[0]
+		if n.Style == 0 && spaceNeeded.MatchString(n.Value) && n.Line <= len(lines) && spaceNeeded.Match(lines[n.Line-1]) {
+			return d.BadInput(n.Line, noBreakSpace)
+		}
+	}
+	return nil
+}
 
 // SyntaxError explains why the document did not parse, with the line and the likely cause.
 func (d Document) SyntaxError(err error) error {
@@ -26,7 +50,7 @@ func (d Document) SyntaxError(err error) error {
 		case tabIndent.MatchString(text) && nearError && line > 0:
 			return d.BadInput(i+1, "not valid YAML: a tab is used to indent; YAML takes only spaces")
 		case strings.ContainsRune(text, '\u00a0') && nearError && line > 0:
-			return d.BadInput(i+1, "not valid YAML: the line has a no-break space, as text copied from a web page often does")
+			return d.BadInput(i+1, noBreakSpace)
 		case strings.HasPrefix(text, "```") && nearError:
 			return d.BadInput(i+1, "not valid YAML: the line is a Markdown code fence")
 		}

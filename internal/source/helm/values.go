@@ -93,6 +93,9 @@ func parseValues(name string, text []byte) (map[string]any, error) {
 	}
 	values := map[string]any{}
 	for _, doc := range yamldoc.Split(name, text) {
+		if err := doc.CheckSpaces(); err != nil {
+			return nil, err
+		}
 		docValues, err := loader.LoadValues(bytes.NewReader(doc.YAML))
 		switch {
 		case err != nil && strings.Contains(err.Error(), "into Go value of type map"):

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"golang.org/x/sync/semaphore"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -52,6 +54,11 @@ func Build(ctx context.Context, dir string) ([]yamldoc.Document, error) {
 func build(dir, file string) ([]yamldoc.Document, error) {
 	disk := &offlineDisk{FileSystem: filesys.MakeFsOnDisk()}
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, dir)
+	if err != nil && disk.refusal == nil && strings.Contains(err.Error(), "yaml: ") {
+		if err := disk.syntaxError(dir, file); err != nil {
+			return nil, err
+		}
+	}
 	if err := cmp.Or(disk.refusal, err); err != nil {
 		return nil, result.BadInput(file, 0, "%v", err)
 	}
@@ -71,6 +78,22 @@ type offlineDisk struct {
 	filesys.FileSystem
 	// refusal is kept because kustomize reports a kustomization that it cannot read as missing.
 	refusal error
+	// last is the file that was read last.
+	last yamldoc.Document
+}
+
+// syntaxError gives the file, line and cause that kustomize's own message lacks. It is nil if the last file parses.
+func (d *offlineDisk) syntaxError(dir, file string) error {
+	name, err := filepath.Rel(dir, d.last.File)
+	if err != nil {
+		name = filepath.Base(file)
+	}
+	for _, doc := range yamldoc.Split(filepath.Join(filepath.Dir(file), name), d.last.YAML) {
+		if err := yamlv3.Unmarshal(doc.YAML, &yamlv3.Node{}); err != nil {
+			return doc.SyntaxError(err)
+		}
+	}
+	return nil
 }
 
 const buildItYourself = "run `kustomize build` yourself and pipe it to `podfit check -`"
@@ -80,10 +103,14 @@ func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, doc := range yamldoc.Split(path, text) {
-		if err := doc.CheckAliases(); err != nil && fspath.HasExtension(path, ".yaml", ".yml") {
-			d.refusal = err
-			return nil, err
+	d.last = yamldoc.Whole(path, text)
+	if fspath.HasExtension(path, ".yaml", ".yml") {
+		text = d.last.YAML
+		for _, doc := range yamldoc.Split(path, text) {
+			if err := doc.CheckAliases(); err != nil {
+				d.refusal = err
+				return nil, err
+			}
 		}
 	}
 	if err := checkOffline(path, text); err != nil {
