@@ -19,8 +19,10 @@ type baselineFlags struct {
 
 // addBaselineFlags adds --baseline and --write-baseline, which validate and finish then act on.
 func (o *output) addBaselineFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.baseline.readFrom, "baseline", "", "accept the findings that `FILE` records, and fail only on new ones")
-	cmd.Flags().StringVar(&o.baseline.writeTo, "write-baseline", "", "record today's findings in `FILE`, and accept them")
+	cmd.Flags().StringVar(&o.baseline.readFrom, "baseline", "",
+		"accept the findings that `FILE` records, and fail only on new ones")
+	cmd.Flags().StringVar(&o.baseline.writeTo, "write-baseline", "",
+		"record today's findings in `FILE`, and accept them")
 	cmd.MarkFlagsMutuallyExclusive("baseline", "write-baseline")
 }
 

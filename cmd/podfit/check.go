@@ -33,7 +33,8 @@ a folder that holds any of these, or - for standard input.`,
 	}
 	addRenderFlags(cmd, &f.run.Render)
 	f.rules = addCheckerFlags(cmd)
-	cmd.Flags().StringVar(&f.nodesFile, "nodes", "", "judge pods against the nodes in `FILE`: pools, or the output of kubectl get nodes -o yaml")
+	cmd.Flags().StringVar(&f.nodesFile, "nodes", "",
+		"judge pods against the nodes in `FILE`: pools, or the output of kubectl get nodes -o yaml")
 	cmd.Flags().BoolVar(&f.run.NoProbe, "no-probe", false, "do not probe which values of a chart steer its pods")
 	f.out = addOutputFlags(cmd)
 	f.out.addBaselineFlags(cmd)
@@ -84,7 +85,8 @@ type checkerFlags struct {
 
 func addCheckerFlags(cmd *cobra.Command) *checkerFlags {
 	f := &checkerFlags{}
-	cmd.Flags().StringVar(&f.configFile, "config", "", "read levels, waivers and mappings from `FILE` (default: the nearest podfit.yaml, upward)")
+	cmd.Flags().StringVar(&f.configFile, "config",
+		"", "read levels, waivers and mappings from `FILE` (default: the nearest podfit.yaml, upward)")
 	cmd.Flags().StringArrayVar(&f.policyDirs, "policy", nil, "also run the Rego policies in `DIR`; repeatable")
 	return f
 }
@@ -109,12 +111,16 @@ func addRenderFlags(cmd *cobra.Command, opts *helm.Options) {
 	flags.StringArrayVar(&opts.SetString, "set-string", nil, "set chart values as strings, as `KEY=VALUE`; repeatable")
 	flags.StringArrayVar(&opts.SetJSON, "set-json", nil, "set chart values, as `KEY=JSON` or a JSON object; repeatable")
 	addTextValueFlags(cmd, opts)
-	flags.StringVarP(&opts.Namespace, "namespace", "n", helm.DefaultNamespace, "`NAMESPACE` of the release, and of objects that name none")
+	flags.StringVarP(&opts.Namespace, "namespace", "n", helm.DefaultNamespace,
+		"`NAMESPACE` of the release, and of objects that name none")
 	flags.StringVar(&opts.ReleaseName, "release-name", helm.DefaultReleaseName, "`NAME` of the release")
 	flags.StringVar(&opts.KubeVersion, "kube-version", kubeversion.Default, "Kubernetes `VERSION` to render for")
-	flags.StringSliceVarP(&opts.APIVersions, "api-versions", "a", nil, "add `API` to .Capabilities.APIVersions; repeatable")
-	flags.BoolVar(&opts.SkipSchemaValidation, "skip-schema-validation", false, "do not hold values to the chart's values.schema.json")
-	flags.StringVar(&opts.Version, "version", "", "`VERSION`, or range of versions, of an oci:// chart (default: its tag, or the newest)")
+	flags.StringSliceVarP(&opts.APIVersions, "api-versions", "a", nil,
+		"add `API` to .Capabilities.APIVersions; repeatable")
+	flags.BoolVar(&opts.SkipSchemaValidation, "skip-schema-validation",
+		false, "do not hold values to the chart's values.schema.json")
+	flags.StringVar(&opts.Version, "version", "",
+		"`VERSION`, or range of versions, of an oci:// chart (default: its tag, or the newest)")
 	flags.BoolVar(&opts.PlainHTTP, "plain-http", false, "pull oci:// charts without TLS")
 }
 

@@ -21,7 +21,8 @@ type clusterFlags struct {
 
 func (f *clusterFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.name, "cluster", embeddedCluster, "where the cases run: embedded or kind")
-	cmd.Flags().StringVar(&f.nodeImage, "node-image", "", "kind's node `IMAGE` (default $KIND_NODE_IMAGE, then kind's own)")
+	cmd.Flags().StringVar(&f.nodeImage, "node-image", "",
+		"kind's node `IMAGE` (default $KIND_NODE_IMAGE, then kind's own)")
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "leave the kind cluster running, for the next run to reuse")
 	completeWith(cmd, "cluster", embeddedCluster, kindCluster)
 }
@@ -31,7 +32,8 @@ func (f *clusterFlags) validate() error {
 	case f.name != embeddedCluster && f.name != kindCluster:
 		return result.BadInput("", 0, "--cluster: unknown cluster %q: use embedded or kind", f.name)
 	case f.name == embeddedCluster && (f.keep || f.nodeImage != ""):
-		return result.BadInput("", 0, "--keep and --node-image need --cluster kind: the embedded cluster ends with the process")
+		return result.BadInput("", 0,
+			"--keep and --node-image need --cluster kind: the embedded cluster ends with the process")
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func addBundleFlags(cmd *cobra.Command) *bundleFlags {
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&f.options.Enforcement), "enforcement", string(gatekeeper.Deny),
 		"the strictest `ACTION` that any rule gets: dryrun, warn or deny")
-	flags.StringSliceVar(&f.options.ExcludedNamespaces, "exclude-namespace", nil, "also leave out `NAMESPACE`, which may begin or end with *; repeatable")
+	flags.StringSliceVar(&f.options.ExcludedNamespaces, "exclude-namespace", nil,
+		"also leave out `NAMESPACE`, which may begin or end with *; repeatable")
 	flags.BoolVar(&f.options.IncludeSystemNamespaces, "include-system-namespaces", false,
 		"apply the rules in kube-system, kube-public, kube-node-lease and gatekeeper-system too")
 	return f
@@ -62,8 +63,8 @@ func newExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export --out DIR",
 		Short: "Write the rules as ConstraintTemplates, Constraints and gator suites",
-		Long: `Export writes a ConstraintTemplate and a Constraint for each enabled Rego rule, with the levels, parameters,
-waivers and mappings of podfit.yaml. It replaces and removes only files that it wrote.`,
+		Long: `Export writes a ConstraintTemplate and a Constraint for each enabled Rego rule, with the levels,
+parameters, waivers and mappings of podfit.yaml. It replaces and removes only files that it wrote.`,
 		Example: `  podfit gatekeeper export --out deploy/podfit --enforcement warn
   podfit gatekeeper export --out deploy/podfit --enforcement warn --check`,
 		Args: cobra.NoArgs,
@@ -99,7 +100,8 @@ func (f *exportFlags) export(cmd *cobra.Command, _ []string) error {
 		out.entry(string(r.Action), r.ID)
 	}
 	out.skips(bundle)
-	out.line("\nExported %s to %s: %s changed.", phrase.Count(len(bundle.Rules), "rule"), f.dir, phrase.Count(len(changes), "file"))
+	out.line("\nExported %s to %s: %s changed.",
+		phrase.Count(len(bundle.Rules), "rule"), f.dir, phrase.Count(len(changes), "file"))
 	return out.err
 }
 
@@ -112,7 +114,9 @@ func (f *exportFlags) compare(files gatekeeper.Files, out *linePrinter) error {
 		out.line("%s is up to date.", f.dir)
 		return out.err
 	}
-	states := map[gatekeeper.Verb]string{gatekeeper.Create: "missing", gatekeeper.Update: "differs", gatekeeper.Remove: "left over"}
+	states := map[gatekeeper.Verb]string{
+		gatekeeper.Create: "missing", gatekeeper.Update: "differs", gatekeeper.Remove: "left over",
+	}
 	for _, change := range changes {
 		out.entry(states[change.Verb], change.Name)
 	}
@@ -143,8 +147,10 @@ and changes or removes only objects that it applied itself.`,
 		RunE: f.sync,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "use the kubeconfig `FILE`, and its current context unless --context names another")
-	flags.StringVar(&f.context, "context", "", "use the context `NAME`, from --kubeconfig or else from where kubectl looks")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "",
+		"use the kubeconfig `FILE`, and its current context unless --context names another")
+	flags.StringVar(&f.context, "context", "",
+		"use the context `NAME`, from --kubeconfig or else from where kubectl looks")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the difference, and change nothing")
 	flags.BoolVar(&f.prune, "prune", false, "remove what an earlier sync applied for rules that are now off or gone")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "give up after `DURATION`")
@@ -180,7 +186,8 @@ func (f *syncFlags) sync(cmd *cobra.Command, _ []string) error {
 		if err := plan.Apply(ctx, progress.New(cmd.ErrOrStderr()), done); err != nil {
 			return errors.Join(err, errors.New("the sync is unfinished; the next one goes on from here"))
 		}
-		summary = fmt.Sprintf("Gatekeeper has taken up %s: %s changed.", phrase.Count(len(bundle.Rules), "rule"), phrase.Count(len(plan.Changes()), "object"))
+		summary = fmt.Sprintf("Gatekeeper has taken up %s: %s changed.",
+			phrase.Count(len(bundle.Rules), "rule"), phrase.Count(len(plan.Changes()), "object"))
 	}
 	out.remarks(plan)
 	out.skips(bundle)
@@ -225,6 +232,7 @@ func (t *linePrinter) remarks(plan *gatekeeper.Plan) {
 		t.entry("kept", name+": it has constraints that podfit did not apply")
 	}
 	if len(plan.Unserved) > 0 {
-		t.entry("not synced", strings.Join(plan.Unserved, ", ")+": the cluster has no such kind; sync again once it has")
+		t.entry("not synced",
+			strings.Join(plan.Unserved, ", ")+": the cluster has no such kind; sync again once it has")
 	}
 }

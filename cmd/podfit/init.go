@@ -22,19 +22,22 @@ func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init PATH",
 		Short: "Write a first suite for a chart, a kustomization or manifests",
-		Long: `Init writes a short suite, and runs it on the embedded cluster to see that it passes. What fails today stays in
-the file as a comment. For a chart it adds a case that sends every pod to a dedicated pool, with the keys that the
-probe finds. It never overwrites a file.`,
+		Long: `Init writes a short suite, and runs it on the embedded cluster to see that it passes. What fails today
+stays in the file as a comment. For a chart it adds a case that sends every pod to a dedicated pool, with the
+keys that the probe finds. It never overwrites a file.`,
 		Example: "  podfit init ./chart\n  podfit init ./chart -f production.yaml --out tests/production.suite.yaml",
 		Args:    cobra.ExactArgs(1),
 		RunE:    f.initSuite,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.file, "out", "", "write the suite to `FILE` (default NAME.suite.yaml, in the working folder)")
-	flags.StringSliceVarP(&f.render.ValuesFiles, "values", "f", nil, "have the suite read chart values from `FILE`; repeatable")
-	flags.StringArrayVar(&f.render.Set, "set", nil, "write chart values into the suite, as `KEY=VALUE`[,KEY=VALUE]; repeatable")
+	flags.StringSliceVarP(&f.render.ValuesFiles, "values", "f", nil,
+		"have the suite read chart values from `FILE`; repeatable")
+	flags.StringArrayVar(&f.render.Set, "set", nil,
+		"write chart values into the suite, as `KEY=VALUE`[,KEY=VALUE]; repeatable")
 	addTextValueFlags(cmd, &f.render)
-	flags.StringVarP(&f.render.Namespace, "namespace", "n", "", "`NAMESPACE` of the release, and of objects that name none (default \"default\")")
+	flags.StringVarP(&f.render.Namespace, "namespace", "n", "",
+		"`NAMESPACE` of the release, and of objects that name none (default \"default\")")
 	flags.StringVar(&f.render.ReleaseName, "release-name", helm.DefaultReleaseName, "`NAME` of the release")
 	f.rules = addCheckerFlags(cmd)
 	return cmd

@@ -49,7 +49,8 @@ func readNodeList(cmd *cobra.Command, args []string) (name string, data []byte, 
 		return args[0], data, err
 	}
 	if len(args) == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
-		return "", nil, result.BadInput("", 0, "name a file, or pipe a list in: kubectl get nodes -o json | podfit nodes import")
+		return "", nil, result.BadInput("",
+			0, "name a file, or pipe a list in: kubectl get nodes -o json | podfit nodes import")
 	}
 	name = "standard input"
 	data, err = yamldoc.ReadAll(name, cmd.InOrStdin(), pool.MaxListBytes)

@@ -65,7 +65,8 @@ func addOutputFlags(cmd *cobra.Command) *output {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&out.specs, "output", "o", nil,
 		"report as `FORMAT` or FORMAT=FILE; repeatable ("+strings.Join(formatNames(), ", ")+")")
-	flags.StringVar(&out.level, "fail-on", string(result.Error), "lowest `LEVEL` of finding that fails the run (error, warning, info)")
+	flags.StringVar(&out.level, "fail-on", string(result.Error),
+		"lowest `LEVEL` of finding that fails the run (error, warning, info)")
 	flags.BoolVarP(&out.verbose, "verbose", "v", false, "also show the detail of passed cases, and accepted findings")
 	completeWith(cmd, "output", formatNames()...)
 	completeWith(cmd, "fail-on", string(result.Error), string(result.Warning), string(result.Info))
@@ -74,7 +75,8 @@ func addOutputFlags(cmd *cobra.Command) *output {
 
 // completeWith has the shell offer choices for a flag of cmd.
 func completeWith(cmd *cobra.Command, flag string, choices ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag,
+		cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func formatNames() []string {
@@ -190,8 +192,9 @@ func (o *output) finish(cmd *cobra.Command, r *result.Report) error {
 func (o *output) write(cmd *cobra.Command, d destination, r *result.Report) error {
 	stdout := cmd.OutOrStdout()
 	opts := report.Options{
-		Text: report.TextOptions{Verbose: o.verbose}, FailOn: o.failOn, Rules: o.rules, Version: ownVersion(buildInfo()),
-		Root: os.Getenv("GITHUB_WORKSPACE"),
+		Text: report.TextOptions{Verbose: o.verbose}, FailOn: o.failOn, Rules: o.rules,
+		Version: ownVersion(buildInfo()),
+		Root:    os.Getenv("GITHUB_WORKSPACE"),
 	}
 	if d.file == "" {
 		opts.Text.Color, opts.Text.Width = wantsColor(stdout), progress.Width(stdout)

@@ -71,7 +71,8 @@ func (f *probeFlags) probe(cmd *cobra.Command, args []string) error {
 		return f.pin(cmd, found, target)
 	}
 	if f.format == "text" {
-		return report.ProbeText(cmd.OutOrStdout(), found.Table, report.TextOptions{Color: wantsColor(cmd.OutOrStdout())})
+		return report.ProbeText(cmd.OutOrStdout(), found.Table,
+			report.TextOptions{Color: wantsColor(cmd.OutOrStdout())})
 	}
 	return report.JSON(cmd.OutOrStdout(), struct {
 		SchemaVersion int `json:"schemaVersion"`

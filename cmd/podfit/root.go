@@ -74,7 +74,8 @@ func execute(ctx context.Context, root *cobra.Command, args []string, stdin io.R
 	case err == nil || silent:
 		return int(status)
 	case !started:
-		printError(stderr, fmt.Sprintf("%s\nRun '%s --help' for usage.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
+		printError(stderr,
+			fmt.Sprintf("%s\nRun '%s --help' for usage.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
 		return result.ExitBadInput
 	}
 	printError(stderr, err.Error())

@@ -19,8 +19,8 @@ func newRulesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rules [ID]",
 		Short: "List the rules, or explain one",
-		Long: `Rules lists every rule with its default level. Given an ID, it says why that rule exists and how to satisfy it,
-with its parameters and examples.`,
+		Long: `Rules lists every rule with its default level. Given an ID, it says why that rule exists and how to
+satisfy it, with its parameters and examples.`,
 		Example: `  podfit rules
   podfit rules selector-too-wide
   podfit rules --policy ./policy -o json`,
@@ -79,7 +79,9 @@ func writeRules[T any](w io.Writer, format string, value T, asText func(T) (stri
 	return err
 }
 
-func (f *rulesFlags) completeID(cmd *cobra.Command, given []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (f *rulesFlags) completeID(
+	cmd *cobra.Command, given []string, _ string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	entries, err := f.entries(cmd)
 	if err != nil || len(given) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp

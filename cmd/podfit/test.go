@@ -92,7 +92,8 @@ func (f *testFlags) pick(all []suite.Case) ([]suite.Case, error) {
 	}
 	cases := shard.Of(matching)
 	if len(cases) == 0 {
-		return nil, result.BadInput("", 0, "nothing to check: shard %s is empty, as there are only %d cases", f.shard, len(matching))
+		return nil, result.BadInput("", 0, "nothing to check: shard %s is empty, as there are only %d cases",
+			f.shard, len(matching))
 	}
 	return cases, nil
 }
@@ -106,8 +107,9 @@ func (f *testFlags) runCases(cmd *cobra.Command, cases []suite.Case) (_ *result.
 		kept, closeErr := cluster.Close(context.WithoutCancel(ctx))
 		line.Clear()
 		if kept != "" {
-			printError(cmd.ErrOrStderr(), fmt.Sprintf("kept the kind cluster %[1]s\nreach it with: kind export kubeconfig --name %[1]s\n"+
-				"the next run without --keep uses it and deletes it", kept))
+			printError(cmd.ErrOrStderr(),
+				fmt.Sprintf("kept the kind cluster %[1]s\nreach it with: kind export kubeconfig --name %[1]s\n"+
+					"the next run without --keep uses it and deletes it", kept))
 		}
 		if cluster.StartErr != nil { // what kept it from starting may also have made good input unreadable
 			err = cluster.StartErr

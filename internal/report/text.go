@@ -158,7 +158,8 @@ func summaryLine(r *result.Report) string {
 	}
 	switch {
 	case len(r.Cases) > 0:
-		verdicts := join(", ", some(s.Passed, "passed"), some(s.Failed, "failed"), some(s.Skipped, "skipped"), some(s.Errored, "errored"))
+		verdicts := join(", ", some(s.Passed, "passed"), some(s.Failed, "failed"), some(s.Skipped, "skipped"),
+			some(s.Errored, "errored"))
 		return join("; ", count(len(r.Cases), "case")+": "+join("; ", verdicts, findings)+aside, gaps)
 	case s.Workloads == 0:
 		return join("; ", "nothing was checked", findings, gaps)

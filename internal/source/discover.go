@@ -81,7 +81,8 @@ func (f *finder) addNamed(p string) {
 		f.addSource(HelmChart, p)
 		return
 	case strings.Contains(p, "://"):
-		f.errs = append(f.errs, result.BadInput(p, 0, "only oci:// addresses are fetched: download it, or pipe it to `podfit check -`"))
+		f.errs = append(f.errs,
+			result.BadInput(p, 0, "only oci:// addresses are fetched: download it, or pipe it to `podfit check -`"))
 		return
 	}
 	info, err := os.Stat(p)

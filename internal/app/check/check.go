@@ -36,7 +36,8 @@ type Checker struct {
 // New compiles the rules, and refuses a config that names one that does not exist.
 func New(ctx context.Context, opts Options) (*Checker, error) {
 	cfg := cmp.Or(opts.Config, &config.Config{})
-	engine, err := policy.New(ctx, policy.Options{Dirs: opts.PolicyDirs, Settings: cfg.Rules, SettingsFile: cfg.File, Mappings: cfg.Workloads})
+	engine, err := policy.New(ctx,
+		policy.Options{Dirs: opts.PolicyDirs, Settings: cfg.Rules, SettingsFile: cfg.File, Mappings: cfg.Workloads})
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,9 @@ func (c *Checker) Load(ctx context.Context, paths []string, r helm.Options) (Exa
 
 // Examine loads the paths as one release and runs the rules on it. The rules see the given objects but do not judge
 // them. Levels and waivers are applied. Whether a pod fits one of the nodes is left to the scheduler.
-func (c *Checker) Examine(ctx context.Context, paths []string, r helm.Options, given []*manifest.Object, nodes []*corev1.Node) (Examined, error) {
+func (c *Checker) Examine(
+	ctx context.Context, paths []string, r helm.Options, given []*manifest.Object, nodes []*corev1.Node,
+) (Examined, error) {
 	examined, err := examinedOf(source.LoadPaths(ctx, c.config.Workloads, paths, r))
 	if err == nil {
 		err = c.evaluate(ctx, &examined, policy.Input{Given: given, Nodes: nodes})

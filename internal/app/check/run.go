@@ -125,7 +125,8 @@ func (r *run) add(examined Examined) {
 // noteUnused lists the files beside a kustomization that hold a whole workload, which nothing has checked.
 func (r *run) noteUnused(ctx context.Context, s source.Source) {
 	// These files are no part of the input, so one that is broken is not this run's concern.
-	unused, _ := source.Load(ctx, r.config.Workloads, source.Source{Kind: source.Files, Files: s.Unused, Options: s.Options})
+	unused, _ := source.Load(ctx, r.config.Workloads,
+		source.Source{Kind: source.Files, Files: s.Unused, Options: s.Options})
 	for _, o := range unused.Objects {
 		if o.IsWorkload() && !o.Invalid {
 			r.skip(o.File, "it lies with a kustomization that does not use it; name the file to check it alone")

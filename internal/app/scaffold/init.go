@@ -36,7 +36,8 @@ func Init(
 	}
 	file = cmp.Or(file, suiteName(path)+".suite.yaml")
 	if _, err := os.Lstat(file); err == nil {
-		return "", result.BadInput(file, 0, "it exists already, and init never overwrites: name another file with --out")
+		return "", result.BadInput(file, 0,
+			"it exists already, and init never overwrites: name another file with --out")
 	}
 	if err := atomicfile.Check(file); err != nil {
 		return "", result.BadInput("", 0, "--out: %v", err)
@@ -101,7 +102,8 @@ func Read(
 
 // suiteName is the chart's name, or else that of the file or folder.
 func suiteName(path string) string {
-	if chart, err := chartutil.LoadChartfile(filepath.Join(path, chartutil.ChartfileName)); err == nil && chart.Name != "" {
+	if chart, err := chartutil.LoadChartfile(filepath.Join(path, chartutil.ChartfileName)); err == nil &&
+		chart.Name != "" {
 		return filepath.Base(chart.Name)
 	}
 	if absolute, err := filepath.Abs(path); err == nil {

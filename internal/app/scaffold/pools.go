@@ -91,10 +91,14 @@ func (d *Draft) addPools() []*entry {
 func (d *Draft) newPool(name string, labels map[string]string) *nodePool {
 	name = strings.ToLower(name)
 	taken := slices.ContainsFunc(d.pools, func(p *nodePool) bool { return p.name == name })
-	if taken || len(name) > 40 || len(validation.IsDNS1035Label(name)) > 0 || slices.Contains([]string{"each", "true", "false"}, name) {
+	if taken || len(name) > 40 || len(validation.IsDNS1035Label(name)) > 0 ||
+		slices.Contains([]string{"each", "true", "false"}, name) {
 		name = fmt.Sprintf("pool%d", len(d.pools))
 	}
-	p := &nodePool{name: name, count: minNodes, zones: []string{"a", "b", "c"}, labels: map[string]string{}, capacity: map[string]string{}}
+	p := &nodePool{
+		name: name, count: minNodes, zones: []string{"a", "b", "c"}, labels: map[string]string{},
+		capacity: map[string]string{},
+	}
 	for _, w := range d.workloads {
 		p.provideFor(w)
 	}
@@ -130,7 +134,8 @@ func (p *nodePool) provideFor(w workload) {
 	}
 	for _, constraint := range w.spec.TopologySpreadConstraints {
 		key := constraint.TopologyKey
-		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule && key != corev1.LabelHostname && key != corev1.LabelTopologyZone && isLabel(key, "one") {
+		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule && key != corev1.LabelHostname &&
+			key != corev1.LabelTopologyZone && isLabel(key, "one") {
 			p.labels[key] = "one"
 		}
 	}
@@ -140,21 +145,25 @@ func (p *nodePool) provideFor(w workload) {
 func wantedLabels(spec *corev1.PodSpec) map[string]string {
 	standard := map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
 	wanted := map[string]string{}
-	if a := spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	if a := spec.Affinity; a != nil && a.NodeAffinity != nil &&
+		a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		terms := a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 		for _, term := range terms[:min(1, len(terms))] {
 			for _, e := range term.MatchExpressions {
 				switch {
 				case e.Operator == corev1.NodeSelectorOpExists && standard[e.Key] == "":
 					wanted[e.Key] = "true"
-				case e.Operator == corev1.NodeSelectorOpIn && len(e.Values) > 0 && !slices.Contains(e.Values, standard[e.Key]):
+				case e.Operator == corev1.NodeSelectorOpIn && len(e.Values) > 0 && !slices.Contains(e.Values,
+					standard[e.Key]):
 					wanted[e.Key] = e.Values[0]
 				}
 			}
 		}
 	}
 	maps.Copy(wanted, spec.NodeSelector)
-	maps.DeleteFunc(wanted, func(key, value string) bool { return value != "" && standard[key] == value || !isLabel(key, value) })
+	maps.DeleteFunc(wanted, func(key, value string) bool {
+		return value != "" && standard[key] == value || !isLabel(key, value)
+	})
 	return wanted
 }
 

@@ -34,7 +34,10 @@ var dedicatedTaint = corev1.Taint{Key: "dedicated", Value: "app", Effect: corev1
 
 // Dedicated is the pool that a drafted suite sends a chart to.
 func Dedicated() probe.Pool {
-	return probe.Pool{Labels: map[string]string{"pool": dedicatedName}, Tolerations: []corev1.Toleration{probe.Tolerate(dedicatedTaint)}}
+	return probe.Pool{
+		Labels:      map[string]string{"pool": dedicatedName},
+		Tolerations: []corev1.Toleration{probe.Tolerate(dedicatedTaint)},
+	}
 }
 
 // Draft is a suite that has not been written yet.
@@ -82,7 +85,9 @@ func New(in Input) *Draft {
 }
 
 func (d *Draft) addDedicated() {
-	if d.Pinning == nil || !slices.ContainsFunc(d.Pinning.Pods, func(p probe.PinnedPod) bool { return p.Missed == "" }) {
+	if d.Pinning == nil || !slices.ContainsFunc(d.Pinning.Pods, func(p probe.PinnedPod) bool {
+		return p.Missed == ""
+	}) {
 		return
 	}
 	dedicated := d.newPool(dedicatedName, Dedicated().Labels)
@@ -105,7 +110,9 @@ func (d *Draft) addDedicated() {
 }
 
 func onlyOn(pods, pool string) *entry {
-	return &entry{check: "onlyOn", pods: pods, text: fmt.Sprintf("{pods: %s, onlyOn: [%s]}", scalar(pods), scalar(pool))}
+	return &entry{
+		check: "onlyOn", pods: pods, text: fmt.Sprintf("{pods: %s, onlyOn: [%s]}", scalar(pods), scalar(pool)),
+	}
 }
 
 func (e *entry) disable(reason string) { e.disabled, e.comment = true, "Fails today: "+reason }

@@ -69,7 +69,8 @@ func whyNotPassed(report *result.Report) error {
 		case result.Errored:
 			return fmt.Errorf("the drafted case %q errored: %s", c.Name, reason)
 		default:
-			return result.BadInput("", 0, "found no suite that passes today, and wrote none; `podfit check` may say more: %s", reason)
+			return result.BadInput("",
+				0, "found no suite that passes today, and wrote none; `podfit check` may say more: %s", reason)
 		}
 	}
 	return nil
@@ -106,7 +107,9 @@ func (d *Draft) acceptFailure(c *draftCase, ran result.Case, failure result.Fail
 			return e.check == failure.Check && (e.pods == "" || e.pods == "*" || e.pods == failure.Workload)
 		})
 	}
-	if failure.Workload == "" || slices.ContainsFunc(c.expect, func(e *entry) bool { return e.check == "pending" && e.pods == failure.Workload }) {
+	if failure.Workload == "" || slices.ContainsFunc(c.expect, func(e *entry) bool {
+		return e.check == "pending" && e.pods == failure.Workload
+	}) {
 		return false
 	}
 	c.expect = append(c.expect, &entry{

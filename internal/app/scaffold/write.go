@@ -17,7 +17,8 @@ const maxComment = 160
 // YAML writes the suite for a file in the folder.
 func (d *Draft) YAML(folder string) ([]byte, error) {
 	var out strings.Builder
-	fmt.Fprintf(&out, "# Run with `podfit test`.\nversion: 1\nname: %s\nsource: %s\n", scalar(d.Name), scalar(pathFrom(folder, d.Source)))
+	fmt.Fprintf(&out, "# Run with `podfit test`.\nversion: 1\nname: %s\nsource: %s\n",
+		scalar(d.Name), scalar(pathFrom(folder, d.Source)))
 	fmt.Fprintf(&out, "releaseName: %s\n", scalar(d.ReleaseName))
 	if d.Namespace != "" {
 		fmt.Fprintf(&out, "namespace: %s\n", scalar(d.Namespace))
@@ -55,7 +56,9 @@ func (d *Draft) writeCase(out *strings.Builder, c *draftCase, folder string) err
 		}
 	}
 	if len(c.findings) > 0 {
-		fmt.Fprintf(out, "    # These errors fire today; `podfit check` shows them. Fix them, then delete the line.\n    findings: %s\n", flowList(c.findings))
+		fmt.Fprintf(out,
+			"    # These errors fire today; `podfit check` shows them. Fix them, "+
+				"then delete the line.\n    findings: %s\n", flowList(c.findings))
 	}
 	writeEntries(out, "expect", c.expect)
 	writeEntries(out, "then", c.then)
@@ -123,7 +126,8 @@ func pathFrom(folder, path string) string {
 
 // scalar quotes text unless it reads back as itself, in a flow collection too.
 func scalar(text string) string {
-	if plain, err := yaml.Marshal(text); err == nil && string(plain) == text+"\n" && !strings.ContainsAny(text, ",[]{}:?") {
+	if plain, err := yaml.Marshal(text); err == nil && string(plain) == text+"\n" && !strings.ContainsAny(text,
+		",[]{}:?") {
 		return text
 	}
 	return strconv.Quote(text)

@@ -25,7 +25,8 @@ func (c *Config) Validate(rules []rule.Rule) error {
 	check := func(id string, line int) bool {
 		_, ok := known[id]
 		if !ok {
-			problems = append(problems, result.BadInput(c.File, line, "unknown rule %q; %s", id, hint(id, slices.Sorted(maps.Keys(known)))))
+			problems = append(problems,
+				result.BadInput(c.File, line, "unknown rule %q; %s", id, hint(id, slices.Sorted(maps.Keys(known)))))
 		}
 		return ok
 	}

@@ -116,6 +116,7 @@ func decodeLevel(v strictyaml.Value) rule.Setting {
 	if on, ok := map[string]bool{"off": false, "false": false, "on": true, "true": true}[strings.ToLower(text)]; ok {
 		return rule.Setting{Off: !on}
 	}
-	v.Errorf("unknown level %.60q; %s", text, strictyaml.Suggest(text, []string{"error", "warning", "info", "off", "on"}))
+	v.Errorf("unknown level %.60q; %s",
+		text, strictyaml.Suggest(text, []string{"error", "warning", "info", "off", "on"}))
 	return rule.Setting{}
 }

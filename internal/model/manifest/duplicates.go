@@ -8,7 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// duplicates reports the scheduling keys that are written twice. It needs the syntax tree: decoding keeps only the last.
+// duplicates reports the scheduling keys that are written twice. It needs the syntax tree: decoding keeps only the
+// last.
 func (r *review) duplicates() {
 	if root := r.source.text.outline().root; root != nil {
 		_, object := find(root, r.source.prefix)
@@ -53,7 +54,8 @@ func (r *review) duplicatesInMerge(merged *yaml.Node, path string) {
 // matters reports whether the first of two entries is a scheduling field, or takes one with it when it is dropped.
 func (r *review) matters(path string, first, second entry) bool {
 	// Two label helpers that overlap are common in charts, and where they agree nothing is lost.
-	if strings.HasSuffix(path, "matchLabels."+first.key.Value) && resolve(first.value).Value == resolve(second.value).Value {
+	if strings.HasSuffix(path, "matchLabels."+first.key.Value) &&
+		resolve(first.value).Value == resolve(second.value).Value {
 		return false
 	}
 	return r.layout.schedules(path) || r.holdsScheduling(resolve(first.value), path)

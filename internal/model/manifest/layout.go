@@ -14,7 +14,8 @@ var podFields = []string{
 	"preemptionPolicy", "nodeName", "schedulerName", "schedulingGates", "runtimeClassName",
 }
 
-// innerFields are the keys that give away a piece of a scheduling field wherever they stand, with their place in a pod spec.
+// innerFields are the keys that give away a piece of a scheduling field wherever they stand, with their place in a pod
+// spec.
 var innerFields = map[string]string{
 	"nodeAffinity":    "affinity.nodeAffinity",
 	"podAffinity":     "affinity.podAffinity",
@@ -124,7 +125,8 @@ func nearest(key string, names []string) string {
 		if len(key) > len(name)+allowed {
 			continue
 		}
-		if distance := levenshtein.ComputeDistance(key, strings.ToLower(name)); distance <= allowed && distance < least {
+		if distance := levenshtein.ComputeDistance(key, strings.ToLower(name)); distance <= allowed &&
+			distance < least {
 			best, least = name, distance
 		}
 	}

@@ -49,7 +49,8 @@ func (r *review) mapped(m *mapping.Mapping) {
 	r.pods.template.Labels = r.podLabels(m)
 	if err := Convert(r.fitPodSpec(m), &r.pods.template.Spec); err != nil {
 		r.refuse(err.Error())
-		r.report(InvalidField, r.pods.specPath, "the pod spec does not decode: "+err.Error(), "Correct the field that the message names.")
+		r.report(InvalidField, r.pods.specPath, "the pod spec does not decode: "+err.Error(),
+			"Correct the field that the message names.")
 	}
 	r.addOperatorsPart(m)
 	standIn, _ := r.StandIn()
@@ -91,7 +92,8 @@ func (r *review) fitPodSpec(m *mapping.Mapping) map[string]any {
 			}
 		}
 		keys := mapping.Keys(path)
-		holder[field] = f.check(badField{path: path, value: r.at(path), key: keys[len(keys)-1], parent: parent(path)}, t)
+		holder[field] = f.check(badField{path: path, value: r.at(path), key: keys[len(keys)-1], parent: parent(path)},
+			t)
 	}
 	r.judge(slices.DeleteFunc(f.badFields, func(bad badField) bool {
 		return bad.want == nil && (bad.key == m.SpreadOwnPodsIf || leadsToMapped(m, bad.path))

@@ -40,8 +40,10 @@ func (r *review) unknownField(m badField) {
 	case r.outdentedFrom(m) != "":
 		field := r.outdentedFrom(m)
 		r.report(MisplacedField, m.path,
-			fmt.Sprintf("%q is no field of %s: it looks like an entry of %s that is not indented far enough", m.key, placeName(m.parent), field),
-			fmt.Sprintf("Indent it under %s. In a template, raise the number given to nindent.", r.layout.inObject(field)))
+			fmt.Sprintf("%q is no field of %s: it looks like an entry of %s that is not indented far enough",
+				m.key, placeName(m.parent), field),
+			fmt.Sprintf("Indent it under %s. In a template, raise the number given to nindent.",
+				r.layout.inObject(field)))
 	case r.pods == nil:
 		r.belowUnknownKey(m.path, m.value)
 	}
@@ -51,7 +53,8 @@ func (r *review) unknownField(m badField) {
 func holdsAnchors(m badField) bool { return m.parent == "" && strings.HasPrefix(m.key, "x-") }
 
 func (r *review) misspelt(m badField, name string) {
-	r.report(MisplacedField, m.path, fmt.Sprintf("%q is not a field; did you mean %q?", m.key, name), "Rename it to "+name+".")
+	r.report(MisplacedField, m.path, fmt.Sprintf("%q is not a field; did you mean %q?", m.key, name),
+		"Rename it to "+name+".")
 }
 
 // misplaced reports the scheduling key name, or a typo of it, in a place that does not take it.
@@ -68,7 +71,8 @@ func (r *review) misplaced(m badField, name string) {
 	if name == "topologyKey" {
 		fix = "Move it into a pod affinity term or a spread constraint."
 	}
-	r.report(MisplacedField, m.path, fmt.Sprintf("%q is no field of %s, so it has no effect", m.key, placeName(m.parent)), fix)
+	r.report(MisplacedField, m.path,
+		fmt.Sprintf("%q is no field of %s, so it has no effect", m.key, placeName(m.parent)), fix)
 }
 
 // misplacedInField reports an unknown key inside a scheduling field, with the place below it that would take the key.
@@ -76,18 +80,23 @@ func (r *review) misplacedInField(m badField, meant string) {
 	message := fmt.Sprintf("%q is no field of %s, so it has no effect", m.key, placeName(m.parent))
 	switch places := placesOf(m.key, m.holder, ""); {
 	case len(places) > 0:
-		r.report(MisplacedField, m.path, message, "Move it down, to "+strings.Join(places[:min(len(places), 3)], " or ")+".")
+		r.report(MisplacedField, m.path, message,
+			"Move it down, to "+strings.Join(places[:min(len(places), 3)], " or ")+".")
 	case strings.HasSuffix(m.parent, "."+m.key):
-		r.report(MisplacedField, m.path, m.key+" is nested in itself, so what it holds has no effect", "Remove one of the two levels.")
+		r.report(MisplacedField, m.path, m.key+" is nested in itself, so what it holds has no effect",
+			"Remove one of the two levels.")
 	case slices.Contains(podFields, meant) || strings.HasSuffix(meant, "Affinity"):
 		r.misplaced(m, meant)
 	case m.holder == reflect.TypeFor[metav1.LabelSelector]() && isScalar(m.value):
 		r.report(MisplacedField, m.path, message, "If it is a label, put it under matchLabels.")
-	case slices.Contains([]string{"weight", "podAffinityTerm", "preference"}, m.key) && strings.Contains(m.parent, ".requiredDuring"):
-		r.report(MisplacedField, m.path, message, "Only a preferred term has "+m.key+". Write a required term's fields directly in its item.")
+	case slices.Contains([]string{"weight", "podAffinityTerm", "preference"}, m.key) &&
+		strings.Contains(m.parent, ".requiredDuring"):
+		r.report(MisplacedField, m.path, message,
+			"Only a preferred term has "+m.key+". Write a required term's fields directly in its item.")
 	default:
 		r.report(MisplacedField, m.path, message,
-			"Check its spelling and indentation. The fields here are "+strings.Join(sortedKeys(fieldsOf(m.holder)), ", ")+".")
+			"Check its spelling and indentation. The fields here are "+strings.Join(sortedKeys(fieldsOf(m.holder)),
+				", ")+".")
 	}
 }
 
@@ -135,7 +144,8 @@ func (r *review) outdentedFrom(m badField) string {
 	switch {
 	case isBare("tolerations") && fieldsOf(reflect.TypeFor[corev1.Toleration]())[m.key] != nil:
 		return "tolerations"
-	case isBare("topologySpreadConstraints") && fieldsOf(reflect.TypeFor[corev1.TopologySpreadConstraint]())[m.key] != nil:
+	case isBare("topologySpreadConstraints") &&
+		fieldsOf(reflect.TypeFor[corev1.TopologySpreadConstraint]())[m.key] != nil:
 		return "topologySpreadConstraints"
 	case !isScalar(m.value):
 		return ""
@@ -174,12 +184,14 @@ func (r *review) followsNodeSelector(m badField, bare bool) bool {
 	return last == "nodeSelector" || bare
 }
 
-// indentedIntoSelector reports a field with a string value that is indented into nodeSelector, where it decodes as a label.
+// indentedIntoSelector reports a field with a string value that is indented into nodeSelector, where it decodes as a
+// label.
 func (r *review) indentedIntoSelector(selector map[string]string) {
 	for _, name := range []string{"priorityClassName", "schedulerName", "runtimeClassName"} {
 		if _, found := selector[name]; found {
 			path := r.layout.inObject("nodeSelector")
-			r.report(MisplacedField, child(path, name), name+" is indented into nodeSelector, so it asks for a node label of that name",
+			r.report(MisplacedField, child(path, name),
+				name+" is indented into nodeSelector, so it asks for a node label of that name",
 				"Move it out, beside nodeSelector.")
 		}
 	}

@@ -82,7 +82,9 @@ func (o *Object) Skip() (result.Skip, bool) {
 // Misread reports whether the field at path holds, or lies in, a value that was left out for its type.
 // What a rule says of such a field is not about what the user wrote.
 func (o *Object) Misread(path string) bool {
-	return slices.ContainsFunc(o.unread, func(unread string) bool { return Within(path, unread) || Within(unread, path) })
+	return slices.ContainsFunc(o.unread, func(unread string) bool {
+		return Within(path, unread) || Within(unread, path)
+	})
 }
 
 // FieldPath returns where the workload keeps a field of its pod spec, such as nodeSelector or affinity.nodeAffinity.
@@ -136,7 +138,10 @@ type Hook struct {
 // Hook reads the object's Helm hook annotations as Helm does.
 func (o *Object) Hook() (Hook, bool) {
 	annotation := o.Annotation
-	hook := Hook{Events: commaList(annotation("helm.sh/hook")), DeletePolicies: commaList(annotation("helm.sh/hook-delete-policy"))}
+	hook := Hook{
+		Events:         commaList(annotation("helm.sh/hook")),
+		DeletePolicies: commaList(annotation("helm.sh/hook-delete-policy")),
+	}
 	for i, event := range hook.Events {
 		if event == "test-success" { // Helm 2's name
 			hook.Events[i] = "test"

@@ -71,7 +71,8 @@ func checkOutdent(doc yamldoc.Document) error {
 	if decoder.Decode(&yamlv3.Node{}) != nil || errors.Is(decoder.Decode(&yamlv3.Node{}), io.EOF) {
 		return nil
 	}
-	return doc.BadInput(1+bytes.Count(startsIndented.Find(doc.YAML), []byte("\n")), "not valid YAML: this line is indented, and a later one less")
+	return doc.BadInput(1+bytes.Count(startsIndented.Find(doc.YAML), []byte("\n")),
+		"not valid YAML: this line is indented, and a later one less")
 }
 
 var manifestKey = regexp.MustCompile(`\b(apiVersion|kind)["']?\s*:`)
@@ -83,9 +84,11 @@ func unparsed(doc yamldoc.Document, err error) error {
 		yamlv3.Unmarshal(doc.YAML, &yamlv3.Node{}) == nil {
 		return nil
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(doc.YAML), []byte("{")) && strings.HasSuffix(strings.ToLower(doc.File), ".json") {
+	if bytes.HasPrefix(bytes.TrimSpace(doc.YAML), []byte("{")) &&
+		strings.HasSuffix(strings.ToLower(doc.File), ".json") {
 		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(doc.YAML, &struct{}{})); ok {
-			return doc.BadInput(1+bytes.Count(doc.YAML[:max(syntax.Offset-1, 0)], []byte("\n")), "not valid JSON: %v", syntax)
+			return doc.BadInput(1+bytes.Count(doc.YAML[:max(syntax.Offset-1, 0)], []byte("\n")),
+				"not valid JSON: %v", syntax)
 		}
 	}
 	return doc.SyntaxError(err)

@@ -31,9 +31,11 @@ func (r *review) podRejections(kind string, template *corev1.PodTemplateSpec, lo
 		return
 	}
 	pod := &corev1.Pod{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Name: "pod", Namespace: "default", Labels: labels.Merge(controllerLabels[kind], template.Labels)},
-		Spec:       *template.Spec.DeepCopy(),
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "pod", Namespace: "default", Labels: labels.Merge(controllerLabels[kind], template.Labels),
+		},
+		Spec: *template.Spec.DeepCopy(),
 	}
 	legacyscheme.Scheme.Default(pod)
 	for _, err := range validate(pod) {
@@ -41,7 +43,8 @@ func (r *review) podRejections(kind string, template *corev1.PodTemplateSpec, lo
 		path := locate(strings.TrimPrefix(err.Field, "spec."))
 		if r.layout.schedules(path) && !r.isExplained(path, err) && len(r.findings) < maxMisfits {
 			path = r.refine(path, err)
-			message := "Kubernetes rejects " + r.fieldName(path) + " in every pod of the " + r.GetKind() + ": " + describeRejection(err)
+			message := "Kubernetes rejects " + r.fieldName(path) + " in every pod of the " + r.GetKind() + ": " +
+				describeRejection(err)
 			r.report(InvalidField, path, message, rejectionFix(err))
 		}
 	}
@@ -61,19 +64,25 @@ func mayFailAsPod(spec *corev1.PodSpec) bool {
 		return false
 	}
 	near, apart := spec.Affinity.PodAffinity, spec.Affinity.PodAntiAffinity
-	return near != nil && repeatsKey(near.RequiredDuringSchedulingIgnoredDuringExecution, near.PreferredDuringSchedulingIgnoredDuringExecution) ||
-		apart != nil && repeatsKey(apart.RequiredDuringSchedulingIgnoredDuringExecution, apart.PreferredDuringSchedulingIgnoredDuringExecution)
+	return near != nil && repeatsKey(near.RequiredDuringSchedulingIgnoredDuringExecution,
+		near.PreferredDuringSchedulingIgnoredDuringExecution) ||
+		apart != nil && repeatsKey(apart.RequiredDuringSchedulingIgnoredDuringExecution,
+			apart.PreferredDuringSchedulingIgnoredDuringExecution)
 }
 
 func repeatsKey(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) bool {
 	repeats := func(term corev1.PodAffinityTerm) bool { return namesAny(term.LabelSelector, term.MatchLabelKeys) }
 	return slices.ContainsFunc(required, repeats) ||
-		slices.ContainsFunc(preferred, func(weighted corev1.WeightedPodAffinityTerm) bool { return repeats(weighted.PodAffinityTerm) })
+		slices.ContainsFunc(preferred, func(weighted corev1.WeightedPodAffinityTerm) bool {
+			return repeats(weighted.PodAffinityTerm)
+		})
 }
 
 func namesAny(selector *metav1.LabelSelector, keys []string) bool {
 	return selector != nil && slices.ContainsFunc(keys, func(key string) bool {
 		_, named := selector.MatchLabels[key]
-		return named || slices.ContainsFunc(selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool { return e.Key == key })
+		return named || slices.ContainsFunc(selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
+			return e.Key == key
+		})
 	})
 }

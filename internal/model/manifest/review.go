@@ -66,10 +66,12 @@ func (r *review) wrongType(m badField) {
 	r.report(InvalidField, m.path, message, typeFix(m))
 }
 
-// isInRightPlace reports whether a key with a scheduling field's name is that field, and not an entry of a map of scalars.
+// isInRightPlace reports whether a key with a scheduling field's name is that field, and not an entry of a map of
+// scalars.
 func (r *review) isInRightPlace(m badField) bool {
 	isEntry := m.want.Kind() == reflect.String || reflect.PointerTo(m.want).Implements(unmarshaler)
-	return !isEntry || r.layout.placeOf(m.key) == m.path || m.key == "effect" || m.key == "topologyKey" || m.key == "whenUnsatisfiable"
+	return !isEntry || r.layout.placeOf(m.key) == m.path || m.key == "effect" || m.key == "topologyKey" ||
+		m.key == "whenUnsatisfiable"
 }
 
 func typeFix(m badField) string {
@@ -78,7 +80,8 @@ func typeFix(m badField) string {
 	_, isBool := m.value.(bool)
 	switch kind := m.want.Kind(); {
 	case m.kept && isBool:
-		return "Put the value in quotes: without them true, false, yes, no, on and off are booleans. In a template, use quote."
+		return "Put the value in quotes: without them true, false, yes, no, on and off are booleans. " +
+			"In a template, use quote."
 	case m.kept:
 		return "Put the value in quotes. In a template, use quote."
 	case m.want == reflect.TypeFor[corev1.NodeSelector]() && !isText:

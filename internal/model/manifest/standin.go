@@ -45,12 +45,17 @@ func (o *Object) standIn(name string, pod *corev1.PodTemplateSpec) runtime.Objec
 	var standIn runtime.Object
 	switch replicas := new(o.pods.replicas); o.pods.runsAs {
 	case mapping.DaemonSet:
-		standIn = &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}
+		standIn = &appsv1.DaemonSet{
+			ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template},
+		}
 	case mapping.Deployment:
-		standIn = &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: replicas, Selector: selector, Template: template}}
+		standIn = &appsv1.Deployment{
+			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: replicas, Selector: selector, Template: template},
+		}
 	default:
 		standIn = &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
-			Replicas: replicas, Selector: selector, Template: template, PodManagementPolicy: appsv1.ParallelPodManagement,
+			Replicas: replicas, Selector: selector, Template: template,
+			PodManagementPolicy: appsv1.ParallelPodManagement,
 		}}
 	}
 	standIn.GetObjectKind().SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(string(o.pods.runsAs)))
@@ -129,19 +134,24 @@ func (r *review) keepOwnPodsApart(settings *mapping.AntiAffinity, own map[string
 	key, _ := r.at(settings.TopologyKey).(string)
 	if key != "" && len(validation.IsQualifiedName(key)) > 0 {
 		r.refuse(fmt.Sprintf("%s: %q is not a label's key", settings.TopologyKey, key))
-		r.report(InvalidField, settings.TopologyKey, fmt.Sprintf("%q is not a label's key", key), "Use the key of a node label.")
+		r.report(InvalidField, settings.TopologyKey, fmt.Sprintf("%q is not a label's key", key),
+			"Use the key of a node label.")
 		return
 	}
 	spec := &r.pods.template.Spec
 	spec.Affinity = cmp.Or(spec.Affinity, &corev1.Affinity{})
 	spec.Affinity.PodAntiAffinity = cmp.Or(spec.Affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
 	apart := spec.Affinity.PodAntiAffinity
-	term := corev1.PodAffinityTerm{LabelSelector: &metav1.LabelSelector{MatchLabels: own}, TopologyKey: cmp.Or(key, corev1.LabelHostname)}
+	term := corev1.PodAffinityTerm{
+		LabelSelector: &metav1.LabelSelector{MatchLabels: own}, TopologyKey: cmp.Or(key, corev1.LabelHostname),
+	}
 	if r.at(settings.Type) == "required" {
-		apart.RequiredDuringSchedulingIgnoredDuringExecution = append(apart.RequiredDuringSchedulingIgnoredDuringExecution, term)
+		apart.RequiredDuringSchedulingIgnoredDuringExecution = append(
+			apart.RequiredDuringSchedulingIgnoredDuringExecution, term)
 		return
 	}
-	apart.PreferredDuringSchedulingIgnoredDuringExecution = append(apart.PreferredDuringSchedulingIgnoredDuringExecution,
+	apart.PreferredDuringSchedulingIgnoredDuringExecution = append(
+		apart.PreferredDuringSchedulingIgnoredDuringExecution,
 		corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: term})
 }
 

@@ -46,7 +46,8 @@ func (d decoder) fillNamespace(o *Object, gvk schema.GroupVersionKind) {
 	if o.Object["metadata"] == nil {
 		o.Object["metadata"] = map[string]any{}
 	}
-	if metadata, ok := o.Object["metadata"].(map[string]any); ok && (metadata["namespace"] == nil || metadata["namespace"] == "") {
+	if metadata, ok := o.Object["metadata"].(map[string]any); ok &&
+		(metadata["namespace"] == nil || metadata["namespace"] == "") {
 		metadata["namespace"], o.NamespaceFilled = d.namespace, true
 	}
 }
@@ -84,7 +85,8 @@ func (d decoder) builtIn(r *review, gvk schema.GroupVersionKind, data []byte) {
 	}
 	if err != nil {
 		r.refuse(err.Error())
-		r.report(InvalidField, "", fmt.Sprintf("the %s does not decode: %v", gvk.Kind, err), "Correct the field that the message names.")
+		r.report(InvalidField, "", fmt.Sprintf("the %s does not decode: %v", gvk.Kind, err),
+			"Correct the field that the message names.")
 		return
 	}
 	r.rejections(validate(r.Typed), func(path string) string { return path })
@@ -116,7 +118,8 @@ func (r *review) decodeStrictly(gvk schema.GroupVersionKind, data []byte) (runti
 	if err != nil {
 		return nil, err
 	}
-	if unknown, err := kjson.UnmarshalStrict(data, typed, kjson.DisallowUnknownFields); err == nil && len(unknown) == 0 {
+	if unknown, err := kjson.UnmarshalStrict(data, typed, kjson.DisallowUnknownFields); err == nil &&
+		len(unknown) == 0 {
 		return typed, nil
 	}
 	var f typeChecker
@@ -130,7 +133,8 @@ func (r *review) decodeStrictly(gvk schema.GroupVersionKind, data []byte) (runti
 // toVersion converts an object of an older apiVersion, by way of the internal type that all versions share.
 func toVersion(typed runtime.Object, from, to schema.GroupVersionKind) (runtime.Object, error) {
 	if from != to {
-		internal, err := legacyscheme.Scheme.ConvertToVersion(typed, schema.GroupVersion{Group: from.Group, Version: runtime.APIVersionInternal})
+		internal, err := legacyscheme.Scheme.ConvertToVersion(typed,
+			schema.GroupVersion{Group: from.Group, Version: runtime.APIVersionInternal})
 		if err != nil {
 			return nil, err
 		}

@@ -22,12 +22,17 @@ func (r *review) unmapped() {
 	if len(paths) == 0 {
 		return
 	}
-	r.unchecked = fmt.Sprintf("it holds scheduling fields (%s), and podfit has no mapping for its kind", listPaths(paths))
-	if i := slices.IndexFunc(paths, func(path string) bool { return !strings.Contains(path, "[") && parent(path) != "" }); i >= 0 {
-		r.unchecked += fmt.Sprintf("; add one under workloads in podfit.yaml, such as {apiVersion: %s, kind: %s, podSpec: %s}",
+	r.unchecked = fmt.Sprintf("it holds scheduling fields (%s), and podfit has no mapping for its kind",
+		listPaths(paths))
+	if i := slices.IndexFunc(paths, func(path string) bool {
+		return !strings.Contains(path, "[") && parent(path) != ""
+	}); i >= 0 {
+		r.unchecked += fmt.Sprintf(
+			"; add one under workloads in podfit.yaml, such as {apiVersion: %s, kind: %s, podSpec: %s}",
 			r.GetAPIVersion(), r.GetKind(), parent(paths[i]))
 	} else {
-		r.unchecked += "; a mapping under workloads in podfit.yaml cannot lead into a list, so test it with its operator"
+		r.unchecked += "; a mapping under workloads in podfit.yaml cannot lead into a list, " +
+			"so test it with its operator"
 	}
 }
 
@@ -94,7 +99,8 @@ func (o *Object) isNamedBy(requirement metav1.LabelSelectorRequirement) bool {
 	kind := plain(o.GetKind())
 	return slices.ContainsFunc(requirement.Values, func(value string) bool {
 		const shortest = 3 // fewer letters are part of a kind by chance
-		namesKind := len(value) >= shortest && (strings.Contains(kind, plain(value)) || strings.Contains(plain(value), kind))
+		namesKind := len(value) >= shortest &&
+			(strings.Contains(kind, plain(value)) || strings.Contains(plain(value), kind))
 		return namesKind || strings.Contains(words(value), words(o.GetName()))
 	})
 }

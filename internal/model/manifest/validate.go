@@ -26,7 +26,8 @@ func validate(typed runtime.Object) field.ErrorList {
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
 	gvk := typed.GetObjectKind().GroupVersionKind()
 	// ConvertToVersion copies the object, which preparing goes on to change.
-	internal, err := legacyscheme.Scheme.ConvertToVersion(typed, schema.GroupVersion{Group: gvk.Group, Version: runtime.APIVersionInternal})
+	internal, err := legacyscheme.Scheme.ConvertToVersion(typed,
+		schema.GroupVersion{Group: gvk.Group, Version: runtime.APIVersionInternal})
 	if err != nil {
 		return field.ErrorList{field.Invalid(field.NewPath("spec"), field.OmitValueType{}, err.Error())}
 	}
@@ -44,7 +45,8 @@ func validate(typed runtime.Object) field.ErrorList {
 	pod, isPod := internal.(*core.Pod)
 	if isPod {
 		pod.Spec.ServiceAccountName = cmp.Or(pod.Spec.ServiceAccountName, "default") // as admission does
-		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName              //nolint:staticcheck // validation wants the two equal
+		//nolint:staticcheck // validation wants the two equal
+		pod.Spec.DeprecatedServiceAccount = pod.Spec.ServiceAccountName
 	}
 	if isPod && stored {
 		// A pod read from a cluster has been prepared once, and may have gained what a new one cannot have.
@@ -64,7 +66,8 @@ func (r *review) rejections(errs field.ErrorList, locate func(path string) strin
 	})
 	for _, err := range errs {
 		path := locate(err.Field)
-		isSelector := r.pods == nil && (Within(path, "spec.selector") || strings.Contains(err.Detail, "`selector` does not match"))
+		isSelector := r.pods == nil &&
+			(Within(path, "spec.selector") || strings.Contains(err.Detail, "`selector` does not match"))
 		schedules := r.layout.schedules(path)
 		if r.pods != nil && !schedules {
 			continue // the operator writes the rest of the pod

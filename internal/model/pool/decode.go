@@ -46,7 +46,8 @@ func decodePool(v strictyaml.Value) Pool {
 		v.Errorf(`a pool cannot be named "each", which means every node in a drain`)
 	}
 	if !validName(p.Name, p.Count) {
-		v.Errorf("pool name %q cannot start a node's name: use lower-case letters, digits, - and ., up to 57 of them", p.Name)
+		v.Errorf("pool name %q cannot start a node's name: use lower-case letters, digits, - and ., up to 57 of them",
+			p.Name)
 	}
 	p.Labels = decodeLabels(fields["labels"])
 	p.Zones = decodeZones(fields["zones"])

@@ -21,7 +21,9 @@ type encodedPool struct {
 func encode(pools []Pool, left omissions) ([]byte, error) {
 	byName := map[string]encodedPool{}
 	for _, p := range pools {
-		e := encodedPool{Count: p.Count, Zones: p.Zones, ZoneLabels: p.ZoneLabels, Labels: p.Labels, Capacity: map[string]string{}}
+		e := encodedPool{
+			Count: p.Count, Zones: p.Zones, ZoneLabels: p.ZoneLabels, Labels: p.Labels, Capacity: map[string]string{},
+		}
 		for _, taint := range p.Taints {
 			e.Taints = append(e.Taints, FormatTaint(taint))
 		}
@@ -30,7 +32,8 @@ func encode(pools []Pool, left omissions) ([]byte, error) {
 		}
 		byName[p.Name] = e
 	}
-	out := bytes.NewBufferString("# Pools from `podfit nodes import`. Name this file as a suite's `nodes`, or give it to `podfit check --nodes`.\n")
+	out := bytes.NewBufferString("# Pools from `podfit nodes import`. Name this file as a suite's `nodes`, " +
+		"or give it to `podfit check --nodes`.\n")
 	listKeys(out, "Labels left out, as they identify a node, a cluster or an image", left.labels)
 	listKeys(out, "Taints left out, as they are transient", left.taints)
 	encoder := yaml.NewEncoder(out)

@@ -68,7 +68,9 @@ func unwrap(root strictyaml.Value) strictyaml.Value {
 		return root
 	}
 	inner := entries[i].Entries()
-	if len(inner) == 0 || slices.ContainsFunc(inner, func(e strictyaml.Value) bool { return slices.Contains(poolKeys, e.Name) }) {
+	if len(inner) == 0 || slices.ContainsFunc(inner, func(e strictyaml.Value) bool {
+		return slices.Contains(poolKeys, e.Name)
+	}) {
 		return root
 	}
 	// A whole suite will do, but a pool that is indented outside `nodes` must not be dropped in silence.

@@ -184,7 +184,8 @@ func dealingOrder(zones []string) []string {
 
 // poolLabels name a node's group, on the platforms that have groups.
 var poolLabels = []string{
-	"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "karpenter.sh/nodepool", "cloud.google.com/gke-nodepool",
+	"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "karpenter.sh/nodepool",
+	"cloud.google.com/gke-nodepool",
 	"kubernetes.azure.com/agentpool", "agentpool", "kops.k8s.io/instancegroup", "doks.digitalocean.com/node-pool",
 	"pool", "nodepool", "node-pool", "role",
 }

@@ -31,7 +31,8 @@ type nodeOrList struct {
 	Items []corev1.Node `json:"items"`
 }
 
-// ParseNodeList reads the output of `kubectl get nodes -o json|yaml`: lists or single nodes, in one document or several.
+// ParseNodeList reads the output of `kubectl get nodes -o json|yaml`: lists or single nodes, in one document or
+// several.
 func ParseNodeList(name string, data []byte) ([]*corev1.Node, error) {
 	whole := yamldoc.Whole(name, data)
 	var nodes []*corev1.Node

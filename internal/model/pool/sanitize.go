@@ -18,7 +18,8 @@ var (
 	// Labels that name a host, a cluster, an account or a machine image.
 	identityLabel = regexp.MustCompile(`^(k8s\.io/cloud-provider-aws|topology\.k8s\.aws/.*` +
 		`|alpha\.eksctl\.io/cluster-name|eks\.amazonaws\.com/(nodegroup-image|sourceLaunchTemplate.*)` +
-		`|kubernetes\.azure\.com/(cluster|node-image-version|consolidated-additional-properties|(pod|node)?network-(name|resourcegroup|subnet|subscription))` +
+		`|kubernetes\.azure\.com/(cluster|node-image-version|consolidated-additional-properties` +
+		`|(pod|node)?network-(name|resourcegroup|subnet|subscription))` +
 		`|(.*/)?(hostname|instance-id))$`)
 	// A UUID, a long hash, an AWS resource id or an IPv4 address.
 	identityValue = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32}` +
@@ -40,7 +41,8 @@ func sanitize(nodes []*corev1.Node) omissions {
 		ids := identifiers(node)
 		for key, value := range node.Labels {
 			own := unique.Has(key) && (identityKey.MatchString(key) || mentions(value, ids))
-			if own || identityLabel.MatchString(key) || identityValue.MatchString(value) && !slices.Contains(poolLabels, key) {
+			if own || identityLabel.MatchString(key) ||
+				identityValue.MatchString(value) && !slices.Contains(poolLabels, key) {
 				left.labels.Insert(key)
 			}
 		}
@@ -70,7 +72,8 @@ func uniqueKeys(nodes []*corev1.Node) sets.Set[string] {
 	keys, shared, seen := sets.New[string](), sets.New(poolLabels...), sets.New[[2]string]()
 	for _, node := range nodes {
 		for key, value := range node.Labels {
-			if seen.Has([2]string{key, value}) || strings.HasSuffix(key, "zone") || strings.HasSuffix(key, "instance-type") {
+			if seen.Has([2]string{key, value}) || strings.HasSuffix(key, "zone") ||
+				strings.HasSuffix(key, "instance-type") {
 				shared.Insert(key)
 			}
 			keys.Insert(key)
@@ -80,14 +83,17 @@ func uniqueKeys(nodes []*corev1.Node) sets.Set[string] {
 	return keys.Difference(shared)
 }
 
-// identifiers are the node's name, addresses and instance id. A plain word, such as the name "worker", identifies nothing.
+// identifiers are the node's name, addresses and instance id. A plain word, such as the name "worker", identifies
+// nothing.
 func identifiers(node *corev1.Node) []string {
 	host, _, _ := strings.Cut(node.Name, ".")
 	ids := []string{host, path.Base(node.Spec.ProviderID)}
 	for _, address := range node.Status.Addresses {
 		ids = append(ids, address.Address, strings.ReplaceAll(address.Address, ".", "-"))
 	}
-	return slices.DeleteFunc(ids, func(id string) bool { return len(id) < 4 || !strings.ContainsAny(id, "0123456789-") })
+	return slices.DeleteFunc(ids, func(id string) bool {
+		return len(id) < 4 || !strings.ContainsAny(id, "0123456789-")
+	})
 }
 
 func mentions(value string, ids []string) bool {

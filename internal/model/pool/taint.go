@@ -14,15 +14,18 @@ import (
 // ParseTaint reads key=value:Effect or key:Effect, as `kubectl taint` does.
 func ParseTaint(text string) (corev1.Taint, error) {
 	effects := []string{
-		string(corev1.TaintEffectNoSchedule), string(corev1.TaintEffectPreferNoSchedule), string(corev1.TaintEffectNoExecute),
+		string(corev1.TaintEffectNoSchedule), string(corev1.TaintEffectPreferNoSchedule),
+		string(corev1.TaintEffectNoExecute),
 	}
 	colon := strings.LastIndex(text, ":")
 	if colon < 0 {
-		return corev1.Taint{}, fmt.Errorf("taint %q has no effect; write key=value:Effect, as in dedicated=db:NoSchedule", text)
+		return corev1.Taint{}, fmt.Errorf(
+			"taint %q has no effect; write key=value:Effect, as in dedicated=db:NoSchedule", text)
 	}
 	// This also keeps out kubectl's form for removing a taint, which ends in a dash.
 	if effect := text[colon+1:]; !slices.Contains(effects, effect) {
-		return corev1.Taint{}, fmt.Errorf("taint %q has the unknown effect %q; %s", text, effect, strictyaml.Suggest(effect, effects))
+		return corev1.Taint{}, fmt.Errorf("taint %q has the unknown effect %q; %s",
+			text, effect, strictyaml.Suggest(effect, effects))
 	}
 	parsed, _, err := taints.ParseTaints([]string{text})
 	if err != nil {

@@ -65,7 +65,8 @@ func isOCI(path string) bool { return strings.HasPrefix(path, ociScheme) }
 
 func isChart(path string) bool {
 	lower := strings.ToLower(path)
-	if isOCI(path) || strings.HasSuffix(lower, ".tgz") || strings.HasSuffix(lower, ".tar.gz") || filepath.Base(path) == "Chart.yaml" {
+	if isOCI(path) || strings.HasSuffix(lower, ".tgz") || strings.HasSuffix(lower, ".tar.gz") ||
+		filepath.Base(path) == "Chart.yaml" {
 		return true
 	}
 	return exists(filepath.Join(path, "Chart.yaml"))

@@ -31,7 +31,8 @@ func (d Document) CheckSpaces() error {
 	lines := bytes.Split(d.YAML, []byte("\n"))
 	for nodes := []*yaml.Node{&root}; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Content...) {
 		n := nodes[0]
-		if n.Style == 0 && spaceNeeded.MatchString(n.Value) && n.Line <= len(lines) && spaceNeeded.Match(lines[n.Line-1]) {
+		if n.Style == 0 && spaceNeeded.MatchString(n.Value) && n.Line <= len(lines) &&
+			spaceNeeded.Match(lines[n.Line-1]) {
 			return d.BadInput(n.Line, noBreakSpace)
 		}
 	}
@@ -46,7 +47,8 @@ func (d Document) SyntaxError(err error) error {
 		nearError := line == 0 || i+1 >= line-1 && i+1 <= line+1
 		switch {
 		case templateAction.MatchString(text) && (nearError || i+1 < line && !bytes.Contains(d.YAML, []byte(": |"))):
-			return d.BadInput(i+1, "not valid YAML: {{ }} is an unrendered template; check the chart's folder, or render it first")
+			return d.BadInput(i+1,
+				"not valid YAML: {{ }} is an unrendered template; check the chart's folder, or render it first")
 		case tabIndent.MatchString(text) && nearError && line > 0:
 			return d.BadInput(i+1, "not valid YAML: a tab is used to indent; YAML takes only spaces")
 		case strings.ContainsRune(text, '\u00a0') && nearError && line > 0:

@@ -83,8 +83,10 @@ func pullError(address string, err error) error {
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return result.BadInput(address, 0, "the registry does not use TLS: pass --plain-http")
 	case answered && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden):
-		return result.BadInput(address, 0, "the registry refuses access: check the address, or run `helm registry login`")
-	case answered && (answer.StatusCode >= http.StatusInternalServerError || answer.StatusCode == http.StatusTooManyRequests),
+		return result.BadInput(address,
+			0, "the registry refuses access: check the address, or run `helm registry login`")
+	case answered &&
+		(answer.StatusCode >= http.StatusInternalServerError || answer.StatusCode == http.StatusTooManyRequests),
 		unreachable && !answered:
 		return fmt.Errorf("pulling %s: %w", address, err)
 	}

@@ -41,7 +41,8 @@ type Options struct {
 	SetLiteral  []string
 
 	SkipSchemaValidation bool
-	// Version picks the version of an oci:// chart whose address has no tag: an exact one, or a range. Empty is the newest.
+	// Version picks the version of an oci:// chart whose address has no tag: an exact one, or a range. Empty is the
+	// newest.
 	Version string
 	// PlainHTTP pulls oci:// charts without TLS.
 	PlainHTTP bool
@@ -55,7 +56,8 @@ func (o Options) Validate() error {
 		return result.BadInput("", 0, "release name %q: %v", o.ReleaseName, err)
 	}
 	if len(validation.IsDNS1123Label(cmp.Or(o.Namespace, DefaultNamespace))) > 0 {
-		return result.BadInput("", 0, "%q is not a namespace's name: use up to 63 lower-case letters, digits and dashes", o.Namespace)
+		return result.BadInput("", 0,
+			"%q is not a namespace's name: use up to 63 lower-case letters, digits and dashes", o.Namespace)
 	}
 	_, err := kubeversion.Parse(o.KubeVersion)
 	return err

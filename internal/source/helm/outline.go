@@ -123,7 +123,8 @@ func (c *loadedChart) addParts(
 		}
 	}
 	for _, file := range chart.Templates {
-		part.Templates = append(part.Templates, Template{path.Join(chart.ChartFullPath(), file.Name), c.templatePaths[file], string(file.Data)})
+		part.Templates = append(part.Templates,
+			Template{path.Join(chart.ChartFullPath(), file.Name), c.templatePaths[file], string(file.Data)})
 	}
 	o.Parts = append(o.Parts, part)
 	for _, sub := range chart.Dependencies() {

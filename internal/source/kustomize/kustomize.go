@@ -131,7 +131,8 @@ func checkOffline(path string, text []byte) error {
 	}
 	for _, reference := range references(text) {
 		if remoteAddress.MatchString(reference) {
-			return fmt.Errorf("%s is remote, and podfit fetches nothing for a kustomization: %s", reference, buildItYourself)
+			return fmt.Errorf("%s is remote, and podfit fetches nothing for a kustomization: %s",
+				reference, buildItYourself)
 		}
 	}
 	var k types.Kustomization

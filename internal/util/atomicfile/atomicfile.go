@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 )
 
-// Write replaces the file at path, or creates it. An existing file keeps its permissions, and a link to it stays a link.
-// A device, a pipe or a Descriptor is written to instead.
+// Write replaces the file at path, or creates it. An existing file keeps its permissions, and a link to it stays a
+// link. A device, a pipe or a Descriptor is written to instead.
 func Write(path string, data []byte) error {
 	return describe(path, write(path, data))
 }
