@@ -50,14 +50,6 @@ func hint(id string, known []string) string {
 	return "`podfit rules` lists them, and a rule of your own needs --policy"
 }
 
-// RuleLine is the line of File that configures a rule, or 0.
-func (c *Config) RuleLine(id string) int {
-	if c == nil {
-		return 0
-	}
-	return c.ruleLines[id]
-}
-
 // Apply drops the findings of rules that are off, sets levels, and marks each waived finding with its waiver's reason.
 // Waived findings stay in the list: they fail nothing, and result.Report.Finish sets them aside and counts them.
 //
