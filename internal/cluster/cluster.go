@@ -4,6 +4,8 @@ package cluster
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -34,6 +36,21 @@ type Traits struct {
 	StandInImage string
 	// Caches is nil unless the controllers run in this process.
 	Caches Caches
+	// HoldPods makes the scheduler wait for the Stepper, and gives pods repeatable names, until the next Reset. It is
+	// nil unless the scheduler runs in this process.
+	HoldPods func() Stepper
 	// UntilFailure returns a context that also ends if the control plane fails, with that error as its cause.
 	UntilFailure func(context.Context) (context.Context, context.CancelFunc)
+}
+
+// Stepper decides when the scheduler takes each pod, and when a controller deletes one.
+type Stepper interface {
+	// AwaitCache returns once the scheduler knows the nodes as they are, and so many bound pods.
+	AwaitCache(ctx context.Context, boundPods int)
+	// Schedule lets the scheduler try a pod once, on one node or on all if that is "". It reports whether it found one.
+	Schedule(ctx context.Context, pod *corev1.Pod, node string) bool
+	// IsReleased reports whether the scheduler has been given a pod and has not turned it down.
+	IsReleased(pod types.UID) bool
+	// Protect refuses, or allows again, the deletion of a pod by a controller.
+	Protect(pod *corev1.Pod, protected bool)
 }

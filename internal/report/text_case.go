@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/podfit/podfit/internal/model/result"
@@ -9,13 +10,17 @@ import (
 
 const caseIndent = 6
 
-var statusWord = map[result.Status]string{result.Passed: "PASS", result.Failed: "FAIL", result.Skipped: "SKIP", result.Errored: "ERROR"}
+var statusWord = map[result.Status]string{
+	result.Passed: "PASS", result.Failed: "FAIL", result.Skipped: "SKIP", result.Errored: "ERROR",
+}
 
 // CaseText is one case and its findings, as the text report shows them, without colour.
 func CaseText(c result.Case, findings []result.Finding) string {
 	p := &printer{}
 	p.caseHeading(c)
-	p.caseDetail(c, slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool { return f.Expected || f.Suppressed() }))
+	p.caseDetail(c, slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool {
+		return f.Expected || f.Suppressed()
+	}))
 	return p.out.String()
 }
 
@@ -26,13 +31,16 @@ func (p *printer) cases(r *result.Report, verbose bool) []result.Finding {
 		if c.Status == result.Passed && !verbose && len(r.Cases) > 1 {
 			p.caseHeading(c)
 			p.scenarios(c, result.Skipped)
+			p.grounds(c)
 			continue
 		}
 		// A finding that failed the case belongs under it. The others would repeat, case after case.
 		var own []result.Finding
 		rest = slices.DeleteFunc(rest, func(f result.Finding) bool {
 			failedIt := c.Status != result.Passed && c.Owns(f) &&
-				(f.Fails(result.Error) || slices.ContainsFunc(c.Failures, func(failure result.Failure) bool { return restates(failure, f) }))
+				(f.Fails(result.Error) || slices.ContainsFunc(c.Failures, func(failure result.Failure) bool {
+					return restates(failure, f)
+				}))
 			if failedIt {
 				own = append(own, f)
 			}
@@ -48,7 +56,8 @@ func (p *printer) cases(r *result.Report, verbose bool) []result.Finding {
 
 // restates reports whether a failure only says that the finding fired.
 func restates(failure result.Failure, f result.Finding) bool {
-	return failure.Check == result.CheckFindings && failure.Workload == f.Object && strings.Contains(failure.Message, f.Message)
+	return failure.Check == result.CheckFindings && failure.Workload == f.Object &&
+		strings.Contains(failure.Message, f.Message)
 }
 
 func (p *printer) caseHeading(c result.Case) {
@@ -72,6 +81,7 @@ func (p *printer) caseDetail(c result.Case, findings []result.Finding) {
 		}
 	}
 	p.scenarios(c, result.Passed, result.Skipped, result.Errored)
+	p.grounds(c)
 	for _, note := range c.Notes {
 		p.paragraph(caseIndent, dim, "note: ", note)
 	}
@@ -83,6 +93,14 @@ func (p *printer) caseDetail(c result.Case, findings []result.Finding) {
 	p.placement(caseIndent, c.Nodes, c.Pods)
 }
 
+// grounds says what a pass rests on.
+func (p *printer) grounds(c result.Case) {
+	if c.Status == result.Passed {
+		p.paragraph(caseIndent, dim, "proved: ", strings.Join(c.Proved, "; "))
+		p.paragraph(caseIndent, dim, "observed: ", strings.Join(c.Observed, "; "))
+	}
+}
+
 func (p *printer) failure(f result.Failure, nodes []result.Node) {
 	p.line(caseIndent, span{red, f.Check}, span{bold, f.Workload}, span{normal, labelled("during ", f.Scenario)})
 	p.paragraph(caseIndent+2, normal, "", f.Message)
@@ -91,6 +109,9 @@ func (p *printer) failure(f result.Failure, nodes []result.Node) {
 }
 
 func (p *printer) counterexample(indent int, f result.Failure, nodes []result.Node) {
+	for i, step := range f.Story {
+		p.paragraph(indent, normal, strconv.Itoa(i+1)+". ", step)
+	}
 	if len(f.Counterexample) > 0 {
 		p.line(indent, span{normal, "the scheduler allows:"})
 		p.placement(indent+2, occupied(nodes, f.Counterexample), f.Counterexample)

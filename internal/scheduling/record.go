@@ -5,6 +5,8 @@ package scheduling
 import (
 	"math"
 
+	policyv1 "k8s.io/api/policy/v1"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,6 +26,17 @@ type Record struct {
 	// ClusterObjects are the Namespaces, StorageClasses, volumes and claims as a fresh install finds them: a claim that
 	// waits for its first consumer is unbound, and the volume made for it is absent.
 	ClusterObjects []runtime.Object
+	Budgets        []*policyv1.PodDisruptionBudget
+	// Readiness is, in the record of a scenario, each change in the number of Ready pods since it began.
+	Readiness []ReadyChange
+	// UninstalledAt is the stage of the first post-delete hook, or 0.
+	UninstalledAt int
+}
+
+// ReadyChange is a workload gaining or losing a Ready pod.
+type ReadyChange struct {
+	Workload Workload
+	Delta    int
 }
 
 // Node is a worker and its pool.
@@ -41,13 +54,31 @@ type Workload struct {
 
 func (w Workload) String() string { return w.Kind + "/" + w.Name }
 
+// ScenarioStage is the first stage of a scenario. No install has as many.
+const ScenarioStage = 1 << 20
+
+// Controller is the object that makes a pod, as far as it decides when pods come and go.
+type Controller struct {
+	// Kind is a built-in one. It is "Pod" for a pod that has no controller, and "" for an operator's.
+	Kind, Name string
+	// MaxSurge and MaxUnavailable are numbers of pods, as the controller works them out.
+	MaxSurge, MaxUnavailable int
+	Recreate, Ordered        bool
+	Parallelism              int
+	// SwitchesOver is set if an operator moves the primary's role off a cordoned node.
+	SwitchesOver bool
+}
+
 // Forever is the Until of a pod that has not ended.
 const Forever = math.MaxInt
 
 // Pod is a pod as the API server last showed it. An empty Spec.NodeName is Pending.
 type Pod struct {
 	*corev1.Pod
-	Workload Workload
+	Workload   Workload
+	Controller Controller
+	// Stage counts the waits of the installer before the pod was created: for each hook, the release, each sync wave.
+	Stage int
 	// Given pods were there before the release. They take room, and stay where they are.
 	Given bool
 	// Pinned pods were created with a nodeName, so the scheduler had no choice to make.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podfit/podfit/internal/model/suite"
+
 	"github.com/podfit/podfit/internal/cluster"
 
 	"github.com/stretchr/testify/assert"
@@ -57,9 +59,11 @@ type story struct {
 	fails  []string      // "CHECK WORKLOAD" of every failure
 	says   []string      // in a failure, reason, note, scenario or skip
 	lands  map[string][]string
+	// proved and observed are among the case's checks of that sort.
+	proved, observed []string
 }
 
-func (s story) run(t *testing.T) *result.Report {
+func (s story) load(t *testing.T) []suite.Case {
 	t.Helper()
 	dir := t.TempDir()
 	files := map[string]string{"release.yaml": strings.Join(s.release, "\n---\n"), "next.yaml": strings.Join(s.next, "\n---\n")}
@@ -76,7 +80,12 @@ func (s story) run(t *testing.T) *result.Report {
 	}
 	cases, err := Load([]string{dir})
 	require.NoError(t, err)
-	ran, err := testRunner.RunAll(t.Context(), cases, func() (cluster.Cluster, error) { return testCluster, nil }, func(string) {})
+	return cases
+}
+
+func (s story) run(t *testing.T) *result.Report {
+	t.Helper()
+	ran, err := testRunner.RunAll(t.Context(), s.load(t), func() (cluster.Cluster, error) { return testCluster, nil }, func(string) {})
 	require.NoError(t, err)
 	return ran
 }
@@ -103,6 +112,8 @@ func tell(t *testing.T, stories []story) {
 			for _, text := range s.says {
 				assert.Contains(t, fmt.Sprint(outcome.Failures, outcome.Reason, outcome.Notes, outcome.NotApplied, outcome.Scenarios, ran.Skipped), text)
 			}
+			assert.Subset(t, outcome.Proved, s.proved)
+			assert.Subset(t, outcome.Observed, s.observed)
 			for workload, want := range s.lands {
 				var nodes []string
 				for _, pod := range outcome.Pods {

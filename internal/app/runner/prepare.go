@@ -23,6 +23,7 @@ import (
 type Prepared struct {
 	suite.Case
 	loaded               *source.Release
+	mostPods             int64
 	given, release, crds []*manifest.Object
 	upgrades             [][]*manifest.Object // by scenario
 	findings             []result.Finding
@@ -61,7 +62,8 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 		}
 	}
 	if len(p.Given) > 0 {
-		given, err := r.Checker.Load(ctx, p.Given, helm.Options{Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions})
+		given, err := r.Checker.Load(ctx, p.Given,
+			helm.Options{Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions})
 		if err != nil {
 			return err
 		}
@@ -89,7 +91,9 @@ func (r *Runner) prepare(ctx context.Context, p *Prepared) error {
 	return p.checkSize()
 }
 
-func (r *Runner) examine(ctx context.Context, p *Prepared, paths []string, values map[string]any, upgrade bool) (check.Examined, error) {
+func (r *Runner) examine(
+	ctx context.Context, p *Prepared, paths []string, values map[string]any, upgrade bool,
+) (check.Examined, error) {
 	opts := helm.Options{
 		ReleaseName: p.ReleaseName, Namespace: p.Namespace, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions,
 		ValuesFiles: p.ValuesFiles, Values: values, Upgrade: upgrade,
@@ -113,7 +117,8 @@ func inCase(c suite.Case, err error) error {
 	var all []error
 	for _, fault := range result.InputErrors(err) {
 		if fault.File == "" || fault.File == c.File {
-			all = append(all, result.BadInput(c.File, c.Line, "case %q: %s", result.Title(c.Name, c.Matrix), fault.Message))
+			all = append(all,
+				result.BadInput(c.File, c.Line, "case %q: %s", result.Title(c.Name, c.Matrix), fault.Message))
 		} else {
 			all = append(all, result.BadInput(fault.File, fault.Line, "%s (in %s)", fault.Message, where))
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podfit/podfit/internal/cluster/embedded"
+
 	"github.com/podfit/podfit/internal/app/check"
 	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/model/manifest"
@@ -52,7 +54,8 @@ func (r *Runner) Run(ctx context.Context, on cluster.Cluster, p *Prepared) *resu
 	}
 	run.closeInstallation()
 	for _, skip := range run.skipped {
-		report.Skipped = append(report.Skipped, result.Skip{What: fmt.Sprintf("%s: %s: %s", p.Suite, p.Title(), skip.What), Reason: skip.Reason})
+		report.Skipped = append(report.Skipped,
+			result.Skip{What: fmt.Sprintf("%s: %s: %s", p.Suite, p.Title(), skip.What), Reason: skip.Reason})
 	}
 	report.Cases, report.Summary.Workloads = []result.Case{run.outcome}, run.workloads()
 	return report
@@ -61,9 +64,13 @@ func (r *Runner) Run(ctx context.Context, on cluster.Cluster, p *Prepared) *resu
 // caseRun is one case under way.
 type caseRun struct {
 	*Prepared
-	runner       *Runner
-	cluster      cluster.Cluster
+	runner  *Runner
+	cluster cluster.Cluster
+	// spare is an embedded cluster on which a course is forced, where the case's own cannot take one.
+	spare *embedded.Cluster
+	// api is that of the installation's cluster, and untouched is set while no scenario has been played on it.
 	api          *cluster.API
+	untouched    bool
 	installation *deploy.Installation
 	running      *operator.Operator
 	follower     *operator.Follower
@@ -94,7 +101,10 @@ func (c *caseRun) judgeFindings() {
 	}
 	for _, id := range c.Findings {
 		if !slices.ContainsFunc(c.findings, func(finding result.Finding) bool { return finding.Rule == id }) {
-			c.fail(result.Failure{Check: result.CheckFindings, Message: fmt.Sprintf("the case expects the rule %s to fire, and it did not", id)})
+			c.fail(result.Failure{
+				Check:   result.CheckFindings,
+				Message: fmt.Sprintf("the case expects the rule %s to fire, and it did not", id),
+			})
 		}
 	}
 }
@@ -106,6 +116,7 @@ func (c *caseRun) placeUntilFailure(ctx context.Context) (err error) {
 	}
 	running, release := c.api.UntilFailure(ctx)
 	defer release()
+	defer func() { err = errors.Join(err, c.destroySpare(ctx)) }()
 	if err = c.place(running); running.Err() != nil && ctx.Err() == nil {
 		return context.Cause(running)
 	}
@@ -116,7 +127,7 @@ func (c *caseRun) place(ctx context.Context) error {
 	if c.Operator != nil && !c.runner.AllowExec && c.runner.Operator == nil {
 		return cluster.Unsupported("the suite starts the program %q, which needs --allow-exec", c.Operator.Command[0])
 	}
-	if err := c.install(ctx); err != nil {
+	if err := c.install(ctx, nil); err != nil {
 		return err
 	}
 	c.fail(c.lostFields()...)
@@ -129,61 +140,43 @@ func (c *caseRun) place(ctx context.Context) error {
 	for _, skip := range c.installation.NotModelled() {
 		c.skip(skip)
 	}
-	failures, skips, err := expect.Install(ctx, record, c.Expect)
-	c.fail(failures...)
-	for _, skip := range skips {
+	c.untouched = !uninstalled
+	replay := c.replayInstall
+	if c.Observed {
+		replay = nil
+	}
+	verdict, err := expect.Install(ctx, record, c.Expect, replay)
+	if c.add(verdict); err != nil {
+		return err
+	}
+	return c.playScenarios(ctx, record, len(verdict.Failures) > 0)
+}
+
+func (c *caseRun) add(verdict expect.Verdict) {
+	c.fail(verdict.Failures...)
+	for _, skip := range verdict.Skips {
 		c.skip(skip)
 	}
-	if err != nil {
-		return err
-	}
-	return c.playScenarios(ctx, record, !uninstalled)
-}
-
-// install makes a fresh deployment of the case.
-func (c *caseRun) install(ctx context.Context) error {
-	c.closeInstallation()
-	if err := c.cluster.Reset(ctx, c.nodes()); err != nil {
-		return err
-	}
-	var err error
-	c.installation, err = deploy.Open(ctx, deploy.Options{
-		API: c.api, Pools: c.Pools, Operated: operator.Kinds(c.crds), IsWorkload: c.isWorkload,
-		Input: slices.Concat(c.given, c.release), Installer: c.Installer, Namespace: c.Namespace, IsChart: c.loaded.IsChart(),
-		Given: c.given,
-	})
-	if err != nil {
-		return err
-	}
-	if err := c.startOperator(ctx); err != nil {
-		return err
-	}
-	if err := c.installation.Give(ctx, c.given); err != nil {
-		return err
-	}
-	return c.installation.Install(ctx, c.release)
-}
-
-func (c *caseRun) closeInstallation() {
-	c.stopOperator()
-	if c.installation != nil {
-		c.installation.Close()
-		c.installation = nil
-	}
+	c.outcome.Proved = append(c.outcome.Proved, verdict.Proved...)
+	c.outcome.Observed = append(c.outcome.Observed, verdict.Observed...)
 }
 
 // judgeRefusals fails what Kubernetes would not have, unless the case expects or waives the finding that says so.
 func (c *caseRun) judgeRefusals(record *scheduling.Record) {
 	for _, item := range c.installation.Refused() {
 		isExcused := func(finding result.Finding) bool {
-			return finding.Object == item.String() && finding.Rule == manifest.InvalidField && !finding.Fails(result.Info)
+			return finding.Object == item.String() && finding.Rule == manifest.InvalidField &&
+				!finding.Fails(result.Info)
 		}
 		if slices.ContainsFunc(c.findings, isExcused) {
 			c.skipped = append(c.skipped, result.Skip{What: item.String(), Reason: item.Refusal})
 		} else if missing, ownsPods := item.MissingReplicas(); ownsPods {
 			record.MissingReplicas = append(record.MissingReplicas, missing)
 		} else {
-			c.fail(result.Failure{Check: result.CheckScheduled, Workload: item.String(), Message: item.String() + " cannot be installed: " + item.Refusal})
+			c.fail(result.Failure{
+				Check: result.CheckScheduled, Workload: item.String(),
+				Message: item.String() + " cannot be installed: " + item.Refusal,
+			})
 		}
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
-	"github.com/podfit/podfit/internal/placement/deploy"
 	"github.com/podfit/podfit/internal/placement/scenario"
 	"github.com/podfit/podfit/internal/scheduling"
 )
@@ -34,7 +33,9 @@ func (r *Runner) prepareUpgrades(ctx context.Context, p *Prepared) error {
 		}
 		p.upgrades[i] = examined.Objects
 		for _, finding := range examined.Findings {
-			if !slices.ContainsFunc(p.findings, func(known result.Finding) bool { return known.Key() == finding.Key() }) {
+			if !slices.ContainsFunc(p.findings, func(known result.Finding) bool {
+				return known.Key() == finding.Key()
+			}) {
 				finding.Message = "after the upgrade: " + finding.Message
 				p.findings = append(p.findings, finding)
 			}
@@ -43,31 +44,38 @@ func (r *Runner) prepareUpgrades(ctx context.Context, p *Prepared) error {
 	return nil
 }
 
-// playScenarios lets the install that was just judged serve the first scenario, if it is untouched.
-func (c *caseRun) playScenarios(ctx context.Context, record *scheduling.Record, untouched bool) error {
-	fresh := func(ctx context.Context) (*deploy.Installation, error) {
-		if !untouched {
-			if err := c.install(ctx); err != nil {
-				return nil, err
-			}
-		}
-		untouched = false
-		return c.installation, nil
+// playScenarios proves nothing on an install that has failed, whose faults every course would show again.
+func (c *caseRun) playScenarios(ctx context.Context, record *scheduling.Record, installFailed bool) error {
+	own, err := c.cluster.API()
+	if err != nil {
+		return err
+	}
+	env := scenario.Environment{
+		Fresh: c.fresh, Pools: c.Pools, Traits: own.Traits, LostFields: c.lostFields, Stuck: scenario.Stuck(record),
+		Observed: c.Observed || installFailed,
+	}
+	if !installFailed {
+		env.CaseExpect = c.Expect
 	}
 	for i, step := range c.Then {
-		stage := scenario.Environment{Fresh: fresh, Pools: c.Pools, Traits: c.api.Traits, Upgraded: c.upgrades[i], LostFields: c.lostFields, Stuck: scenario.Stuck(record)}
-		outcome, err := scenario.Run(ctx, stage, step)
+		env.Upgraded = c.upgrades[i]
+		outcome, err := scenario.Run(ctx, env, step)
 		if unsupported, isUnsupported := errors.AsType[*cluster.UnsupportedError](err); isUnsupported {
 			outcome.Scenario = result.Scenario{Name: step.String(), Status: result.Skipped, Message: unsupported.Reason}
 			c.skip(result.Skip{What: step.String(), Reason: unsupported.Reason})
 		} else if err != nil {
-			c.outcome.Scenarios = append(c.outcome.Scenarios, result.Scenario{Name: step.String(), Status: result.Errored, Message: err.Error()})
+			c.outcome.Scenarios = append(c.outcome.Scenarios,
+				result.Scenario{Name: step.String(), Status: result.Errored, Message: err.Error()})
 			return fmt.Errorf("%s: %w", step, err)
 		}
 		c.outcome.Scenarios = append(c.outcome.Scenarios, outcome.Scenario)
-		c.fail(outcome.Failures...)
+		for i := range outcome.Skips {
+			outcome.Skips[i].What = step.String() + ": " + outcome.Skips[i].What
+		}
+		c.add(outcome.Verdict)
 		for _, skip := range outcome.Skipped {
-			c.skipped = append(c.skipped, result.Skip{What: fmt.Sprintf("%s: %s", step, skip.What), Reason: skip.Reason})
+			c.skipped = append(c.skipped,
+				result.Skip{What: fmt.Sprintf("%s: %s", step, skip.What), Reason: skip.Reason})
 		}
 	}
 	return nil

@@ -99,9 +99,11 @@ func TestUpgrade(t *testing.T) {
 	)
 	tell(t, []story{{
 		name: "pods move, dropped workloads go and upgrade hooks run", nodes: pools,
-		release: []string{deployment("web", "", inZone("a")), deployment("gone", "", inZone("b"), hostPort), hook("post-install", 0, job("init", "", inZone("a")))},
-		next:    []string{deployment("web", "", inZone("b"), hostPort), hook("pre-upgrade", 0, job("migrate", "", inZone("b")))},
-		rest:    `then: [{upgrade: {source: next.yaml}, expect: [{pods: "*", onlyOn: [new]}]}]`,
+		release: []string{
+			deployment("web", "", inZone("a")), deployment("gone", "", inZone("b"), hostPort), hook("post-install", 0, job("init", "", inZone("a"))),
+		},
+		next: []string{deployment("web", "", inZone("b"), hostPort), hook("pre-upgrade", 0, job("migrate", "", inZone("b")))},
+		rest: `then: [{upgrade: {source: next.yaml}, expect: [{pods: "*", onlyOn: [new]}]}]`,
 	}, {
 		name: "a volume holds its pod in the old zone, so the post-upgrade hook never starts", nodes: pools,
 		release: []string{statefulSet("db", claimTemplate(""), inZone("a"))},
@@ -179,7 +181,8 @@ func TestLoseZone(t *testing.T) {
 	}, {
 		name:    "a volume is lost with its zone",
 		release: []string{statefulSet("db", claimTemplate(""))},
-		rest:    `then: [{loseZone: each, expect: [{pods: "*", minReady: 1}]}]`, fails: []string{"minReady StatefulSet/db"}, says: []string{"data-db-0"},
+		rest:    `then: [{loseZone: each, nodesDeleted: true, expect: [{pods: "*", minReady: 1}]}]`, fails: []string{"minReady StatefulSet/db"},
+		says: []string{"data-db-0"},
 	}})
 }
 

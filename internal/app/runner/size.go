@@ -16,6 +16,12 @@ import (
 // maxPods bounds the pods of a case, all of which the process holds in memory several times over.
 const maxPods = 20_000
 
+// isSmall reports whether a run can afford to be repeatable.
+func (p *Prepared) isSmall() bool {
+	const most = 100
+	return p.mostPods <= most && len(p.nodes()) <= most
+}
+
 // checkSize refuses a case that asks for too many pods, at its install or in a scenario.
 func (p *Prepared) checkSize() error {
 	if err := p.checkPods(p.release, suite.Scenario{}); err != nil {
@@ -61,6 +67,7 @@ func (p *Prepared) checkPods(release []*manifest.Object, step suite.Scenario) er
 			break
 		}
 	}
+	p.mostPods = max(p.mostPods, total)
 	when := ""
 	if step.Action != "" {
 		when = " in its " + string(step.Action)

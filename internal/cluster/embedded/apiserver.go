@@ -30,7 +30,9 @@ const (
 	interruptGrace = 5 * time.Second
 )
 
-var systemNamespaces = []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}
+var systemNamespaces = []string{
+	metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease,
+}
 
 var serverFlags = []string{
 	// Only the loopback token, which this process made, is let in.
@@ -72,6 +74,7 @@ type apiServer struct {
 	config    *rest.Config
 	admission admissionCaches
 	creations pendingCreates
+	names     repeatableNames
 	failure   *failure
 	cancel    context.CancelFunc
 	done      chan struct{}
@@ -108,13 +111,15 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		return err
 	}
 	for _, generic := range []*genericapiserver.Config{
-		config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config, &config.Aggregator.GenericConfig.Config,
+		config.KubeAPIs.ControlPlane.Generic, &config.ApiExtensions.GenericConfig.Config,
+		&config.Aggregator.GenericConfig.Config,
 	} {
 		generic.DisabledPostStartHooks.Insert(skippedHooks...)
 		generic.OpenAPIConfig = nil // version 2 takes half a second to build, and clients use version 3
 	}
 	core := config.KubeAPIs.ControlPlane.Generic
-	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, dropManagedFields{}, &s.creations)
+	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, dropManagedFields{},
+		&s.creations, &s.names)
 	s.admission = newAdmissionCaches(config.KubeAPIs.ControlPlane.VersionedInformers)
 	complete, err := config.Complete()
 	if err != nil {
@@ -142,7 +147,9 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 	return nil
 }
 
-func serverOptions(ctx context.Context, dir string, listener net.Listener, etcd *store) (options.CompletedOptions, error) {
+func serverOptions(
+	ctx context.Context, dir string, listener net.Listener, etcd *store,
+) (options.CompletedOptions, error) {
 	certFile, keyFile, err := writeKeyPair(dir)
 	if err != nil {
 		return options.CompletedOptions{}, err
@@ -175,17 +182,18 @@ func (s *apiServer) awaitReady(ctx context.Context) error {
 		return err
 	}
 	var unready error
-	err = wait.PollUntilContextTimeout(ctx, 5*pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
-		select {
-		case <-s.done:
-			return false, fmt.Errorf("it stopped: %w", s.err)
-		case <-s.failure.happened.Done():
-			return false, s.failure.err()
-		default:
-		}
-		unready = client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
-		return unready == nil, nil
-	})
+	err = wait.PollUntilContextTimeout(ctx, 5*pollInterval, startTimeout,
+		true, func(ctx context.Context) (bool, error) {
+			select {
+			case <-s.done:
+				return false, fmt.Errorf("it stopped: %w", s.err)
+			case <-s.failure.happened.Done():
+				return false, s.failure.err()
+			default:
+			}
+			unready = client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+			return unready == nil, nil
+		})
 	if err != nil {
 		return errors.Join(err, unready)
 	}

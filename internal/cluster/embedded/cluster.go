@@ -96,7 +96,8 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err := writeKubeconfig(c.GetKubeconfig(), c.GetKubectlContext(), c.server.config); err != nil {
 		return err
 	}
-	c.api, err = cluster.Connect(c.KubernetesRestConfig(), c.GetKubeconfig(), cluster.Traits{Caches: c, UntilFailure: failure.bound})
+	c.api, err = cluster.Connect(c.KubernetesRestConfig(), c.GetKubeconfig(),
+		cluster.Traits{Caches: c, HoldPods: c.holdPods, UntilFailure: failure.bound})
 	if err != nil {
 		return err
 	}
@@ -112,6 +113,7 @@ func (c *Cluster) Reset(ctx context.Context, nodes []*corev1.Node) error {
 		return errNotRunning
 	}
 	c.stopControllers()
+	c.server.names.reset(false)
 	ctx, release := c.failure.bound(ctx)
 	defer release()
 	store := c.store
@@ -137,6 +139,12 @@ func (c *Cluster) Reset(ctx context.Context, nodes []*corev1.Node) error {
 		return err
 	}
 	return c.server.admission.awaitEmpty(ctx)
+}
+
+func (c *Cluster) holdPods() cluster.Stepper {
+	c.server.names.reset(true)
+	c.controllers.stepper.hold()
+	return c.controllers.stepper
 }
 
 func (c *Cluster) stopControllers() {

@@ -58,13 +58,16 @@ type controllers struct {
 	cancel                 context.CancelFunc
 	stopped                <-chan struct{}
 	scheduler              *scheduler.Scheduler
+	stepper                *stepper
 	loops                  []func(context.Context)
 }
 
 func startControllers(ctx context.Context, server *apiServer) (_ *controllers, err error) {
 	shortenJobTimers()
 	lifetime, cancel := context.WithCancel(context.Background())
-	c := &controllers{config: rest.CopyConfig(server.config), creations: &server.creations, cancel: cancel, stopped: lifetime.Done()}
+	c := &controllers{
+		config: rest.CopyConfig(server.config), creations: &server.creations, cancel: cancel, stopped: lifetime.Done(),
+	}
 	defer func() {
 		if err != nil {
 			c.stop()
@@ -77,8 +80,13 @@ func startControllers(ctx context.Context, server *apiServer) (_ *controllers, e
 	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
 		return nil, err
 	}
-	c.informers, c.withAllPods = scheduler.NewInformerFactory(c.client, 0, nil), informers.NewSharedInformerFactory(c.client, 0)
-	for _, add := range []func(context.Context) error{c.addScheduler, c.addWorkloads, c.addDisruption, c.addVolumes, c.addQuota, c.addKubelet} {
+	c.informers, c.withAllPods = scheduler.NewInformerFactory(c.client, 0,
+		nil), informers.NewSharedInformerFactory(c.client, 0)
+	c.stepper = newStepper(c.informers.Core().V1().Nodes().Lister())
+	c.gate.refuses = c.stepper.refuses
+	for _, add := range []func(context.Context) error{
+		c.addScheduler, c.addWorkloads, c.addDisruption, c.addVolumes, c.addQuota, c.addKubelet,
+	} {
 		if err := add(lifetime); err != nil {
 			return nil, fmt.Errorf("building the controllers: %w", err)
 		}
@@ -86,7 +94,8 @@ func startControllers(ctx context.Context, server *apiServer) (_ *controllers, e
 	c.informers.StartWithContext(lifetime)
 	c.withAllPods.StartWithContext(lifetime)
 	// A controller that starts before its informers are synced looks again only after 100 ms.
-	err = errors.Join(c.informers.WaitForCacheSyncWithContext(lifetime).AsError(), c.withAllPods.WaitForCacheSyncWithContext(lifetime).AsError(),
+	err = errors.Join(c.informers.WaitForCacheSyncWithContext(lifetime).AsError(),
+		c.withAllPods.WaitForCacheSyncWithContext(lifetime).AsError(),
 		c.awaitScheduler(lifetime))
 	if err != nil {
 		return nil, err
@@ -124,11 +133,13 @@ func (c *controllers) addWorkers(runs ...func(context.Context, int)) {
 
 func (c *controllers) addWorkloads(ctx context.Context) error {
 	v1, apps := c.informers.Core().V1(), c.informers.Apps().V1()
-	deployments, err := deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(), c.pods(), c.client)
+	deployments, err := deployment.NewDeploymentController(ctx, apps.Deployments(), apps.ReplicaSets(),
+		c.pods(), c.client)
 	if err != nil {
 		return err
 	}
-	daemonSets, err := daemon.NewDaemonSetsController(ctx, apps.DaemonSets(), apps.ControllerRevisions(), c.pods(), v1.Nodes(),
+	daemonSets, err := daemon.NewDaemonSetsController(ctx, apps.DaemonSets(), apps.ControllerRevisions(),
+		c.pods(), v1.Nodes(),
 		c.client, flowcontrol.NewBackOff(time.Second, time.Minute))
 	if err != nil {
 		return err
@@ -138,9 +149,12 @@ func (c *controllers) addWorkloads(ctx context.Context) error {
 		return err
 	}
 	c.addWorkers(deployments.Run, daemonSets.Run, jobs.Run,
-		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), c.pods(), throttledClient{c.client}, replicaset.BurstReplicas).Run,
-		replication.NewReplicationManager(ctx, c.pods(), v1.ReplicationControllers(), c.client, replication.BurstReplicas).Run,
-		statefulset.NewStatefulSetController(ctx, c.pods(), apps.StatefulSets(), v1.PersistentVolumeClaims(), apps.ControllerRevisions(), c.client).Run,
+		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), c.pods(), throttledClient{c.client},
+			replicaset.BurstReplicas).Run,
+		replication.NewReplicationManager(ctx, c.pods(), v1.ReplicationControllers(), c.client,
+			replication.BurstReplicas).Run,
+		statefulset.NewStatefulSetController(ctx, c.pods(), apps.StatefulSets(), v1.PersistentVolumeClaims(),
+			apps.ControllerRevisions(), c.client).Run,
 	)
 	return nil
 }
@@ -149,9 +163,11 @@ func (c *controllers) addDisruption(ctx context.Context) error {
 	v1, apps := c.informers.Core().V1(), c.informers.Apps().V1()
 	discovery := memory.NewMemCacheClient(c.client.Discovery())
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(discovery)
-	scales := scale.New(c.client.Discovery().RESTClient(), mapper, dynamic.LegacyAPIPathResolverFunc, scale.NewDiscoveryScaleKindResolver(discovery))
+	scales := scale.New(c.client.Discovery().RESTClient(), mapper, dynamic.LegacyAPIPathResolverFunc,
+		scale.NewDiscoveryScaleKindResolver(discovery))
 	budgets := disruption.NewDisruptionController(ctx, c.pods(), c.informers.Policy().V1().PodDisruptionBudgets(),
-		v1.ReplicationControllers(), apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.client, mapper, scales, discovery)
+		v1.ReplicationControllers(), apps.ReplicaSets(), apps.Deployments(), apps.StatefulSets(), c.client, mapper,
+		scales, discovery)
 	taints, err := tainteviction.New(ctx, c.client, c.pods(), v1.Nodes(), "taint-eviction-controller")
 	if err != nil {
 		return err

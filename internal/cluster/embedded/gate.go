@@ -14,9 +14,10 @@ var errStopped = errors.New("the controllers have stopped")
 // writeGate stands between one generation of controllers and the API server. Once it is shut, none of their writes is
 // under way, so none can land in the next case.
 type writeGate struct {
-	next   http.RoundTripper
-	writes sync.RWMutex
-	closed bool
+	next    http.RoundTripper
+	writes  sync.RWMutex
+	closed  bool
+	refuses func(*http.Request) bool
 }
 
 func (g *writeGate) wrap(next http.RoundTripper) http.RoundTripper {
@@ -28,9 +29,11 @@ func (g *writeGate) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodGet {
 		return g.next.RoundTrip(request)
 	}
-	if isEvent(request) {
+	if isEvent(request) || g.refuses(request) {
 		// Events are a third of all writes, and nothing reads them. A recorder does not retry a refusal.
-		return &http.Response{StatusCode: http.StatusForbidden, Body: io.NopCloser(strings.NewReader("")), Request: request}, nil
+		return &http.Response{
+			StatusCode: http.StatusForbidden, Body: io.NopCloser(strings.NewReader("")), Request: request,
+		}, nil
 	}
 	g.writes.RLock()
 	defer g.writes.RUnlock()

@@ -4,6 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	fwk "k8s.io/kube-scheduler/framework"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+
 	"github.com/podfit/podfit/internal/scheduling/profile"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,10 +28,16 @@ func (c *controllers) addScheduler(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.stepper.enable(&settings)
+	plugins := frameworkruntime.Registry{stepperName: func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) {
+		return c.stepper, nil
+	}}
 	sched, err := scheduler.New(ctx, c.client, c.informers, nil,
 		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
-		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0), scheduler.WithParallelism(workers),
-		scheduler.WithProfiles(settings), scheduler.WithPodMaxInUnschedulablePodsDuration(resyncPeriod))
+		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0),
+		scheduler.WithParallelism(workers),
+		scheduler.WithProfiles(settings), scheduler.WithFrameworkOutOfTreeRegistry(plugins),
+		scheduler.WithPodMaxInUnschedulablePodsDuration(resyncPeriod))
 	if err != nil {
 		return err
 	}
@@ -38,6 +48,7 @@ func (c *controllers) addScheduler(ctx context.Context) error {
 			}
 		}
 	}
+	c.stepper.attach(sched)
 	c.scheduler, c.loops = sched, append(c.loops, sched.Run)
 	return nil
 }
@@ -62,7 +73,9 @@ func (b fastBinder) BindPodVolumes(ctx context.Context, pod *corev1.Pod, chosen 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		_ = wait.PollUntilContextCancel(ctx, pollInterval, false, func(context.Context) (bool, error) { return b.allBound(pod), nil })
+		_ = wait.PollUntilContextCancel(ctx, pollInterval, false, func(context.Context) (bool, error) {
+			return b.allBound(pod), nil
+		})
 		cancel()
 	}()
 	err := b.SchedulerVolumeBinder.BindPodVolumes(ctx, pod, chosen)

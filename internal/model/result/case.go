@@ -36,6 +36,9 @@ type Case struct {
 	// Reason says why the case was skipped or errored.
 	Reason   string    `json:"reason,omitempty"`
 	Failures []Failure `json:"failures"`
+	// Proved lists the checks that hold whatever Kubernetes chooses, and Observed those that held in this run.
+	Proved   []string `json:"proved,omitempty"`
+	Observed []string `json:"observed,omitempty"`
 	// Unproven lists the guarantees that were neither proved nor broken, each with its reason.
 	Unproven []string `json:"unproven,omitempty"`
 	// Pods lists every pod created before any scenario, finished ones too.
@@ -83,6 +86,8 @@ type Failure struct {
 	Fix      string `json:"fix,omitempty"`
 	// Counterexample is a placement that the scheduler allows and that breaks the expectation.
 	Counterexample []Pod `json:"counterexample,omitempty"`
+	// Story is the course, forced on the control plane, at whose end the failure happened.
+	Story []string `json:"story,omitempty"`
 }
 
 // Pod is where a pod landed. An empty Node is Pending, and Reason then says why.

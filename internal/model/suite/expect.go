@@ -9,7 +9,10 @@ import (
 	"github.com/podfit/podfit/internal/model/strictyaml"
 )
 
-var checkKeys = []string{"onlyOn", "neverOn", "onEvery", "maxPerNode", "minZones", "minReady", "pending", "apartFrom", "alongside"}
+var checkKeys = []string{
+	"onlyOn", "neverOn", "onEvery", "maxPerNode", "minZones", "minReady", "alwaysReady", "pending", "apartFrom",
+	"alongside",
+}
 
 func expectations(list strictyaml.Value, pools []pool.Pool) []Expectation {
 	var all []Expectation
@@ -32,17 +35,18 @@ func expectation(v strictyaml.Value, pools []pool.Pool) Expectation {
 		v.Errorf("this expectation checks nothing; add one of %s", strings.Join(checkKeys, ", "))
 	}
 	return Expectation{
-		Pods:       pattern(f["pods"]),
-		OnlyOn:     poolList(f["onlyOn"], pools),
-		NeverOn:    poolList(f["neverOn"], pools),
-		OnEvery:    poolList(f["onEvery"], pools),
-		MaxPerNode: number(f["maxPerNode"], 1),
-		MinZones:   number(f["minZones"], 1),
-		MinReady:   number(f["minReady"], 1),
-		Pending:    number(f["pending"], 0),
-		ApartFrom:  pattern(f["apartFrom"]),
-		Alongside:  pattern(f["alongside"]),
-		Observed:   f["observed"].Bool(),
+		Pods:        pattern(f["pods"]),
+		OnlyOn:      poolList(f["onlyOn"], pools),
+		NeverOn:     poolList(f["neverOn"], pools),
+		OnEvery:     poolList(f["onEvery"], pools),
+		MaxPerNode:  number(f["maxPerNode"], 1),
+		MinZones:    number(f["minZones"], 1),
+		MinReady:    number(f["minReady"], 1),
+		AlwaysReady: number(f["alwaysReady"], 1),
+		Pending:     number(f["pending"], 0),
+		ApartFrom:   pattern(f["apartFrom"]),
+		Alongside:   pattern(f["alongside"]),
+		Observed:    f["observed"].Bool(),
 	}
 }
 

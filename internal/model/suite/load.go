@@ -20,7 +20,9 @@ import (
 const Version = 1
 
 // The keys that a suite sets for its cases, and that a case may replace.
-var settingKeys = []string{"source", "nodes", "given", "operator", "installer", "releaseName", "namespace", "kubeVersion", "apiVersions"}
+var settingKeys = []string{
+	"source", "nodes", "given", "operator", "installer", "releaseName", "namespace", "kubeVersion", "apiVersions",
+}
 
 // HoldsChart reports whether one of the paths is a chart, or a folder with one in it.
 type HoldsChart func(paths []string) (bool, error)
@@ -86,7 +88,8 @@ func (d decoder) suite() (*Suite, error) {
 func isForeign(root strictyaml.Value) bool {
 	for _, entry := range root.Entries() {
 		if entry.Name == "apiVersion" && entry.IsScalar() {
-			entry.Errorf("this is a Kubernetes manifest or a chart, not a suite; name it as a suite's source, or give it to `podfit check`")
+			entry.Errorf("this is a Kubernetes manifest or a chart, not a suite; name it as a suite's source, " +
+				"or give it to `podfit check`")
 			return true
 		}
 		if entry.Name == "version" && entry.IsScalar() {
@@ -119,7 +122,8 @@ func (d decoder) cases(root strictyaml.Value, top fields, base Case) []Case {
 			continue
 		}
 		f := item.Named("a case").Fields(
-			append([]string{"name", "values", "valuesFiles", "matrix", "findings", "expect", "then"}, settingKeys...)...)
+			append([]string{"name", "values", "valuesFiles", "matrix", "findings", "observed", "expect", "then"},
+				settingKeys...)...)
 		for _, key := range []string{"source", "nodes"} {
 			if !top[key].Present() && !f[key].Present() {
 				item.Errorf("%s is missing; set it in the suite or in this case", key)
@@ -149,7 +153,10 @@ func (d decoder) decodeCase(item strictyaml.Value, f fields, c Case) Case {
 	c.Values = values(f["values"])
 	c.ValuesFiles = d.paths(f["valuesFiles"])
 	c.Findings = words(f["findings"])
-	c.Expect = expectations(f["expect"], c.Pools)
+	c.Observed, c.Expect = f["observed"].Bool(), expectations(f["expect"], c.Pools)
+	if slices.ContainsFunc(c.Expect, func(e Expectation) bool { return e.AlwaysReady != nil }) {
+		f["expect"].Errorf("alwaysReady belongs in the expect of a scenario, under then")
+	}
 	for _, entry := range f["then"].Items() {
 		c.Then = append(c.Then, d.scenario(entry, c))
 	}

@@ -34,8 +34,12 @@ func (d decoder) scenario(v strictyaml.Value, c Case) Scenario {
 		v.Want("a mapping such as {drain: each}")
 		return Scenario{}
 	}
-	f := v.Named("a scenario").Fields(append([]string{"source", "blocked", "expect"}, actionKeys...)...)
-	s := Scenario{Blocked: f["blocked"].Bool(), Expect: expectations(f["expect"], c.Pools)}
+	f := v.Named("a scenario").Fields(append([]string{"source", "blocked", "observed", "nodesDeleted", "expect"},
+		actionKeys...)...)
+	s := Scenario{
+		Blocked: f["blocked"].Bool(), Observed: f["observed"].Bool(), NodesDeleted: f["nodesDeleted"].Bool(),
+		Expect: expectations(f["expect"], c.Pools), OwnExpect: f["expect"].Present(),
+	}
 	actions := slices.DeleteFunc(slices.Clone(actionKeys), func(key string) bool { return !f[key].Present() })
 	if len(actions) != 1 {
 		v.Errorf("a scenario needs exactly one of %s; this has %d", strings.Join(actionKeys, ", "), len(actions))
@@ -45,6 +49,9 @@ func (d decoder) scenario(v strictyaml.Value, c Case) Scenario {
 	target := f[actions[0]]
 	if f["source"].Present() && s.Action != Upgrade {
 		f["source"].Errorf("source belongs only in an upgrade, not in %s", s.Action)
+	}
+	if f["nodesDeleted"].Present() && s.Action != LoseZone {
+		f["nodesDeleted"].Errorf("nodesDeleted belongs only in loseZone, not in %s", s.Action)
 	}
 	switch s.Action {
 	case Rollout:
@@ -107,7 +114,8 @@ func (d decoder) upgrade(v, source strictyaml.Value, c Case) (newValues map[stri
 	}
 	// A chart may have a value named source, so there the key is a replacement only if it names a chart.
 	if v.IsMapping() {
-		if entries := v.Entries(); len(entries) == 1 && entries[0].Name == "source" && (!chart || d.namesChart(entries[0])) {
+		if entries := v.Entries(); len(entries) == 1 && entries[0].Name == "source" &&
+			(!chart || d.namesChart(entries[0])) {
 			return nil, d.sources(entries[0])
 		}
 	}

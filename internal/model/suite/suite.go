@@ -30,6 +30,8 @@ type Case struct {
 	ValuesFiles []string
 	Values      map[string]any // with the matrix combination set in it
 
+	// Observed judges only what happens in the run.
+	Observed bool
 	Findings []string
 	Expect   []Expectation
 	Then     []Scenario
@@ -51,9 +53,11 @@ type Expectation struct {
 	MaxPerNode *int
 	MinZones   *int
 	MinReady   *int
-	Pending    *int
-	ApartFrom  string
-	Alongside  string
+	// AlwaysReady is for a scenario, at every moment of it.
+	AlwaysReady *int
+	Pending     *int
+	ApartFrom   string
+	Alongside   string
 	// Observed judges only this run's placement, not all that the scheduler allows.
 	Observed bool
 }
@@ -81,6 +85,10 @@ type Scenario struct {
 	Replicas int32          // Scale
 	Values   map[string]any // Upgrade: laid over the case's values
 	Source   []string       // Upgrade: replaces the case's source, if set
-	Blocked  bool
-	Expect   []Expectation
+	// NodesDeleted has LoseZone show the state after someone has deleted the lost nodes.
+	NodesDeleted      bool
+	Blocked, Observed bool
+	Expect            []Expectation
+	// OwnExpect is set if the entry has an `expect`, even an empty one. Otherwise the case's holds after an update.
+	OwnExpect bool
 }

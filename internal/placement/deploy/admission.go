@@ -29,7 +29,7 @@ func (s *Installation) awaitAdmission(ctx context.Context, object client.Object)
 	var inForce wait.ConditionWithContextFunc
 	switch typed := object.(type) {
 	case *corev1.ResourceQuota:
-		return s.Settle(ctx, settle.QuotasAreCurrent)
+		return s.settleWithinStep(ctx, settle.QuotasAreCurrent)
 	case *schedulingv1.PriorityClass:
 		inForce = s.knowsPriorityClass(typed.Name, true)
 	case *corev1.LimitRange:
@@ -121,6 +121,8 @@ func (s *Installation) dryRunPod(ctx context.Context, namespace, priorityClass s
 func MinimalPod(namespace, priorityClass string) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "trial-", Namespace: namespace},
-		Spec:       corev1.PodSpec{PriorityClassName: priorityClass, Containers: []corev1.Container{{Name: "trial", Image: "trial"}}},
+		Spec: corev1.PodSpec{
+			PriorityClassName: priorityClass, Containers: []corev1.Container{{Name: "trial", Image: "trial"}},
+		},
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/scheduling/filter"
 )
 
@@ -70,7 +71,12 @@ func (s *Installation) apply(ctx context.Context, item, previous *Item) (err err
 		return nil
 	}
 	if spec, _ := podSpecOf(item.Object); spec != nil && spec.NodeName != "" || item.scalesDownReferenced() {
-		if err := s.Settle(ctx); err != nil { // the kubelet's answer depends on the claims and pods before it
+		// The kubelet's answer depends on the claims and pods before it. A course has it come first.
+		await := s.Settle
+		if s.Course != nil {
+			await = s.settleWithinStep
+		}
+		if err := await(ctx); err != nil {
 			return err
 		}
 	}
@@ -89,7 +95,9 @@ func (s *Installation) apply(ctx context.Context, item, previous *Item) (err err
 	}
 	item.UID = object.GetUID()
 	s.roots[item.UID] = item
-	s.live[item.Workload] = append(only(s.live[item.Workload], func(old *Item) bool { return old != item && old != previous }), item)
+	s.live[item.Workload] = append(only(s.live[item.Workload], func(old *Item) bool {
+		return old != item && old != previous
+	}), item)
 	if item.Kind == "Namespace" {
 		s.namespaces.Insert(item.Name)
 	}
@@ -121,6 +129,10 @@ func (s *Installation) dryRunOriginal(ctx context.Context, item *Item) error {
 	if !s.API.HasKubelets || !item.ownsPods || item.Operated {
 		return nil
 	}
+	if spec, _ := podSpecOf(item.Object); spec != nil && len(filter.InlineDisks(&corev1.Pod{Spec: *spec})) > 0 {
+		return cluster.Unsupported("%s names a disk that a real worker cannot attach, and that decides where it goes",
+			item)
+	}
 	original, _ := item.Object.DeepCopyObject().(client.Object)
 	if pod, isPod := original.(*corev1.Pod); isPod {
 		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", "" // assumed to exist
@@ -129,7 +141,8 @@ func (s *Installation) dryRunOriginal(ctx context.Context, item *Item) error {
 }
 
 func isRefusal(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) ||
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) ||
+		apierrors.IsNotFound(err) ||
 		apierrors.IsRequestEntityTooLargeError(err) || meta.IsNoMatchError(err)
 }
 
@@ -142,7 +155,10 @@ func (s *Installation) kubeletRefusal(ctx context.Context, item *Item) (string, 
 	now := s.cluster(func(pod *corev1.Pod) bool { return s.WorkloadOf(pod) != item.Workload })
 	for i := range ptr.Deref(replicas, 1) {
 		name := fmt.Sprintf("%s-%d", item.Name, i)
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Namespace: item.Namespace}, Spec: *spec.DeepCopy()}
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Namespace: item.Namespace},
+			Spec:       *spec.DeepCopy(),
+		}
 		corev1defaults.SetObjectDefaults_Pod(pod)
 		filters, err := filter.NewFilters(ctx, now)
 		if err != nil {

@@ -3,6 +3,13 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"slices"
+
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/podfit/podfit/internal/placement/settle"
+	"github.com/podfit/podfit/internal/scheduling/course"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -81,7 +88,8 @@ func (s *Installation) Scale(ctx context.Context, item *Item, replicas int32) er
 }
 
 func (s *Installation) patch(ctx context.Context, item *Item, patch string) error {
-	if err := s.API.Client.Patch(ctx, s.toSend(item), client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
+	if err := s.API.Client.Patch(ctx, s.toSend(item),
+		client.RawPatch(types.MergePatchType, []byte(patch))); err != nil {
 		return fmt.Errorf("changing %s: %w", item, err)
 	}
 	return nil
@@ -98,4 +106,43 @@ func (s *Installation) Unavailable(item *Item) int {
 // WorkloadOf returns the object of the input that a pod descends from.
 func (s *Installation) WorkloadOf(pod *corev1.Pod) scheduling.Workload {
 	return s.roots[s.State.Root(pod)].Workload
+}
+
+// Begin starts a scenario. It returns the record of the install, without the hooks that were run after it.
+func (s *Installation) Begin(ctx context.Context, extra ...settle.Condition) (*scheduling.Record, error) {
+	if len(extra) > 0 {
+		if err := s.Settle(ctx, extra...); err != nil {
+			return nil, err
+		}
+	}
+	record, err := s.record(ctx, func(_ int, pod settle.ObservedPod) bool {
+		return s.stages[pod.UID] <= s.installStage || pod.Until == scheduling.Forever
+	})
+	s.stage = scheduling.ScenarioStage
+	s.Reach(course.Begin, "")
+	s.protectPods()
+	return record, err
+}
+
+// Evict asks for a pod's eviction once, and reports whether the pod goes. Only a PodDisruptionBudget may refuse.
+func (s *Installation) Evict(ctx context.Context, pod *corev1.Pod) (bool, error) {
+	eviction := fmt.Appendf(nil, `{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"namespace":%q,"name":%q}}`,
+		pod.Namespace, pod.Name)
+	// With retries, client-go would sleep for as long as a refusal asks.
+	err := s.API.Clientset.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+		SubResource("eviction").SetHeader("Content-Type", "application/json").Body(eviction).MaxRetries(0).Do(ctx).
+		Error()
+	isRefusal := apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) || apierrors.IsForbidden(err)
+	if client.IgnoreNotFound(err) != nil && (!isRefusal || len(s.BudgetsOf(pod)) == 0) {
+		return false, fmt.Errorf("evicting pod %s: %w", pod.Name, err)
+	}
+	return !isRefusal, nil
+}
+
+// BudgetsOf returns the PodDisruptionBudgets that cover a pod.
+func (s *Installation) BudgetsOf(pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
+	return slices.DeleteFunc(
+		settle.All[*policyv1.PodDisruptionBudget](s.State), func(budget *policyv1.PodDisruptionBudget) bool {
+			return !scheduling.Covers(budget, pod)
+		})
 }

@@ -43,20 +43,29 @@ func (s *Installation) abandonIfStuck(ctx context.Context, hook *Item) error {
 // finishPods ends the release's running Job and hook pods, and counts them. No container of theirs would ever exit.
 // It is called on a settled cluster, so that pods that run side by side are placed side by side.
 func (s *Installation) finishPods(ctx context.Context) (int, error) {
-	succeeded := client.RawPatch(types.StrategicMergePatchType,
-		[]byte(`{"status":{"phase":"Succeeded","conditions":[{"type":"Ready","status":"False","reason":"PodCompleted"}]}}`))
 	finished := 0
 	for _, pod := range s.State.History {
 		item := s.roots[s.State.Root(pod)]
 		owner := metav1.GetControllerOfNoCopy(pod)
 		runsToCompletion := owner != nil && owner.Kind == "Job" || item.IsHook() && item.UID == pod.UID
-		if item.given || !runsToCompletion || pod.Deleted || podutil.IsPodTerminal(pod.Pod) || !podutil.IsPodReady(pod.Pod) {
+		if item.given || !runsToCompletion || pod.Deleted || podutil.IsPodTerminal(pod.Pod) ||
+			!podutil.IsPodReady(pod.Pod) {
 			continue
 		}
-		if err := s.API.Client.Status().Patch(ctx, pod.DeepCopy(), succeeded); client.IgnoreNotFound(err) != nil {
-			return 0, fmt.Errorf("ending pod %s: %w", pod.Name, err)
+		if err := s.finish(ctx, pod.Pod); err != nil {
+			return 0, err
 		}
 		finished++
 	}
 	return finished, nil
+}
+
+func (s *Installation) finish(ctx context.Context, pod *corev1.Pod) error {
+	succeeded := client.RawPatch(types.StrategicMergePatchType,
+		[]byte(
+			`{"status":{"phase":"Succeeded","conditions":[{"type":"Ready","status":"False","reason":"PodCompleted"}]}}`))
+	if err := s.API.Client.Status().Patch(ctx, pod.DeepCopy(), succeeded); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("ending pod %s: %w", pod.Name, err)
+	}
+	return nil
 }

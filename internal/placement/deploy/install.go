@@ -35,7 +35,7 @@ func (s *Installation) Give(ctx context.Context, objects []*manifest.Object) err
 			return result.BadInput(item.Source.File, 0, "the given %s cannot be applied: %s", item, item.Refusal)
 		}
 	}
-	return s.Settle(ctx)
+	return s.wait(ctx, lifecycle.Wait, items)
 }
 
 // Install applies a release in its installer's order.
@@ -43,7 +43,9 @@ func (s *Installation) Install(ctx context.Context, objects []*manifest.Object) 
 	if err := s.setRelease(ctx, objects); err != nil {
 		return err
 	}
-	return s.run(ctx, s.installer.Install(objects), false)
+	err := s.run(ctx, s.installer.Install(objects), false)
+	s.installStage = s.stage - 1
+	return err
 }
 
 // Upgrade replaces the release, with its upgrade hooks.
@@ -128,7 +130,7 @@ func (s *Installation) uninstall(ctx context.Context, steps []lifecycle.Step) (*
 		return nil, err
 	}
 	mark := s.Mark()
-	s.AwaitOperator = nil
+	s.AwaitOperator, record.UninstalledAt = nil, s.stage
 	if err := s.run(ctx, steps, false); err != nil {
 		return nil, err
 	}
@@ -149,7 +151,9 @@ func (s *Installation) uninstall(ctx context.Context, steps []lifecycle.Step) (*
 	isHook := func(w scheduling.Workload) bool {
 		return slices.ContainsFunc(s.release, func(item *Item) bool { return item.isHook && item.Workload == w })
 	}
-	record.Pods = append(record.Pods, slices.DeleteFunc(after.Pods, func(pod scheduling.Pod) bool { return !isHook(pod.Workload) })...)
+	record.Pods = append(record.Pods, slices.DeleteFunc(after.Pods, func(pod scheduling.Pod) bool {
+		return !isHook(pod.Workload)
+	})...)
 	record.MissingReplicas = append(record.MissingReplicas, s.missingReplicas[mark.missingReplicas:]...)
 	return record, nil
 }

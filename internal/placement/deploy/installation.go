@@ -1,4 +1,5 @@
-// Package deploy installs a release as Helm or Argo CD would, as far as that bears on placement, and records where its pods land.
+// Package deploy installs a release as Helm or Argo CD would, as far as that bears on placement, and records where its
+// pods land.
 package deploy
 
 import (
@@ -6,16 +7,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podfit/podfit/internal/scheduling/course"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podfit/podfit/internal/placement/lifecycle"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/cluster/nodes"
@@ -37,6 +38,10 @@ type Options struct {
 	// Installer is the suite's, or "". Namespace is the release's, and IsChart is set if Helm has sorted its objects.
 	Installer, Namespace string
 	IsChart              bool
+	// Repeatable makes the run the same each time, where the cluster can. That takes a round for each pod that waits
+	// for another, so it is for small cases. Course, if set, is forced on the cluster.
+	Repeatable bool
+	Course     course.Course
 	// Operated are the kinds that a running operator serves.
 	Operated []schema.GroupKind
 	// IsWorkload says which objects own pods.
@@ -56,6 +61,14 @@ type Installation struct {
 	// planned are the pools' nodes, and realNames what the cluster calls them.
 	planned   []scheduling.Node
 	realNames map[string]string
+
+	// stepper is nil unless pods are held. hasHeldPods is set if some may be waiting for the next Settle.
+	stepper     cluster.Stepper
+	hasHeldPods bool
+	forcing     forcing
+	// stage is the present one, installStage the install's last, and stages has each pod's.
+	stage, installStage int
+	stages              map[types.UID]int
 
 	provisioner *volumes.Provisioner
 	installer   lifecycle.Installer
@@ -82,14 +95,20 @@ func Open(ctx context.Context, opts Options) (*Installation, error) {
 	s := &Installation{
 		Options: opts, watcher: watcher, realNames: map[string]string{}, roots: map[types.UID]*Item{},
 		live: map[scheduling.Workload][]*Item{}, provisioner: &volumes.Provisioner{Client: opts.API.Client},
+		stage: 1, stages: map[types.UID]int{},
 		accounts:   map[scheduling.Workload]bool{},
 		namespaces: sets.New(opts.Namespace, metav1.NamespaceDefault, metav1.NamespaceSystem),
-		removed:    map[types.UID]int{}, stuck: map[types.UID]string{}, notes: sets.New[string](), notApplied: sets.New[string](),
+		removed:    map[types.UID]int{}, stuck: map[types.UID]string{}, notes: sets.New[string](),
+		notApplied: sets.New[string](),
 	}
 	for _, p := range opts.Pools {
 		for _, node := range p.Nodes() {
 			s.planned = append(s.planned, scheduling.Node{Node: node, Pool: p.Name})
 		}
+	}
+	if opts.API.HoldPods != nil && (opts.Repeatable || opts.Course != nil) {
+		s.stepper = opts.API.HoldPods()
+		s.force(opts.Course)
 	}
 	if s.State, err = watcher.View(ctx); err != nil {
 		s.Close()
@@ -103,54 +122,6 @@ func Open(ctx context.Context, opts Options) (*Installation, error) {
 
 // Close stops following the cluster, and leaves it as it is.
 func (s *Installation) Close() { s.watcher.Stop() }
-
-// Settle waits until the cluster is settled and no pod of the release has work to finish.
-func (s *Installation) Settle(ctx context.Context, extra ...settle.Condition) error {
-	extra = append(slices.Clone(extra), s.quotasAreInForce, s.playOperators)
-	if s.API.HasKubelets {
-		extra = append(extra, settle.TaintsFollowCordons)
-	}
-	if s.AwaitOperator != nil {
-		extra = append(extra, s.AwaitOperator)
-	}
-	for {
-		state, err := s.watcher.Wait(ctx, s.reconcile, extra...)
-		if err != nil {
-			return err
-		}
-		s.State = state
-		if finished, err := s.finishPods(ctx); finished == 0 || err != nil {
-			return err
-		}
-	}
-}
-
-// reconcile plays the controllers that the cluster lacks: the garbage collector, the provisioner, and whichever would remove
-// a pod's finalizers.
-func (s *Installation) reconcile(ctx context.Context, state *settle.State) (string, error) {
-	if step, err := s.collectGarbage(ctx, state); step != "" || err != nil {
-		return step, err
-	}
-	for _, pod := range state.History {
-		isForeign := func(finalizer string) bool { return finalizer != batchv1.JobTrackingFinalizer }
-		if pod.Deleted || pod.DeletionTimestamp == nil || !slices.ContainsFunc(pod.Finalizers, isForeign) {
-			continue
-		}
-		freed := pod.DeepCopy()
-		freed.Finalizers = slices.DeleteFunc(freed.Finalizers, isForeign)
-		if err := s.API.Client.Patch(ctx, freed, client.StrategicMergeFrom(pod.Pod)); client.IgnoreNotFound(err) != nil {
-			return "", fmt.Errorf("removing the finalizers of pod %s: %w", pod.Name, err)
-		}
-	}
-	if s.API.HasKubelets {
-		for _, pod := range state.Running() {
-			if conflict := state.MultiAttach(pod); conflict != "" && pod.DeletionTimestamp == nil {
-				return "", cluster.Unsupported("a real worker attaches no disk, so it cannot show this: %s", conflict)
-			}
-		}
-	}
-	return s.provisioner.React(ctx, state)
-}
 
 // Nodes returns the pools' nodes.
 func (s *Installation) Nodes() []scheduling.Node { return s.planned }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	policyv1 "k8s.io/api/policy/v1"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -24,11 +26,11 @@ func (s *Installation) Record(ctx context.Context) (*scheduling.Record, error) {
 }
 
 // Mark is a moment in an installation's life.
-type Mark struct{ pods, missingReplicas, wave int }
+type Mark struct{ pods, missingReplicas, wave, readiness int }
 
 // Mark returns the present moment.
 func (s *Installation) Mark() Mark {
-	return Mark{len(s.State.History), len(s.missingReplicas), s.State.Wave}
+	return Mark{len(s.State.History), len(s.missingReplicas), s.State.Wave, len(s.State.Readiness)}
 }
 
 // Since returns the pods that are there now, and the hook and Job pods that ran after a mark.
@@ -39,13 +41,27 @@ func (s *Installation) Since(ctx context.Context, mark Mark) (*scheduling.Record
 		}
 		return !pod.Deleted && !podutil.IsPodTerminal(pod.Pod)
 	})
-	if err == nil {
-		record.MissingReplicas = record.MissingReplicas[mark.missingReplicas:]
+	if err != nil {
+		return nil, err
 	}
-	return record, err
+	record.MissingReplicas = record.MissingReplicas[mark.missingReplicas:]
+	for _, change := range s.State.Readiness[mark.readiness:] {
+		if item := s.roots[s.State.Root(change.Pod)]; item != nil && !item.given && !item.RunsToCompletion() {
+			delta := map[bool]int{true: 1, false: -1}[change.Ready]
+			record.Readiness = append(record.Readiness, scheduling.ReadyChange{Workload: item.Workload, Delta: delta})
+		}
+	}
+	return record, nil
 }
 
-func (s *Installation) record(ctx context.Context, keep func(int, settle.ObservedPod) bool) (*scheduling.Record, error) {
+func (s *Installation) record(
+	ctx context.Context, keep func(int, settle.ObservedPod) bool,
+) (*scheduling.Record, error) {
+	if s.hasHeldPods {
+		if err := s.Settle(ctx); err != nil {
+			return nil, err
+		}
+	}
 	reasons, err := s.explain(ctx, slices.DeleteFunc(settle.Owned[*corev1.Pod](s.State), func(pod *corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodPending
 	}))
@@ -54,8 +70,10 @@ func (s *Installation) record(ctx context.Context, keep func(int, settle.Observe
 	}
 	maps.Copy(reasons, s.stuck)
 	record := &scheduling.Record{
-		Nodes:           s.currentNodes(),
-		MissingReplicas: append(slices.Clone(s.missingReplicas), s.missingReplicasOf(func(item *Item) bool { return !item.given })...),
+		Nodes:   s.currentNodes(),
+		Budgets: settle.All[*policyv1.PodDisruptionBudget](s.State),
+		MissingReplicas: append(slices.Clone(s.missingReplicas),
+			s.missingReplicasOf(func(item *Item) bool { return !item.given })...),
 	}
 	for _, item := range s.Workloads() {
 		if !slices.Contains(record.Workloads, item.Workload) {
@@ -64,12 +82,17 @@ func (s *Installation) record(ctx context.Context, keep func(int, settle.Observe
 	}
 	var given []*corev1.Pod
 	asPlanned, pooled := s.onPools(), map[string]*corev1.Node{}
-	for _, node := range s.planned {
+	for _, node := range record.Nodes {
 		pooled[node.Name] = node.Node
+	}
+	live := map[types.UID]int{}
+	for _, pod := range settle.Owned[*corev1.Pod](s.State) {
+		live[s.State.Root(pod)]++
 	}
 	for i, seen := range s.State.History {
 		item := s.roots[s.State.Root(seen)]
-		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || s.isOrphan(i) || neverPlaced && (item.given || reasons[seen.UID] == "") {
+		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || s.isOrphan(i) ||
+			neverPlaced && (item.given || reasons[seen.UID] == "") {
 			continue
 		}
 		if item.given {
@@ -77,7 +100,9 @@ func (s *Installation) record(ctx context.Context, keep func(int, settle.Observe
 		}
 		pod := scheduling.Pod{
 			Pod: asPlanned(seen.Pod), Workload: item.Workload, Given: item.given, Pinned: seen.Pinned,
-			From: seen.From, Until: seen.Until, Reason: reasons[seen.UID], SingleNodeClaims: s.State.SingleNodeClaims(seen.Pod),
+			Controller: item.controller(live[s.State.Root(seen)]), Stage: s.stages[seen.UID],
+			From: seen.From, Until: seen.Until, Reason: reasons[seen.UID],
+			SingleNodeClaims: s.State.SingleNodeClaims(seen.Pod),
 		}
 		if node := pooled[pod.Spec.NodeName]; node != nil && pod.Reason == "" && !item.given {
 			pod.Reason = scheduling.WhyNotRunning(pod.Pod, node)
@@ -93,7 +118,8 @@ func (s *Installation) missingReplicasOf(keep func(*Item) bool) []scheduling.Mis
 	var missingReplicas []scheduling.MissingReplicas
 	for _, missing := range s.State.Missing {
 		if item := s.roots[missing.Root]; keep(item) {
-			missingReplicas = append(missingReplicas, scheduling.MissingReplicas{Workload: item.Workload, Count: missing.Count, Reason: missing.Reason})
+			missingReplicas = append(missingReplicas,
+				scheduling.MissingReplicas{Workload: item.Workload, Count: missing.Count, Reason: missing.Reason})
 		}
 	}
 	return missingReplicas
@@ -129,7 +155,8 @@ func (s *Installation) explain(ctx context.Context, pending []*corev1.Pod) (map[
 			if fits, err := filters.Fits(ctx, planned); err != nil {
 				return nil, err
 			} else if fits {
-				return nil, cluster.Unsupported("pod %s fits the pools, but asks for more than the real workers have, or for another architecture", pod.Name)
+				return nil, cluster.Unsupported("pod %s fits the pools, but asks for more than the real workers have, "+
+					"or for another architecture", pod.Name)
 			}
 		}
 		if reasons[pod.UID], err = filters.Explain(ctx, planned); err != nil {
@@ -166,7 +193,7 @@ func (s *Installation) currentNodes() []scheduling.Node {
 		}
 		current[i].Node = &node
 	}
-	return current
+	return slices.DeleteFunc(current, func(node scheduling.Node) bool { return live[node.Name] == nil })
 }
 
 // onPools returns a function that shows a pod as it would be on the pools' own nodes.

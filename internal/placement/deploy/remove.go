@@ -71,7 +71,7 @@ func (s *Installation) remove(ctx context.Context, items ...*Item) error {
 			return err
 		}
 	}
-	return s.Settle(ctx)
+	return s.settleWithinStep(ctx)
 }
 
 // collectGarbage deletes what is under a removed item. The embedded cluster has no garbage collector. It runs at every
@@ -107,7 +107,8 @@ func (s *Installation) collectGarbage(ctx context.Context, state *settle.State) 
 
 // delete spares a later object of the same name.
 func (s *Installation) delete(ctx context.Context, object client.Object, uid types.UID) error {
-	err := s.API.Client.Delete(ctx, object, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	err := s.API.Client.Delete(ctx, object, client.Preconditions{UID: &uid},
+		client.PropagationPolicy(metav1.DeletePropagationBackground))
 	if cluster.IgnoreGone(err) != nil {
 		return fmt.Errorf("deleting %s: %w", object.GetName(), err)
 	}

@@ -68,12 +68,15 @@ func (s *Installation) itemsOf(objects []*manifest.Object) []*Item {
 
 // wait lets the cluster settle, and gives up the hooks that hang.
 func (s *Installation) wait(ctx context.Context, action lifecycle.Action, items []*Item) error {
-	if action == lifecycle.Wait && !slices.ContainsFunc(items, func(item *Item) bool { return item.ownsPods || !item.isHook }) {
+	if action == lifecycle.Wait && !slices.ContainsFunc(items, func(item *Item) bool {
+		return item.ownsPods || !item.isHook
+	}) {
 		return nil
 	}
 	if err := s.Settle(ctx); err != nil {
 		return err
 	}
+	s.stage++
 	for _, item := range items {
 		awaited := item.Kind == "Job" || item.Kind == "Pod" || action == lifecycle.WaitHealthy && item.Kind != "CronJob"
 		if item.isHook && item.UID != "" && awaited {
@@ -91,7 +94,8 @@ func (s *Installation) whyUnhealthy(wave []*Item, podsFollow bool) (string, erro
 		if item.UID == "" || item.Kind == "CronJob" {
 			continue
 		}
-		if s.Unavailable(item) > 0 || len(s.unstartedPods(item)) > 0 || len(s.missingReplicasOf(func(i *Item) bool { return i == item })) > 0 {
+		if s.Unavailable(item) > 0 || len(s.unstartedPods(item)) > 0 ||
+			len(s.missingReplicasOf(func(i *Item) bool { return i == item })) > 0 {
 			return fmt.Sprintf("%s of an earlier wave does not become healthy", item), nil
 		}
 		switch class := s.classOfUnbound(item); {
@@ -99,8 +103,9 @@ func (s *Installation) whyUnhealthy(wave []*Item, podsFollow bool) (string, erro
 		case s.State.Root(class) != "":
 			return fmt.Sprintf("%s of an earlier wave stays Pending until a pod uses it", item), nil
 		default:
-			return "", cluster.Unsupported("%s is in an earlier wave than its pods, which Argo CD gets past only if its "+
-				"StorageClass binds immediately; list that class under `given`", item)
+			return "", cluster.Unsupported(
+				"%s is in an earlier wave than its pods, which Argo CD gets past only if its "+
+					"StorageClass binds immediately; list that class under `given`", item)
 		}
 	}
 	return "", nil

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/podfit/podfit/internal/scheduling/course"
+
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
 	"github.com/podfit/podfit/internal/scheduling"
@@ -13,43 +15,51 @@ import (
 
 // The checks that are named after an expectation.
 const (
-	checkOnlyOn     = "onlyOn"
-	checkNeverOn    = "neverOn"
-	checkOnEvery    = "onEvery"
-	checkMaxPerNode = "maxPerNode"
-	checkMinZones   = "minZones"
-	checkMinReady   = "minReady"
-	checkPending    = "pending"
-	checkApartFrom  = "apartFrom"
-	checkAlongside  = "alongside"
+	checkOnlyOn      = "onlyOn"
+	checkNeverOn     = "neverOn"
+	checkOnEvery     = "onEvery"
+	checkMaxPerNode  = "maxPerNode"
+	checkMinZones    = "minZones"
+	checkMinReady    = "minReady"
+	checkAlwaysReady = "alwaysReady"
+	checkPending     = "pending"
+	checkApartFrom   = "apartFrom"
+	checkAlongside   = "alongside"
 )
 
-// Install judges a fresh install: that every pod was created and scheduled, and each expectation. Unless it is marked
-// as observed, an expectation about where pods go must hold for every placement that the scheduler's filters allow. A
-// skip is one that could be neither proven nor broken.
-func Install(ctx context.Context, r *scheduling.Record, expectations []suite.Expectation) ([]result.Failure, []result.Skip, error) {
-	g := &prover{judge: newJudge(r, expectations)}
-	lucky, err := g.alwaysRun(ctx)
-	failures := append(g.scheduled(), lucky...)
-	if err != nil {
-		return failures, g.skips, err
+// Replay installs the release anew along a course, and returns its record.
+type Replay func(context.Context, course.Course) (*scheduling.Record, error)
+
+// Install judges a fresh install: that every pod runs, and each expectation. Unless it is marked as observed, each must
+// hold whatever the scheduler chooses, and a counterexample is confirmed with replay. With no replay the install is
+// judged only as it ran.
+func Install(
+	ctx context.Context, r *scheduling.Record, expectations []suite.Expectation, replay Replay,
+) (Verdict, error) {
+	g := &prover{judge: newJudge(r, expectations), Replay: replay}
+	if g.Failures = g.scheduled(); replay == nil {
+		g.Observed = append(g.Observed, result.CheckScheduled)
+	} else if err := g.proveScheduled(ctx); err != nil {
+		return g.Verdict, err
 	}
 	g.excused = func(scheduling.Workload) bool { return true } // `scheduled` or `pending` speaks for them
 	for _, e := range expectations {
 		checks, unmatched := g.checksOf(e)
-		failures = append(failures, unmatched...)
+		g.Failures = append(g.Failures, unmatched...)
 		for _, c := range checks {
 			broken := g.observe(c)
-			if len(broken) == 0 && !e.Observed {
-				var err error
-				if broken, err = g.guarantee(ctx, c); err != nil {
-					return failures, g.skips, err
+			switch g.Failures = append(g.Failures, broken...); {
+			case len(broken) > 0:
+			case e.Observed || replay == nil || g.goal(c) == nil:
+				g.Observed = append(g.Observed, c.String())
+			default:
+				if err := g.guarantee(ctx, c); err != nil {
+					return g.Verdict, err
 				}
 			}
-			failures = append(failures, broken...)
 		}
 	}
-	return failures, g.skips, nil
+	return g.Verdict, nil
 }
 
 // Observed judges only the placement in the record, as after a scenario. Pending pods fail nothing by themselves.
@@ -81,7 +91,9 @@ func newJudge(r *scheduling.Record, expectations []suite.Expectation) *judge {
 		j.nodes[node.Name] = node
 	}
 	j.excused = func(w scheduling.Workload) bool {
-		return slices.ContainsFunc(expectations, func(e suite.Expectation) bool { return e.Pending != nil && Matches(e.Pods, w) })
+		return slices.ContainsFunc(expectations, func(e suite.Expectation) bool {
+			return e.Pending != nil && Matches(e.Pods, w)
+		})
 	}
 	return j
 }
@@ -127,6 +139,7 @@ func (j *judge) checksOf(e suite.Expectation) (checks []check, unmatched []resul
 	addNumber(checkMaxPerNode, e.MaxPerNode)
 	addNumber(checkMinZones, e.MinZones)
 	addNumber(checkMinReady, e.MinReady)
+	addNumber(checkAlwaysReady, e.AlwaysReady)
 	addNumber(checkPending, e.Pending)
 	addPattern(checkApartFrom, e.ApartFrom)
 	addPattern(checkAlongside, e.Alongside)
@@ -135,7 +148,7 @@ func (j *judge) checksOf(e suite.Expectation) (checks []check, unmatched []resul
 
 // observe judges one check on the record's placement.
 func (j *judge) observe(c check) []result.Failure {
-	if slices.Contains([]string{checkPending, checkMinReady, checkOnEvery, checkMinZones}, c.name) {
+	if slices.Contains([]string{checkPending, checkMinReady, checkAlwaysReady, checkOnEvery, checkMinZones}, c.name) {
 		return j.examine(c) // these count, so having no pods is an answer
 	}
 	for _, g := range []group{c.subject, c.other} {
@@ -152,6 +165,8 @@ func (j *judge) examine(c check) []result.Failure {
 		return j.pending(c)
 	case checkMinReady:
 		return j.minReady(c)
+	case checkAlwaysReady:
+		return j.alwaysReady(c)
 	case checkOnEvery:
 		return j.onEvery(c)
 	case checkMinZones:
@@ -174,7 +189,8 @@ func (j *judge) nothingToJudge(c check, g group) []result.Failure {
 	}
 	message := fmt.Sprintf("%s has no pod on any node, so %s has nothing to judge", g, c.name)
 	if len(missing) > 0 {
-		return c.fail(message+": "+missing[0].String(), "Let the pods be scheduled, or say with `pending` that they are not.")
+		return c.fail(message+": "+missing[0].String(),
+			"Let the pods be scheduled, or say with `pending` that they are not.")
 	}
 	return c.fail(message, "Give the workload at least one pod in this case, or remove the expectation.")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podfit/podfit/internal/scheduling/filter"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,11 +23,11 @@ const (
 	coverFix = "Run it as a DaemonSet whose nodeSelector, node affinity and tolerations admit these nodes."
 )
 
-// generatedLabels are set by controllers, so a chart cannot select on them.
+// generatedLabels are set by controllers, or copied from the node, so a chart cannot select on them.
 var generatedLabels = []string{
 	appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey, appsv1.StatefulSetPodNameLabel,
 	appsv1.PodIndexLabel, batchv1.ControllerUidLabel, batchv1.JobCompletionIndexAnnotation,
-	"controller-uid", "job-name", "pod-template-generation",
+	"controller-uid", "job-name", "pod-template-generation", corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
 }
 
 // poolFix proposes a label that only the right pools have, and the tolerations that they need.
@@ -47,19 +49,24 @@ func (j *judge) poolFix(c check, misplaced *scheduling.Pod) string {
 	} else if len(values) > 1 {
 		fix = fmt.Sprintf("Require %s In (%s) in affinity.nodeAffinity.%s", key, strings.Join(values, ", "), required)
 	} else if key, values := distinguishing(wrong, right); len(values) > 0 {
-		fix = fmt.Sprintf("Require %s NotIn (%s) in affinity.nodeAffinity.%s", key, strings.Join(values, ", "), required)
+		fix = fmt.Sprintf("Require %s NotIn (%s) in affinity.nodeAffinity.%s",
+			key, strings.Join(values, ", "), required)
 	}
-	welcome := slices.ContainsFunc(right, func(node scheduling.Node) bool { return len(taintsAgainst(misplaced, node)) == 0 })
+	welcome := slices.ContainsFunc(right, func(node scheduling.Node) bool {
+		return len(taintsAgainst(misplaced, node)) == 0
+	})
 	if !welcome && len(right) > 0 {
 		fix += ", and add a toleration for " + strings.Join(taintsAgainst(misplaced, right[0]), ", ")
 	}
-	if a := misplaced.Spec.Affinity; a != nil && a.NodeAffinity != nil && len(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 {
+	if a := misplaced.Spec.Affinity; a != nil && a.NodeAffinity != nil &&
+		len(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 {
 		return fix + ". A preferred node affinity rules no node out."
 	}
 	return fix + "."
 }
 
-// distinguishing finds the label key, with the fewest values, that all of these nodes have and none of the others shares.
+// distinguishing finds the label key, with the fewest values, that all of these nodes have and none of the others
+// shares.
 func distinguishing(these, others []scheduling.Node) (key string, values []string) {
 	if len(these) == 0 {
 		return "", nil
@@ -87,7 +94,8 @@ func distinguishing(these, others []scheduling.Node) (key string, values []strin
 func taintsAgainst(pod *scheduling.Pod, node scheduling.Node) []string {
 	var taints []string
 	for _, taint := range node.Spec.Taints {
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !corev1helpers.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, &taint, true) {
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !corev1helpers.TolerationsTolerateTaint(klog.Logger{},
+			pod.Spec.Tolerations, &taint, true) {
 			taints = append(taints, taint.ToString())
 		}
 	}
@@ -104,6 +112,19 @@ func (j *judge) untolerated(g group, nodes []scheduling.Node) string {
 		taints = append(taints, taintsAgainst(&j.record.Pods[g.pods[0]], node)...)
 	}
 	return phrase.Some(taints, namesShown)
+}
+
+// alongsideFix has a DaemonSet cover the node, where it can. Affinity would only keep the pod away from it.
+func (j *judge) alongsideFix(alone, other *scheduling.Pod) string {
+	if other.Controller.Kind != "DaemonSet" {
+		return termFix("podAffinity", alone, other)
+	}
+	node := j.nodes[alone.Spec.NodeName]
+	if taints := taintsAgainst(other, node); len(taints) > 0 {
+		return fmt.Sprintf("Add a toleration for %s to %s.", strings.Join(taints, ", "), other.Workload)
+	}
+	return fmt.Sprintf("Let the nodeSelector and node affinity of %s admit pool %s, and leave room for its pod there.",
+		other.Workload, node.Pool)
 }
 
 func maxPerNodeFix(c check, sameNode []*scheduling.Pod) string {
@@ -123,7 +144,8 @@ func (j *judge) zoneFix(c check, g group) string {
 	}
 	switch {
 	case len(zones) < c.number:
-		return fmt.Sprintf("The nodes span only %s: list more under a pool's `zones`.", phrase.Count(len(zones), "zone"))
+		return fmt.Sprintf("The nodes span only %s: list more under a pool's `zones`.",
+			phrase.Count(len(zones), "zone"))
 	case len(pods) < c.number && len(pods) < len(g.pods):
 		return "Leave a node for each pod: relax the rules that keep some Pending, or add nodes."
 	case len(pods) < c.number:
@@ -133,7 +155,18 @@ func (j *judge) zoneFix(c check, g group) string {
 }
 
 func spreadFix(key string, pods []*scheduling.Pod) string {
-	return fmt.Sprintf("In topologySpreadConstraints, set {topologyKey: %s, maxSkew: 1, whenUnsatisfiable: DoNotSchedule} with a labelSelector for %s.",
+	if slices.ContainsFunc(pods, func(pod *scheduling.Pod) bool {
+		return pod.Stage >= scheduling.ScenarioStage && pod.Controller.Kind == "Deployment" &&
+			slices.ContainsFunc(filter.HardSpreads(pod.Pod), func(spread corev1.TopologySpreadConstraint) bool {
+				return spread.TopologyKey == key && !slices.Contains(spread.MatchLabelKeys,
+					appsv1.DefaultDeploymentUniqueLabelKey)
+			})
+	}) {
+		return "Add `matchLabelKeys: [pod-template-hash]` to the topologySpreadConstraint, " +
+			"so that a rollout does not count the old pods."
+	}
+	return fmt.Sprintf("In topologySpreadConstraints, set {topologyKey: %s, maxSkew: 1, whenUnsatisfiable: "+
+		"DoNotSchedule} with a labelSelector for %s.",
 		key, selectorFor(pods))
 }
 
@@ -164,4 +197,6 @@ func selectorFor(pods []*scheduling.Pod) string {
 }
 
 // releaseLabels change with each version of a chart, or say nothing about the pod.
-var releaseLabels = []string{"helm.sh/chart", "chart", "heritage", "app.kubernetes.io/version", "app.kubernetes.io/managed-by"}
+var releaseLabels = []string{
+	"helm.sh/chart", "chart", "heritage", "app.kubernetes.io/version", "app.kubernetes.io/managed-by",
+}

@@ -2,9 +2,13 @@ package expect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/podfit/podfit/internal/scheduling/course"
+	"github.com/podfit/podfit/internal/scheduling/storage"
 
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/scheduling"
@@ -28,76 +32,109 @@ func (j *judge) goal(c check) search.Goal {
 	return nil
 }
 
+const observedFix = " To judge only what happens in a run, as for a preference, set `observed: true`."
+
 // prover judges checks that held in this run against every placement that the scheduler allows.
 type prover struct {
 	*judge
-	replay *search.Replay // made on first use
-	skips  []result.Skip
+	Verdict
+	Replay Replay
+	// These are made on first use.
+	placements *search.Replay
+	courses    *course.Model
+	modelErr   error
 }
 
-func (g *prover) guarantee(ctx context.Context, c check) ([]result.Failure, error) {
-	goal := g.goal(c)
-	if goal == nil {
+func (g *prover) guarantee(ctx context.Context, c check) error {
+	found, err := g.search(ctx, c)
+	switch {
+	case IsUndecided(err):
+		g.unproven(c)
+	case err != nil:
+		return fmt.Errorf("searching the placements for %s: %w", c, err)
+	case found == nil:
+		g.Proved = append(g.Proved, c.String())
+	default:
+		return g.confirm(ctx, c, found)
+	}
+	return nil
+}
+
+// search returns an allowed placement that breaks the check, or nil.
+func (g *prover) search(ctx context.Context, c check) (_ *search.Counterexample, err error) {
+	if model, err := g.model(ctx); err == nil && c.name == checkMinZones && model.IsProvedByCounting(c.forCourses()) {
 		return nil, nil
 	}
-	found, err := g.search(ctx, c, goal)
-	if found == nil {
-		return nil, err
-	}
-	return g.broken(c, found)
-}
-
-// search returns an allowed placement that breaks the goal, or nil. If the search gives up, it records a skip.
-func (g *prover) search(ctx context.Context, c check, goal search.Goal) (_ *search.Counterexample, err error) {
-	if g.replay == nil {
-		if g.replay, err = search.NewReplay(ctx, g.record); err != nil {
-			return nil, fmt.Errorf("replaying the install: %w", err)
+	if g.placements == nil {
+		if g.placements, err = search.NewReplay(ctx, g.record); err != nil {
+			return nil, err
 		}
 	}
-	found, err := g.replay.Break(ctx, goal)
+	found, err := g.placements.Break(ctx, g.goal(c))
 	if found == nil && err == nil {
-		found, err = g.breakByPreemption(ctx, c, goal)
+		return g.breakByPreemption(ctx, c, g.goal(c))
 	}
-	switch {
-	case errors.Is(err, search.ErrUnproven):
-		g.skips = append(g.skips, result.Skip{
-			What: fmt.Sprintf("%s of %s", c.name, c.subject.name()),
-			Reason: "unproven: it held in this run, but the search of all allowed placements spent its budget. " +
-				"Use fewer nodes or replicas, or set `observed: true`",
-			Unproven: true,
-		})
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("searching the placements for %s of %s: %w", c.name, c.subject.name(), err)
-	}
-	return found, nil
+	return found, err
 }
 
-// broken words a counterexample by judging it as if it had been observed.
-func (g *prover) broken(c check, found *search.Counterexample) ([]result.Failure, error) {
-	hypothetical := *g.judge
-	hypothetical.record = &scheduling.Record{Nodes: g.record.Nodes, Workloads: g.record.Workloads, Pods: found.Pods}
-	hypothetical.has = "could have"
-	failures := hypothetical.examine(c)
+// confirm forces a counterexample on the control plane, and words it as it happened there.
+func (g *prover) confirm(ctx context.Context, c check, found *search.Counterexample) error {
+	steps := g.courseOf(found)
+	forced, err := g.Replay(ctx, steps)
+	if err != nil {
+		return err
+	}
+	again := newJudge(forced, nil)
+	again.has = "could have"
+	if c.subject = again.match(c.subject.pattern, false); c.other.pattern != "" {
+		c.other = again.match(c.other.pattern, true)
+	}
+	failures := again.examine(c)
 	if len(failures) == 0 {
-		return nil, fmt.Errorf("the counterexample to %s of %s does not break it", c.name, c.subject.name())
+		return NotConfirmed(c.String(), steps.Story(""))
 	}
-	for i := range failures {
-		failures[i].Fix += " To test only a preference, set `observed: true`."
-	}
-	return g.byLuck(found, failures), nil
-}
-
-// byLuck adds a counterexample to its failures.
-func (g *prover) byLuck(found *search.Counterexample, failures []result.Failure) []result.Failure {
 	var example []result.Pod
 	for _, i := range found.Order {
 		pod := found.Pods[i]
 		example = append(example, pod.Report(g.nodes[pod.Spec.NodeName].Pool))
 	}
-	for i := range failures {
-		failures[i].Message += "; it held in this run, but the scheduler is free to break it"
-		failures[i].Counterexample = slices.Clone(example)
+	for _, failure := range failures {
+		failure.Message += "; it held in this run, but the scheduler is free to break it"
+		failure.Fix += observedFix
+		failure.Counterexample = slices.Clone(example)
+		g.Failures = append(g.Failures, failure)
 	}
-	return failures
+	return nil
+}
+
+// courseOf has the given pods start where they did, and a volume that binds immediately be made by its first pod.
+func (g *prover) courseOf(found *search.Counterexample) course.Course {
+	var pods []scheduling.Pod
+	for _, pod := range g.record.Pods {
+		if pod.Given && pod.Stage == 1 {
+			pods = append(pods, pod)
+		}
+	}
+	for _, i := range found.Order {
+		if pod := found.Pods[i]; !pod.Given && pod.Spec.NodeName != "" {
+			pods = append(pods, pod)
+		}
+	}
+	immediate := map[string]string{}
+	for _, object := range g.record.ClusterObjects {
+		if claim, isClaim := object.(*corev1.PersistentVolumeClaim); isClaim {
+			immediate[claim.Namespace+"/"+claim.Name] = claim.Annotations[storage.ImmediateKey]
+		}
+	}
+	steps := course.Course{}
+	for _, pod := range pods {
+		for _, claim := range storage.ClaimNames(pod.Pod) {
+			if where := g.nodes[pod.Spec.NodeName].Labels[immediate[claim.String()]]; where != "" {
+				steps = append(steps, course.Step{Action: course.Provision, Claim: claim.String(), Where: where})
+				delete(immediate, claim.String())
+			}
+		}
+		steps = append(steps, course.Step{Action: course.Bind, Pod: pod, Where: pod.Spec.NodeName})
+	}
+	return steps
 }

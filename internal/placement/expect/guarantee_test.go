@@ -1,9 +1,12 @@
 package expect_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/podfit/podfit/internal/scheduling/course"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,10 +28,28 @@ func dealt(app string, count int, nodes []scheduling.Node, traits ...pt.Trait) p
 	return all
 }
 
+// install judges a record with no cluster, so a course is replayed by moving the pods where it says.
+func install(ctx context.Context, r *scheduling.Record, lines []line) ([]result.Failure, []result.Skip, error) {
+	verdict, err := expect.Install(ctx, r, lines, func(_ context.Context, steps course.Course) (*scheduling.Record, error) {
+		moved := *r
+		moved.Pods = nil
+		for _, step := range steps {
+			moved.Pods = append(moved.Pods, step.Pod)
+		}
+		for _, pod := range r.Pods {
+			if pod.Given && pod.Stage != 1 {
+				moved.Pods = append(moved.Pods, pod)
+			}
+		}
+		return &moved, nil
+	})
+	return verdict.Failures, verdict.Skips, err
+}
+
 // brokenChecks installs, and requires every check to be decided and to have held in the run itself.
 func brokenChecks(tb testing.TB, r *scheduling.Record, lines ...line) []string {
 	tb.Helper()
-	failures, skips, err := expect.Install(tb.Context(), r, lines)
+	failures, skips, err := install(tb.Context(), r, lines)
 	require.NoError(tb, err)
 	require.Empty(tb, skips)
 	var checks []string
@@ -41,13 +62,13 @@ func brokenChecks(tb testing.TB, r *scheduling.Record, lines ...line) []string {
 
 func TestLuckIsNoPass(t *testing.T) {
 	r := record(twoPools(), pods{pt.Pod("web", 0, pt.Tolerant, pt.On("db-1"))})
-	failures, _, err := expect.Install(t.Context(), r, []line{{Pods: "*/web", OnlyOn: []string{"db"}}})
+	failures, _, err := install(t.Context(), r, []line{{Pods: "*/web", OnlyOn: []string{"db"}}})
 	require.NoError(t, err)
 	assert.Equal(t, []result.Failure{{
 		Check: "onlyOn", Workload: "Deployment/web",
 		Message: "Deployment/web must run only on pool db, but could have web-0 on general-1 (pool general); " +
 			"it held in this run, but the scheduler is free to break it",
-		Fix:            "Set nodeSelector to {pool: db}. To test only a preference, set `observed: true`.",
+		Fix:            "Set nodeSelector to {pool: db}. To judge only what happens in a run, as for a preference, set `observed: true`.",
 		Counterexample: []result.Pod{{Name: "web-0", Namespace: "default", Workload: "Deployment/web", Node: "general-1", Pool: "general"}},
 	}}, failures)
 	assert.Empty(t, brokenChecks(t, r, line{Pods: "*/web", OnlyOn: []string{"db"}, Observed: true}))
@@ -63,7 +84,10 @@ func TestGuarantees(t *testing.T) {
 		line line
 		want []string
 	}{
-		{"a pod follows its companion to a pool, though created first", pods{pt.Pod("web", 0, pt.Tolerant, pt.Joins(pt.Host, "cache"), pt.On("db-1")), inDB}, onDB, nil},
+		{
+			"a pod follows its companion to a pool, though created first", pods{pt.Pod("web", 0, pt.Tolerant, pt.Joins(pt.Host, "cache"), pt.On("db-1")), inDB},
+			onDB, nil,
+		},
 		{"a zone is wider than a pool", pods{pt.Pod("web", 0, pt.Tolerant, pt.Joins(pt.Zone, "cache"), pt.On("db-1")), inDB}, onDB, []string{"onlyOn"}},
 		{"a pinned pod stays", pods{pt.Pod("web", 0, pt.Pinned, pt.On("db-1"))}, onDB, nil},
 		{"a claim that has gone does not hide the choices", pods{pt.Pod("web", 0, pt.Tolerant, pt.Mounts("gone"), pt.On("db-1"))}, onDB, []string{"onlyOn"}},
@@ -77,7 +101,8 @@ func TestGuarantees(t *testing.T) {
 		},
 		{
 			"pods that come later take no room from a spread",
-			slices.Concat(dealt("batch", 1, nodes, pt.CPU("2")), dealt("web", 3, nodes, pt.CPU("2"), pt.Avoids(pt.Host, "web")), dealt("late", 1, nodes[1:], pt.CPU("2"))),
+			slices.Concat(dealt("batch", 1, nodes, pt.CPU("2")), dealt("web", 3, nodes, pt.CPU("2"), pt.Avoids(pt.Host, "web")),
+				dealt("late", 1, nodes[1:], pt.CPU("2"))),
 			line{Pods: "*/web", MinZones: new(3)}, nil,
 		},
 		{
@@ -172,7 +197,7 @@ func TestASpentBudgetIsSkipped(t *testing.T) {
 		avoided := nodes[(i+1)%len(nodes)].Name
 		web = append(web, pt.Pod("web", i, pt.Port(80), pt.Requires(pt.Host, corev1.NodeSelectorOpNotIn, avoided), pt.On(node.Name)))
 	}
-	failures, skips, err := expect.Install(t.Context(), record(nodes, web), []line{{Pods: "*/web", MinZones: new(3)}})
+	failures, skips, err := install(t.Context(), record(nodes, web), []line{{Pods: "*/web", MinZones: new(3)}})
 	require.NoError(t, err)
 	assert.Empty(t, failures)
 	require.Len(t, skips, 1)

@@ -20,7 +20,9 @@ func (c check) forbids(node scheduling.Node) bool {
 
 // onPools fails once for each workload with a pod in the wrong pool.
 func (j *judge) onPools(c check) []result.Failure {
-	misplaced := slices.DeleteFunc(j.placed(c.subject), func(pod *scheduling.Pod) bool { return !c.forbids(j.nodes[pod.Spec.NodeName]) })
+	misplaced := slices.DeleteFunc(j.placed(c.subject), func(pod *scheduling.Pod) bool {
+		return !c.forbids(j.nodes[pod.Spec.NodeName])
+	})
 	var failures []result.Failure
 	for _, pods := range byWorkload(misplaced) {
 		var places []string
@@ -88,13 +90,15 @@ func (j *judge) maxPerNode(c check) []result.Failure {
 	for _, node := range j.record.Nodes {
 		if sameNode := fullest(onNode[node.Name]); len(sameNode) > c.number {
 			example = sameNode
-			overLimit = append(overLimit, fmt.Sprintf("%d on %s: %s", len(sameNode), j.where(node.Name), podNames(sameNode)))
+			overLimit = append(overLimit,
+				fmt.Sprintf("%d on %s: %s", len(sameNode), j.where(node.Name), podNames(sameNode)))
 		}
 	}
 	if len(overLimit) == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("%s must have at most %s on a node, but %s %s", c.subject, phrase.Count(c.number, "pod"), j.has, overLimit[0])
+	message := fmt.Sprintf("%s must have at most %s on a node, but %s %s",
+		c.subject, phrase.Count(c.number, "pod"), j.has, overLimit[0])
 	if len(overLimit) > 1 {
 		message += "; and too many on " + phrase.Count(len(overLimit)-1, "more node")
 	}
@@ -110,7 +114,9 @@ func fullest(pods []*scheduling.Pod) []*scheduling.Pod {
 			continue
 		}
 		tried[newest.From] = true
-		alive := slices.DeleteFunc(slices.Clone(pods), func(pod *scheduling.Pod) bool { return pod.From > newest.From || pod.Until < newest.From })
+		alive := slices.DeleteFunc(slices.Clone(pods), func(pod *scheduling.Pod) bool {
+			return pod.From > newest.From || pod.Until < newest.From
+		})
 		if len(alive) > len(most) {
 			most = alive
 		}
@@ -119,7 +125,9 @@ func fullest(pods []*scheduling.Pod) []*scheduling.Pod {
 }
 
 func (j *judge) minZones(c check) []result.Failure {
-	pods := j.placed(j.lasting(c.subject))
+	pods := slices.DeleteFunc(j.placed(j.lasting(c.subject)), func(pod *scheduling.Pod) bool {
+		return pod.Reason != "" || scheduling.IsLost(j.nodes[pod.Spec.NodeName].Node)
+	})
 	zones := map[string]bool{}
 	var zoneless []string
 	for _, pod := range pods {
@@ -133,7 +141,8 @@ func (j *judge) minZones(c check) []result.Failure {
 		return nil
 	}
 	message := fmt.Sprintf("%s must span %s, but %s %s in %s",
-		c.subject, phrase.Count(c.number, "zone"), j.has, phrase.Count(len(pods), "pod"), phrase.Count(len(zones), "zone"))
+		c.subject, phrase.Count(c.number, "zone"), j.has, phrase.Count(len(pods), "pod"),
+		phrase.Count(len(zones), "zone"))
 	if len(zones) > 0 {
 		message += " (" + strings.Join(slices.Sorted(maps.Keys(zones)), ", ") + ")"
 	}
@@ -155,16 +164,21 @@ func neighbour(pod *scheduling.Pod, onNode map[string][]*scheduling.Pod) *schedu
 
 func (j *judge) apartFrom(c check) []result.Failure {
 	others := byNode(j.placed(c.other))
-	clashing := slices.DeleteFunc(j.placed(c.subject), func(pod *scheduling.Pod) bool { return neighbour(pod, others) == nil })
+	clashing := slices.DeleteFunc(j.placed(c.subject), func(pod *scheduling.Pod) bool {
+		return neighbour(pod, others) == nil
+	})
 	var failures []result.Failure
 	for _, pods := range byWorkload(clashing) {
 		var pairs []string
 		for _, pod := range pods {
-			pairs = append(pairs, fmt.Sprintf("%s with %s on %s", pod.Name, neighbour(pod, others).Name, j.where(pod.Spec.NodeName)))
+			pairs = append(pairs,
+				fmt.Sprintf("%s with %s on %s", pod.Name, neighbour(pod, others).Name, j.where(pod.Spec.NodeName)))
 		}
 		failures = append(failures, result.Failure{
-			Check: c.name, Workload: pods[0].Workload.String(), Fix: termFix("podAntiAffinity", pods[0], neighbour(pods[0], others)),
-			Message: fmt.Sprintf("%s must share no node with %s, but %s %s", pods[0].Workload, c.other, j.has, phrase.Some(pairs, namesShown)),
+			Check: c.name, Workload: pods[0].Workload.String(), Fix: termFix("podAntiAffinity", pods[0],
+				neighbour(pods[0], others)),
+			Message: fmt.Sprintf("%s must share no node with %s, but %s %s",
+				pods[0].Workload, c.other, j.has, phrase.Some(pairs, namesShown)),
 		})
 	}
 	return failures
@@ -185,7 +199,9 @@ func (c check) followers() group {
 
 func (j *judge) alongside(c check) []result.Failure {
 	others := byNode(j.placed(c.other))
-	alone := slices.DeleteFunc(j.placed(c.followers()), func(pod *scheduling.Pod) bool { return neighbour(pod, others) != nil })
+	alone := slices.DeleteFunc(j.placed(c.followers()), func(pod *scheduling.Pod) bool {
+		return neighbour(pod, others) != nil
+	})
 	var failures []result.Failure
 	for _, pods := range byWorkload(alone) {
 		var places []string
@@ -194,11 +210,12 @@ func (j *judge) alongside(c check) []result.Failure {
 		}
 		fix := "The two never exist at the same time: a pre-install hook ends before the release starts."
 		if i := slices.IndexFunc(c.other.pods, func(i int) bool { return pods[0].Overlaps(j.record.Pods[i]) }); i >= 0 {
-			fix = termFix("podAffinity", pods[0], &j.record.Pods[c.other.pods[i]])
+			fix = j.alongsideFix(pods[0], &j.record.Pods[c.other.pods[i]])
 		}
 		failures = append(failures, result.Failure{
 			Check: c.name, Workload: pods[0].Workload.String(), Fix: fix,
-			Message: fmt.Sprintf("%s must share its nodes with %s, but %s %s without it", pods[0].Workload, c.other, j.has, phrase.Some(places, namesShown)),
+			Message: fmt.Sprintf("%s must share its nodes with %s, but %s %s without it",
+				pods[0].Workload, c.other, j.has, phrase.Some(places, namesShown)),
 		})
 	}
 	return failures

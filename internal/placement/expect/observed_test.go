@@ -89,7 +89,8 @@ func TestObserved(t *testing.T) {
 		},
 		{
 			"minReady says why pods are missing", pods{web0, pt.Pod("web", 1, stuck)}, line{Pods: web, MinReady: new(2)},
-			"minReady: Deployment/web has 1 pod Ready, fewer than 2; Deployment/web has 1 pod Pending (web-1): pool db: untolerated taint dedicated=db:NoSchedule", "replicas",
+			"minReady: Deployment/web has 1 pod Ready, fewer than 2; Deployment/web has 1 pod Pending (web-1): pool db: " +
+				"untolerated taint dedicated=db:NoSchedule", "replicas",
 		},
 		{
 			"pending is exact", pods{web0}, line{Pods: web, Pending: new(1)},
@@ -139,14 +140,14 @@ func TestScheduled(t *testing.T) {
 	r := record(twoPools(), pods{pt.Pod("web", 0, stuck), pt.Pod("web", 1, stuck), pt.Pod("old", 0, pt.Given)})
 	r.MissingReplicas = []scheduling.MissingReplicas{{Workload: idle, Count: 3, Reason: "no PriorityClass with name high was found"}}
 
-	failures, _, err := expect.Install(t.Context(), r, []line{{Pods: "*", OnlyOn: []string{"db"}, Observed: true}})
+	failures, _, err := install(t.Context(), r, []line{{Pods: "*", OnlyOn: []string{"db"}, Observed: true}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{
 		"scheduled: StatefulSet/idle has 3 pods never created: no PriorityClass with name high was found",
 		"scheduled: Deployment/web has 2 pods Pending (web-0, web-1): pool db: untolerated taint dedicated=db:NoSchedule",
 	}, summaries(failures))
 
-	failures, _, err = expect.Install(t.Context(), r, []line{{Pods: "*", Pending: new(5)}})
+	failures, _, err = install(t.Context(), r, []line{{Pods: "*", Pending: new(5)}})
 	require.NoError(t, err)
 	assert.Empty(t, failures)
 }

@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/component-helpers/resource"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/podfit/podfit/internal/scheduling/filter"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/podfit/podfit/internal/model/result"
@@ -44,11 +49,13 @@ func (l missingPods) String() string {
 		}
 		pods := alike[reason]
 		rest -= len(pods)
-		parts = append(parts, because(fmt.Sprintf("%s Pending (%s)", phrase.Count(len(pods), "pod"), podNames(pods)), reason))
+		parts = append(parts,
+			because(fmt.Sprintf("%s Pending (%s)", phrase.Count(len(pods), "pod"), podNames(pods)), reason))
 	}
 	if pods := l.notRunning; len(pods) > 0 {
-		parts = append(parts, because(fmt.Sprintf("%s bound but not running (%s)", phrase.Count(len(pods), "pod"), podNames(pods)),
-			"on "+pods[0].Spec.NodeName+", "+pods[0].Reason))
+		parts = append(parts,
+			because(fmt.Sprintf("%s bound but not running (%s)", phrase.Count(len(pods), "pod"), podNames(pods)),
+				"on "+pods[0].Spec.NodeName+", "+pods[0].Reason))
 	}
 	for _, s := range l.uncreated {
 		parts = append(parts, because(phrase.Count(s.Count, "pod")+" never created", s.Reason))
@@ -99,20 +106,57 @@ func (j *judge) scheduled() []result.Failure {
 		}
 		remedy := "Change the pod template or the values so that one pool has nothing against the pod."
 		switch {
+		case len(l.pending) > 0 && strings.HasPrefix(l.pending[0].Reason, "PersistentVolumeClaim "):
+			remedy = claimFix
+		case len(l.pending) > 0 && j.holders(l) != "":
+			remedy = "Keep the other pods off the nodes that these need, or add a node."
 		case len(l.pending) > 0:
 		case len(l.notRunning) > 0 && l.notRunning[0].Status.Phase == corev1.PodPending:
 			remedy = shareDiskFix
 		case len(l.notRunning) > 0:
 			remedy = keepOffFix
 		default:
-			remedy = "Remove what stops the pods from being created; `given` lists objects that the cluster already holds."
+			remedy = "Remove what stops the pods from being created; " +
+				"`given` lists objects that the cluster already holds."
 		}
 		failures = append(failures, result.Failure{
-			Check: result.CheckScheduled, Workload: l.workload.String(), Message: l.String(),
+			Check: result.CheckScheduled, Workload: l.workload.String(), Message: l.String() + j.holders(l),
 			Fix: fmt.Sprintf("%s If this is intended, expect {pods: %s, pending: %d}.", remedy, l.workload, l.count()),
 		})
 	}
 	return failures
+}
+
+// holders names the other workloads' pods that have what a Pending pod needs, on nodes that would otherwise take it.
+func (j *judge) holders(l missingPods) string {
+	if len(l.pending) == 0 {
+		return ""
+	}
+	pod := l.pending[0]
+	var holders []string
+	for _, other := range j.record.Pods {
+		node, isBound := j.nodes[other.Spec.NodeName]
+		if !isBound || other.Workload == l.workload || !other.Overlaps(*pod) || len(taintsAgainst(pod, node)) > 0 {
+			continue
+		}
+		isAdmitted, _ := nodeaffinity.GetRequiredNodeAffinity(pod.Pod).Match(node.Node)
+		if isAdmitted && (strings.Contains(pod.Reason, other.Name) || takesScarceResource(other, pod.Reason)) {
+			holders = append(holders, fmt.Sprintf("%s of %s on %s", other.Name, other.Workload, node.Name))
+		}
+	}
+	if len(holders) == 0 {
+		return ""
+	}
+	return "; in its way: " + phrase.Some(holders, namesShown)
+}
+
+func takesScarceResource(holder scheduling.Pod, reason string) bool {
+	for name := range resource.PodRequests(holder.Pod, resource.PodResourcesOptions{}) {
+		if strings.Contains(reason, filter.Lacks(name)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (j *judge) pending(c check) []result.Failure {
@@ -123,8 +167,10 @@ func (j *judge) pending(c check) []result.Failure {
 	if count == c.number {
 		return nil
 	}
-	message := fmt.Sprintf("%s has %s unbound, uncreated or not running, not %d", c.subject, phrase.Count(count, "pod"), c.number)
-	return c.fail(withMissingPods(message, missing), fmt.Sprintf("Change the replicas, the pod template or the nodes, or expect pending: %d.", count))
+	message := fmt.Sprintf("%s has %s unbound, uncreated or not running, not %d",
+		c.subject, phrase.Count(count, "pod"), c.number)
+	return c.fail(withMissingPods(message, missing),
+		fmt.Sprintf("Change the replicas, the pod template or the nodes, or expect pending: %d.", count))
 }
 
 func (j *judge) minReady(c check) []result.Failure {

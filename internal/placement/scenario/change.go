@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/model/result"
@@ -20,7 +21,9 @@ const (
 )
 
 func (p *run) rollout(ctx context.Context) error {
-	return p.change(ctx, rolloutFix, (*deploy.Item).WhyNoRollout, func(item *deploy.Item) error { return p.installation.Restart(ctx, item) })
+	return p.change(ctx, rolloutFix, (*deploy.Item).WhyNoRollout, func(item *deploy.Item) error {
+		return p.installation.Restart(ctx, item)
+	})
 }
 
 func (p *run) scale(ctx context.Context) error {
@@ -30,7 +33,9 @@ func (p *run) scale(ctx context.Context) error {
 		}
 		return cmp.Or(item.WhyNoScale(), item.WhyNotScaledTo(p.Replicas))
 	}
-	return p.change(ctx, roomFix, whyNot, func(item *deploy.Item) error { return p.installation.Scale(ctx, item, p.Replicas) })
+	return p.change(ctx, roomFix, whyNot, func(item *deploy.Item) error {
+		return p.installation.Scale(ctx, item, p.Replicas)
+	})
 }
 
 // named returns the workloads that the scenario names. A rollout also reaches those that run the template of one.
@@ -57,13 +62,17 @@ func (p *run) leaveOut(item *deploy.Item, reason string, wouldAct bool) {
 }
 
 // change does one thing to each workload that the scenario names and that can take it.
-func (p *run) change(ctx context.Context, fix string, whyNot func(*deploy.Item) string, do func(*deploy.Item) error) error {
+func (p *run) change(
+	ctx context.Context, fix string, whyNot func(*deploy.Item) string, do func(*deploy.Item) error,
+) error {
 	if err := p.begin(ctx); err != nil {
 		return err
 	}
 	named := p.named()
 	if len(named) == 0 {
-		p.failures = append(p.failures, result.Failure{Check: result.CheckPods, Message: fmt.Sprintf("%s matches no workload of the release", p.Target)})
+		p.failures = append(p.failures, result.Failure{
+			Check: result.CheckPods, Message: fmt.Sprintf("%s matches no workload of the release", p.Target),
+		})
 		return nil
 	}
 	var changed []*deploy.Item
@@ -123,7 +132,7 @@ func (p *run) upgrade(ctx context.Context) error {
 	if updated == 0 && len(p.skipped) > 0 && len(p.blockers) == 0 {
 		return cluster.Unsupported("%s is left out, as %s", p.skipped[0].What, p.skipped[0].Reason)
 	}
-	if len(p.blockers) > 0 {
+	if len(p.blockers) > 0 || p.course != nil {
 		return nil
 	}
 	return p.runLaterHooks(ctx)
@@ -146,7 +155,8 @@ func (p *run) runLaterHooks(ctx context.Context) error {
 	for _, w := range lacking {
 		if !slices.Contains(p.env.Stuck, w.workload) {
 			p.failures = append(p.failures, result.Failure{
-				Check: result.CheckScheduled, Workload: w.workload.String(), Fix: roomFix, Message: "after the upgrade, " + w.String(),
+				Check: result.CheckScheduled, Workload: w.workload.String(), Fix: roomFix,
+				Message: "after the upgrade, " + w.String(),
 			})
 		}
 	}
@@ -170,13 +180,20 @@ func (p *run) conclude(ctx context.Context, changed []*deploy.Item, fix string) 
 			continue
 		}
 		at := slices.IndexFunc(lacking, func(w unmet) bool { return w.workload == item.Workload })
+		fix := fix
+		if at >= 0 && strings.HasPrefix(lacking[at].reason, "Multi-Attach") {
+			fix = "Let the old pod go first (strategy Recreate), or keep the pods on one node with podAffinity, " +
+				"or use ReadWriteMany."
+		}
 		switch {
 		case at >= 0 && unavailable > 0:
-			p.block(item.String(), fix, "the %s of %s is blocked with %d to go: a pod %s: %s", p.Action, item, unavailable, lacking[at].state, lacking[at].reason)
+			p.block(item.String(), fix, "the %s of %s is blocked with %d to go: a pod %s: %s",
+				p.Action, item, unavailable, lacking[at].state, lacking[at].reason)
 		case at >= 0:
 			p.block(item.String(), fix, "the %s is blocked: %s", p.Action, lacking[at])
 		case unavailable > 0:
-			p.block(item.String(), fix, "the %s of %s is blocked: %d of its replicas are not updated and Ready", p.Action, item, unavailable)
+			p.block(item.String(), fix, "the %s of %s is blocked: %d of its replicas are not updated and Ready",
+				p.Action, item, unavailable)
 		}
 	}
 	return p.judge(ctx, "after the "+string(p.Action))

@@ -17,7 +17,8 @@ type nextAction struct {
 	step string
 	// creates are the objects that it would create, ending with a pod. Admission may refuse them for good.
 	creates []client.Object
-	// missing counts the pods that it asks for and lacks; behind names the pod that it waits for before it creates them.
+	// missing counts the pods that it asks for and lacks; behind names the pod that it waits for before it creates
+	// them.
 	missing int
 	behind  string
 }
@@ -47,6 +48,9 @@ func (w *Watcher) controllersAreSettled(ctx context.Context, s *State) (string, 
 	actions := make([]nextAction, len(owners))
 	for i, owner := range owners {
 		if actions[i] = s.nextActionOf(owner); actions[i].step != "" {
+			if s.isReleased != nil { // it may be backing off after a deletion that was refused
+				s.needsResync = owner
+			}
 			return owner.GetName() + " " + actions[i].step, nil
 		}
 	}

@@ -4,11 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/podfit/podfit/internal/scheduling"
+
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -19,19 +20,15 @@ import (
 func BudgetsAreCurrent(_ context.Context, s *State) (string, error) {
 	pods := All[*corev1.Pod](s)
 	for _, budget := range All[*policyv1.PodDisruptionBudget](s) {
-		covered := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return !Covers(budget, pod) })
+		covered := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool {
+			return !scheduling.Covers(budget, pod)
+		})
 		if !isBudgetCurrent(budget, covered) {
 			s.needsResync = budget
 			return "PodDisruptionBudget " + budget.Name + " has a stale status", nil
 		}
 	}
 	return "", nil
-}
-
-// Covers reports whether a budget selects a pod.
-func Covers(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	return err == nil && budget.Namespace == pod.Namespace && selector.Matches(labels.Set(pod.Labels))
 }
 
 func isBudgetCurrent(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod) bool {
@@ -41,7 +38,8 @@ func isBudgetCurrent(budget *policyv1.PodDisruptionBudget, covered []*corev1.Pod
 		// The controller gives up for good on a pod whose owner has no scale, and for a moment on any other.
 		return owners.Delete("apps/v1 ReplicaSet", "apps/v1 StatefulSet", "v1 ReplicationController").Len() > 0
 	}
-	countsByScale := budget.Spec.MaxUnavailable != nil || budget.Spec.MinAvailable != nil && budget.Spec.MinAvailable.Type == intstr.String
+	countsByScale := budget.Spec.MaxUnavailable != nil ||
+		budget.Spec.MinAvailable != nil && budget.Spec.MinAvailable.Type == intstr.String
 	if countsByScale && owners.HasAny("batch/v1 Job", "apps/v1 DaemonSet") {
 		return false // it is yet to give up
 	}

@@ -16,7 +16,9 @@ import (
 // These states last only until a controller's next write, so a running cluster shows them only by chance.
 
 func TestANewVolumeIsAwaited(t *testing.T) {
-	for phase, want := range map[corev1.PersistentVolumePhase]string{corev1.VolumePending: "volume disk is not Available yet", corev1.VolumeAvailable: ""} {
+	for phase, want := range map[corev1.PersistentVolumePhase]string{
+		corev1.VolumePending: "PersistentVolume disk is not Available yet", corev1.VolumeAvailable: "",
+	} {
 		volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "disk"}, Status: corev1.PersistentVolumeStatus{Phase: phase}}
 		step, err := volumesAreSettled(t.Context(), newState(map[types.UID]client.Object{"disk": volume}, nil, nil))
 		require.NoError(t, err)
@@ -42,7 +44,8 @@ func TestACordonsTaintIsAwaited(t *testing.T) {
 
 func TestABudgetIsCurrent(t *testing.T) {
 	const (
-		ready    = "{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, controller: true}]}, status: {conditions: [{type: Ready, status: 'True'}]}}"
+		ready = "{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, controller: true}]}, status: {conditions: [{type: Ready, " +
+			"status: 'True'}]}}"
 		finished = "{metadata: {ownerReferences: [{apiVersion: batch/v1, kind: Job, controller: true}]}}"
 		counted  = "status: {expectedPods: 1, currentHealthy: 1, disruptionsAllowed: 1}"
 		gaveUp   = "status: {conditions: [{type: DisruptionAllowed, reason: SyncFailed}]}"

@@ -17,12 +17,20 @@ type ObservedPod struct {
 	Replaced bool
 	// From and Until are waves, as in scheduling.Pod. A wave ends whenever a pod gives up its node.
 	From, Until int
+	ready       bool
+}
+
+// ReadyChange is a pod becoming Ready, or ceasing to be. One that is being deleted is not.
+type ReadyChange struct {
+	Pod   *corev1.Pod
+	Ready bool
 }
 
 type history struct {
-	observed []ObservedPod // in creation order
-	index    map[types.UID]int
-	wave     int
+	readiness []ReadyChange
+	observed  []ObservedPod // in creation order
+	index     map[types.UID]int
+	wave      int
 }
 
 func (h *history) see(pod *corev1.Pod, deleted bool) {
@@ -32,13 +40,17 @@ func (h *history) see(pod *corev1.Pod, deleted bool) {
 			h.index = map[types.UID]int{}
 		}
 		i, h.index[pod.UID] = len(h.observed), len(h.observed)
-		h.observed = append(h.observed, ObservedPod{Pod: pod, Pinned: pod.Spec.NodeName != "", From: h.wave, Until: scheduling.Forever})
+		h.observed = append(h.observed,
+			ObservedPod{Pod: pod, Pinned: pod.Spec.NodeName != "", From: h.wave, Until: scheduling.Forever})
 	}
 	seen := &h.observed[i]
 	if seen.Spec.NodeName == "" && pod.Spec.NodeName != "" {
 		seen.From = h.wave // it may have waited for another pod to end
 	}
 	seen.Pod, seen.Deleted = pod, deleted
+	if ready := !deleted && pod.DeletionTimestamp == nil && podutil.IsPodReady(pod); ready != seen.ready {
+		seen.ready, h.readiness = ready, append(h.readiness, ReadyChange{pod, ready})
+	}
 	if seen.Until == scheduling.Forever && (deleted || pod.DeletionTimestamp != nil) {
 		seen.Replaced = true
 	}

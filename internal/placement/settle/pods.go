@@ -19,6 +19,12 @@ func podsAreSettled(_ context.Context, s *State) (string, error) {
 		if seen.Deleted {
 			continue
 		}
+		if s.isReleased != nil && seen.Spec.NodeName == "" && seen.DeletionTimestamp == nil {
+			if s.isReleased(seen.UID) {
+				return fmt.Sprintf("pod %s is being bound", seen.Name), nil
+			}
+			continue
+		}
 		if seen.Status.Phase == corev1.PodPending && seen.DeletionTimestamp == nil && s.MultiAttach(seen.Pod) != "" {
 			continue
 		}
@@ -69,26 +75,52 @@ func volumesAreSettled(_ context.Context, s *State) (string, error) {
 
 // pendingPodsHaveNoNode asks the filters again, because Unschedulable describes the cluster at the last attempt.
 func pendingPodsHaveNoNode(ctx context.Context, s *State) (string, error) {
+	pods, err := s.Schedulable(ctx)
+	if len(pods) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("pod %s fits a node and waits for the scheduler", pods[0].Name), err
+}
+
+// Schedulable returns the Pending pods that the scheduler has not tried yet, and those that would get a node now.
+func (s *State) Schedulable(ctx context.Context) (pods []*corev1.Pod, err error) {
 	var filters *filter.Filters
 	for _, seen := range s.History {
-		if seen.Deleted || seen.Spec.NodeName != "" || len(seen.Spec.SchedulingGates) > 0 || podutil.IsPodTerminal(seen.Pod) {
+		if seen.Deleted || seen.Spec.NodeName != "" || len(seen.Spec.SchedulingGates) > 0 ||
+			podutil.IsPodTerminal(seen.Pod) {
 			continue
 		}
-		var err error
+		if podStep(seen.Pod, nil) != "" {
+			pods = append(pods, seen.Pod)
+			continue
+		}
 		if filters == nil {
 			if filters, err = s.filters(ctx); err != nil {
-				return "", err
+				return nil, err
 			}
 		}
 		fits, err := filters.Fits(ctx, seen.Pod)
 		if !fits && err == nil && mayPreempt(seen.Pod) {
 			fits, err = filters.FitsByPreemption(ctx, seen.Pod)
 		}
-		if fits || err != nil {
-			return fmt.Sprintf("pod %s fits a node and waits for the scheduler", seen.Name), err
+		if err != nil {
+			return nil, err
+		} else if fits {
+			pods = append(pods, seen.Pod)
 		}
 	}
-	return "", nil
+	return pods, nil
+}
+
+// FitsOn reports whether a pod passes every filter on one node.
+func (s *State) FitsOn(ctx context.Context, pod *corev1.Pod, node string) (bool, error) {
+	filters, err := s.filters(ctx)
+	if err != nil {
+		return false, err
+	}
+	cycle, err := filter.PreFilter(ctx, filters.Plugins, pod, filters.Snapshot.Nodes)
+	at, exists := filters.Snapshot.Index[node]
+	return exists && cycle.Passes(ctx, filters.Snapshot.Nodes[at]), err
 }
 
 func mayPreempt(pod *corev1.Pod) bool {

@@ -19,6 +19,8 @@ import (
 type State struct {
 	// History holds every pod that an owned object has had, in creation order.
 	History []ObservedPod
+	// Readiness lists each time that a pod became Ready or ceased to be.
+	Readiness []ReadyChange
 	// Wave is the one that a pod placed now would start in.
 	Wave int
 	// Missing lists the pods that are asked for and that no controller can create. It is filled once settled.
@@ -30,7 +32,9 @@ type State struct {
 	objects  map[types.UID]client.Object
 	roots    map[types.UID]types.UID
 	children map[types.UID][]client.Object
-	attached map[client.ObjectKey][]*corev1.Pod // made on first use
+	// isReleased is nil unless pods are held.
+	isReleased func(types.UID) bool
+	attached   map[client.ObjectKey][]*corev1.Pod // made on first use
 }
 
 // Missing counts the pods that a controller has not created.

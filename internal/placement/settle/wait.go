@@ -3,7 +3,10 @@ package settle
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -27,8 +30,7 @@ type Condition func(context.Context, *State) (string, error)
 // Wait returns the first state in which the cluster is settled and the extra conditions hold. Each view is first shown
 // to react, which plays the part of a controller that the cluster lacks.
 func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition) (*State, error) {
-	conditions := append([]Condition{react, podsAreSettled, volumesAreSettled, w.controllersAreSettled, pendingPodsHaveNoNode}, extra...)
-	conditions = append(conditions, w.viewIsCurrent)
+	conditions := w.conditions(react, extra)
 	began, lastChange := time.Now(), time.Now()
 	resyncs := resyncCounts{}
 	for {
@@ -57,6 +59,33 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 			}
 		}
 	}
+}
+
+// Held is how a wait goes while the scheduler takes only the pods that it is given.
+type Held struct {
+	IsReleased func(types.UID) bool
+	// Follow, if set, acts on each current view in which the pods are settled. Release acts on one that is wholly so.
+	Follow, Release Condition
+	// IgnoresControllers is for while they are kept from deleting pods, and so would never be settled.
+	IgnoresControllers bool
+}
+
+func (w *Watcher) conditions(react Condition, extra []Condition) []Condition {
+	conditions := []Condition{react, podsAreSettled, volumesAreSettled}
+	if w.Held == nil {
+		return slices.Concat(conditions, []Condition{w.controllersAreSettled, pendingPodsHaveNoNode}, extra,
+			[]Condition{w.viewIsCurrent})
+	}
+	if w.Held.Follow != nil {
+		conditions = append(conditions, w.viewIsCurrent, w.Held.Follow)
+	}
+	if !w.Held.IgnoresControllers {
+		conditions = append(conditions, w.controllersAreSettled)
+	}
+	if conditions = append(append(conditions, extra...), w.viewIsCurrent); w.Held.Release != nil {
+		conditions = append(conditions, w.Held.Release)
+	}
+	return conditions
 }
 
 func firstStep(ctx context.Context, state *State, conditions []Condition) (string, error) {

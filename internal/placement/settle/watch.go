@@ -1,5 +1,6 @@
 // Package settle decides when a cluster has finished reacting. Settled is a predicate on a consistent view of the
-// cluster, never a quiet period: no controller has a step left, and each pod is Ready, finished, or has no node to go to.
+// cluster, never a quiet period: no controller has a step left, and each pod is Ready, finished, or has no node to go
+// to.
 package settle
 
 import (
@@ -45,6 +46,9 @@ var watched = []schema.GroupVersionResource{
 
 // Watcher follows a cluster. Its methods are for one goroutine.
 type Watcher struct {
+	// Held is nil while the scheduler runs freely.
+	Held *Held
+
 	api      *cluster.API
 	caches   cluster.Caches
 	owners   *ownerGraph
@@ -89,7 +93,8 @@ func (w *Watcher) start(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		context.AfterFunc(ctx, func() { _ = informer.RemoveEventHandler(handler) }) // it fails only for another informer's handler
+		// it fails only for another informer's handler
+		context.AfterFunc(ctx, func() { _ = informer.RemoveEventHandler(handler) })
 		handlers = append(handlers, handler.HasSyncedChecker())
 	}
 	own.StartWithContext(logr.NewContext(ctx, logr.Discard())) // a watch that is stopped may warn on stderr
@@ -147,11 +152,16 @@ func (w *Watcher) see(event any, deleted bool) {
 func (w *Watcher) View(ctx context.Context) (*State, error) {
 	w.mu.Lock()
 	objects, observed, owners := maps.Clone(w.objects), slices.Clone(w.history.observed), maps.Clone(w.ownersOf)
+	readiness := slices.Clip(w.history.readiness)
 	w.mu.Unlock()
 
 	roots, err := w.owners.resolve(ctx, objects, owners)
 	if err != nil {
 		return nil, err
 	}
-	return newState(objects, observed, roots), nil
+	state := newState(objects, observed, roots)
+	if state.Readiness = readiness; w.Held != nil {
+		state.isReleased = w.Held.IsReleased
+	}
+	return state, nil
 }

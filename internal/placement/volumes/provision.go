@@ -26,6 +26,8 @@ import (
 // Provisioner makes the classes and volumes that claims are waiting for.
 type Provisioner struct {
 	Client client.Client
+	// Domains has the zone or node for some volumes that bind immediately, by their claim's namespace/name.
+	Domains map[string]string
 	// declared are the input's StorageClasses. None is made up in their place while they are not on the cluster.
 	declared []*storagev1.StorageClass
 }
@@ -50,7 +52,7 @@ func (p *Provisioner) React(ctx context.Context, state *settle.State) (string, e
 		return left, nil
 	}
 	known := inventoryOf(state)
-	known.declared = p.declared
+	known.declared, known.domains = p.declared, p.Domains
 	for _, claim := range claims {
 		if isBound(claim) || claim.DeletionTimestamp != nil {
 			continue
@@ -63,8 +65,10 @@ func (p *Provisioner) React(ctx context.Context, state *settle.State) (string, e
 			continue
 		}
 		if pv, isVolume := needed.(*corev1.PersistentVolume); isVolume {
-			if class := known.classes[client.ObjectKey{Name: pv.Spec.StorageClassName}]; storage.MayRefuse(class, claim) {
-				return "", cluster.Unsupported("PersistentVolumeClaim %s is ReadWriteMany, which %s does not provide by default",
+			if class := known.classes[client.ObjectKey{Name: pv.Spec.StorageClassName}]; storage.MayRefuse(class,
+				claim) {
+				return "", cluster.Unsupported(
+					"PersistentVolumeClaim %s is ReadWriteMany, which %s does not provide by default",
 					claim.Name, storage.Provisioner(class))
 			}
 		}
@@ -85,12 +89,14 @@ type known struct {
 	nodes    map[client.ObjectKey]*corev1.Node
 	volumes  []*corev1.PersistentVolume
 	declared []*storagev1.StorageClass
+	domains  map[string]string
 }
 
 func inventoryOf(state *settle.State) known {
 	return known{
-		claims: settle.Named[*corev1.PersistentVolumeClaim](state), classes: settle.Named[*storagev1.StorageClass](state),
-		nodes: settle.Named[*corev1.Node](state), volumes: settle.All[*corev1.PersistentVolume](state),
+		claims:  settle.Named[*corev1.PersistentVolumeClaim](state),
+		classes: settle.Named[*storagev1.StorageClass](state),
+		nodes:   settle.Named[*corev1.Node](state), volumes: settle.All[*corev1.PersistentVolume](state),
 	}
 }
 
@@ -100,7 +106,9 @@ func (s known) needs(claim *corev1.PersistentVolumeClaim) (_ client.Object, will
 	class := s.classes[client.ObjectKey{Name: className}]
 	switch {
 	case claim.Spec.VolumeName != "":
-		return nil, slices.ContainsFunc(s.volumes, func(pv *corev1.PersistentVolume) bool { return canServe(pv, claim) })
+		return nil, slices.ContainsFunc(s.volumes, func(pv *corev1.PersistentVolume) bool {
+			return canServe(pv, claim)
+		})
 	case !volume.PersistentVolumeClaimHasClass(claim):
 		if slices.ContainsFunc(slices.Collect(maps.Values(s.classes)), isDefault) {
 			return nil, true
@@ -110,7 +118,9 @@ func (s known) needs(claim *corev1.PersistentVolumeClaim) (_ client.Object, will
 		}
 		return defaultClass(), true
 	case class == nil && className != "" &&
-		!slices.ContainsFunc(s.declared, func(declared *storagev1.StorageClass) bool { return declared.Name == className }):
+		!slices.ContainsFunc(s.declared, func(declared *storagev1.StorageClass) bool {
+			return declared.Name == className
+		}):
 		return impliedClass(className, false), true
 	case hasMatch(claim, s.volumes, waitsForConsumer(class)):
 		return nil, true
@@ -158,6 +168,9 @@ func hasMatch(claim *corev1.PersistentVolumeClaim, existing []*corev1.Persistent
 // pickDomain is for a claim that does not wait for a pod. Like the cloud provisioners, it deals the claims of a
 // StatefulSet out over the zones, or nodes, with no regard to where their pods can go.
 func (s known) pickDomain(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (_ string, allowed bool) {
+	if chosen, found := s.domains[claim.Namespace+"/"+claim.Name]; found {
+		return chosen, true
+	}
 	key, domains := storage.TopologyKey(class, claim), sets.New[string]()
 	for _, node := range s.nodes {
 		if corehelper.MatchTopologySelectorTerms(class.AllowedTopologies, node.Labels) {
@@ -172,7 +185,9 @@ func (s known) pickDomain(claim *corev1.PersistentVolumeClaim, class *storagev1.
 	return sets.List(domains)[ordinal%domains.Len()], true
 }
 
-func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, domain string) *corev1.PersistentVolume {
+func newVolume(
+	claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, domain string,
+) *corev1.PersistentVolume {
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: "pvc-" + string(claim.UID),
@@ -183,11 +198,18 @@ func newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClas
 		Spec: corev1.PersistentVolumeSpec{
 			StorageClassName: class.Name, AccessModes: claim.Spec.AccessModes, VolumeMode: claim.Spec.VolumeMode,
 			VolumeAttributesClassName: claim.Spec.VolumeAttributesClassName,
-			Capacity:                  corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
-			ClaimRef:                  &corev1.ObjectReference{Kind: "PersistentVolumeClaim", APIVersion: "v1", Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-			NodeAffinity:              storage.NodeAffinity(storage.TopologyKey(class, claim), domain),
+			Capacity: corev1.ResourceList{
+				corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage(),
+			},
+			ClaimRef: &corev1.ObjectReference{
+				Kind: "PersistentVolumeClaim", APIVersion: "v1", Namespace: claim.Namespace, Name: claim.Name,
+				UID: claim.UID,
+			},
+			NodeAffinity: storage.NodeAffinity(storage.TopologyKey(class, claim), domain),
 			// No container mounts it, so the kubelet never looks at the path.
-			PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/podfit/unused"}},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				HostPath: &corev1.HostPathVolumeSource{Path: "/podfit/unused"},
+			},
 		},
 	}
 }

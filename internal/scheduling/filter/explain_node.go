@@ -31,7 +31,8 @@ func (e *explainer) untolerated(node *corev1.Node, effects ...corev1.TaintEffect
 }
 
 func (f *Filters) tolerates(pod *corev1.Pod, taint *corev1.Taint) bool {
-	return corev1helpers.TolerationsTolerateTaint(quiet, pod.Spec.Tolerations, taint, f.Features.EnableTaintTolerationComparisonOperators)
+	return corev1helpers.TolerationsTolerateTaint(quiet, pod.Spec.Tolerations, taint,
+		f.Features.EnableTaintTolerationComparisonOperators)
 }
 
 func (e *explainer) missingLabels(node *corev1.Node) []cause {
@@ -39,7 +40,8 @@ func (e *explainer) missingLabels(node *corev1.Node) []cause {
 	for _, key := range slices.Sorted(maps.Keys(e.pod.Spec.NodeSelector)) {
 		want := e.pod.Spec.NodeSelector[key]
 		if value, has := node.Labels[key]; !has || value != want {
-			causes = append(causes, cause{fmt.Sprintf("nodeSelector wants %s=%s but it has", key, want), labelOf(node, key)})
+			causes = append(causes,
+				cause{fmt.Sprintf("nodeSelector wants %s=%s but it has", key, want), labelOf(node, key)})
 		}
 	}
 	if wanted, has := unmet(NodeTerms(e.pod), node); wanted != "" {
@@ -48,7 +50,8 @@ func (e *explainer) missingLabels(node *corev1.Node) []cause {
 	return causes
 }
 
-// unmet words what each of the alternative terms asks in vain, and what the node has instead. Both are "" if a term is met.
+// unmet words what each of the alternative terms asks in vain, and what the node has instead. Both are "" if a term is
+// met.
 func unmet(terms []corev1.NodeSelectorTerm, node *corev1.Node) (wanted, has string) {
 	var alternatives, found []string
 	for _, term := range terms {
@@ -76,7 +79,8 @@ func unmet(terms []corev1.NodeSelectorTerm, node *corev1.Node) (wanted, has stri
 
 // matchesTerm takes a term that does not parse as unmet, as the scheduler does.
 func matchesTerm(term corev1.NodeSelectorTerm, node *corev1.Node) bool {
-	matches, err := corev1helpers.MatchNodeSelectorTerms(node, &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}})
+	matches, err := corev1helpers.MatchNodeSelectorTerms(node,
+		&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}})
 	return err == nil && matches
 }
 
@@ -103,13 +107,15 @@ func (e *explainer) heldPorts(node fwk.NodeInfo) []cause {
 	var causes []cause
 	for _, other := range node.GetPods() {
 		for _, port := range ClashingPorts(e.pod, other.GetPod()) {
-			what := fmt.Sprintf("host port %d/%s is held by", port.HostPort, fwk.NewProtocolPort(string(port.Protocol), port.HostPort).Protocol)
+			what := fmt.Sprintf("host port %d/%s is held by",
+				port.HostPort, fwk.NewProtocolPort(string(port.Protocol), port.HostPort).Protocol)
 			causes = append(causes, cause{what, e.nameOf(other.GetPod())})
 		}
 	}
 	return causes
 }
 
+// ClashingPorts returns the host ports of pod that holder has too.
 func ClashingPorts(pod, holder *corev1.Pod) []corev1.ContainerPort {
 	held := fwk.HostPortInfo{}
 	for _, port := range schedutil.GetHostPorts(holder) {
@@ -131,8 +137,9 @@ func (e *explainer) scarceResources(node fwk.NodeInfo) []cause {
 	var causes []cause
 	options := noderesources.ResourceRequestsOptions{EnablePodLevelResources: e.Features.EnablePodLevelResources}
 	for _, r := range noderesources.Fits(e.pod, node, nil, options) {
-		what := fmt.Sprintf("requests %s %s but it has", amount(r.ResourceName, r.Requested), r.ResourceName)
-		detail := fmt.Sprintf("%s free of %s", amount(r.ResourceName, max(r.Capacity-r.Used, 0)), amount(r.ResourceName, r.Capacity))
+		what := "requests " + amount(r.ResourceName, r.Requested) + Lacks(r.ResourceName)
+		detail := fmt.Sprintf("%s free of %s", amount(r.ResourceName, max(r.Capacity-r.Used, 0)),
+			amount(r.ResourceName, r.Capacity))
 		switch {
 		case r.ResourceName == corev1.ResourcePods:
 			what, detail = "is full at", phrase.Count(int(r.Capacity), "pod")
@@ -141,9 +148,13 @@ func (e *explainer) scarceResources(node fwk.NodeInfo) []cause {
 		}
 		causes = append(causes, cause{what, detail})
 	}
-	slices.SortFunc(causes, func(a, b cause) int { return strings.Compare(a.what, b.what) }) // extended resources come from a map
+	// extended resources come from a map
+	slices.SortFunc(causes, func(a, b cause) int { return strings.Compare(a.what, b.what) })
 	return causes
 }
+
+// Lacks is how an explanation says that a node has too little of a resource.
+func Lacks(name corev1.ResourceName) string { return " " + string(name) + " but it has" }
 
 // amount words a value in the scheduler's units.
 func amount(name corev1.ResourceName, value int64) string {

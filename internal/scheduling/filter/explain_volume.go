@@ -12,7 +12,8 @@ import (
 
 // ZoneLabels are the labels by which the VolumeZone filter ties a volume to nodes.
 var ZoneLabels = []string{
-	corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion,
+	corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaZone,
+	corev1.LabelFailureDomainBetaRegion,
 }
 
 // unusableClaims names the claims that no node could mount.
@@ -35,23 +36,24 @@ func (e *explainer) problemWith(claim *corev1.PersistentVolumeClaim) string {
 	case claim.DeletionTimestamp != nil:
 		return "is being deleted"
 	case volumeName != "" && e.Objects.volume(volumeName) == nil:
-		return "names volume " + volumeName + ", which does not exist"
+		return "names PersistentVolume " + volumeName + ", which does not exist"
 	case volumeName != "" && claim.Annotations[volume.AnnBindCompleted] == "":
-		return "is not bound to its volume " + volumeName
+		return "is not bound to its PersistentVolume " + volumeName
 	case volumeName != "" || e.Objects.WaitsForConsumer(claim):
 		return ""
 	case class == "":
-		return "has no storage class, and no volume matches it"
+		return "has no StorageClass, and no PersistentVolume matches it"
 	case e.Objects.Class(class) == nil:
-		return "names storage class " + class + ", which does not exist"
+		return "names StorageClass " + class + ", which does not exist"
 	}
-	return "has got no volume from storage class " + class
+	return "has got no PersistentVolume from StorageClass " + class
 }
 
 func (e *explainer) claimsInUse() []cause {
 	var causes []cause
 	for _, name := range ClaimNames(e.pod) {
-		if claim := e.Objects.Claim(e.pod.Namespace, name); claim == nil || !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
+		if claim := e.Objects.Claim(e.pod.Namespace, name); claim == nil ||
+			!slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
 			continue
 		}
 		if e.users == nil {
@@ -118,9 +120,9 @@ func (e *explainer) whyUnprovisioned(claim *corev1.PersistentVolumeClaim, node *
 	case selected != "" && selected != node.Name:
 		return "is getting its volume on " + selected
 	case class.Provisioner == volume.NotSupportedProvisioner:
-		return "finds no free volume of storage class " + class.Name + ", which makes none"
+		return "finds no free PersistentVolume of StorageClass " + class.Name + ", which makes none"
 	case !v1helper.MatchTopologySelectorTerms(class.AllowedTopologies, node.Labels):
-		return "has storage class " + class.Name + ", whose allowedTopologies leave the node out"
+		return "has StorageClass " + class.Name + ", whose allowedTopologies leave the node out"
 	}
 	return ""
 }

@@ -38,6 +38,8 @@ type Filters struct {
 	Features feature.Features
 	Plugins  []Plugin
 
+	// perNode notes the label keys of which no two nodes have the same value.
+	perNode map[string]bool
 	// repelledKeys are the label keys that the anti-affinity of bound pods reads.
 	repelledKeys   sets.Set[string]
 	fits, preempts map[string]bool
@@ -52,7 +54,8 @@ func NewFilters(ctx context.Context, cluster View) (*Filters, error) {
 	}
 	f := &Filters{
 		Nodes: cluster.Nodes, Snapshot: NewSnapshot(cluster.Nodes), Objects: around, Features: schedulerFeatures(),
-		repelledKeys: sets.New[string](), fits: map[string]bool{}, preempts: map[string]bool{}, explanations: map[string]string{},
+		perNode: map[string]bool{}, repelledKeys: sets.New[string](), fits: map[string]bool{},
+		preempts: map[string]bool{}, explanations: map[string]string{},
 	}
 	if err := f.AddPods(cluster.Pods); err != nil {
 		return nil, err
@@ -163,4 +166,20 @@ func answer[T any](ctx context.Context, f *Filters, known map[string]T, pod *cor
 	}
 	known[shape] = value
 	return value, nil
+}
+
+// IsPerNode reports whether a topology key makes each node a domain of its own, as the hostname does.
+func (f *Filters) IsPerNode(key string) bool {
+	if known, found := f.perNode[key]; found {
+		return known
+	}
+	values, labelled := sets.New[string](), 0
+	for _, node := range f.Nodes {
+		if value, has := node.Labels[key]; has {
+			values.Insert(value)
+			labelled++
+		}
+	}
+	f.perNode[key] = values.Len() == labelled
+	return f.perNode[key]
 }

@@ -8,28 +8,11 @@ import (
 	"github.com/podfit/podfit/internal/scheduling/filter"
 
 	corev1 "k8s.io/api/core/v1"
-	fwk "k8s.io/kube-scheduler/framework"
 )
-
-func amounts(resources fwk.Resource, pods int) map[corev1.ResourceName]int64 {
-	byName := map[corev1.ResourceName]int64{
-		corev1.ResourceCPU: resources.GetMilliCPU(), corev1.ResourceMemory: resources.GetMemory(),
-		corev1.ResourceEphemeralStorage: resources.GetEphemeralStorage(), corev1.ResourcePods: int64(pods),
-	}
-	for name, value := range resources.GetScalarResources() {
-		byName[name] = value
-	}
-	return byName
-}
-
-func requestsOf(info fwk.PodInfo) map[corev1.ResourceName]int64 {
-	return amounts(info.CalculateResource().Resource, 1)
-}
 
 // room is what the node has left beside the lasting given pods.
 func (r *Replay) room(node int) map[corev1.ResourceName]int64 {
-	allocatable := r.Snapshot.Nodes[node].GetAllocatable()
-	room := amounts(allocatable, allocatable.GetAllowedPodNumber())
+	room := filter.Allocatable(r.Snapshot.Nodes[node])
 	for _, k := range r.classes {
 		if k.fixedFromStart && k.reach[node] > 0 {
 			for name, request := range k.requests {
@@ -47,7 +30,9 @@ func (r *Replay) findScarcity() {
 	}
 	for node := range r.Nodes {
 		left := r.room(node)
-		comers := slices.DeleteFunc(slices.Clone(r.classes), func(k *podClass) bool { return k.fixedFromStart || k.reach[node] == 0 })
+		comers := slices.DeleteFunc(slices.Clone(r.classes), func(k *podClass) bool {
+			return k.fixedFromStart || k.reach[node] == 0
+		})
 		for _, k := range comers {
 			count := k.reach[node]
 			if r.excludes(k, k, node) {
@@ -67,8 +52,8 @@ func (r *Replay) findScarcity() {
 	}
 }
 
-// fillable is at least the number of nodes that can be too full for a pod of the class at one time. Filling a node takes
-// more of some resource than it has to spare, and all pods together request only so much.
+// fillable is at least the number of nodes that can be too full for a pod of the class at one time. Filling a node
+// takes more of some resource than it has to spare, and all pods together request only so much.
 func (r *Replay) fillable(k *podClass, byItsOwn bool) int {
 	spare := map[corev1.ResourceName][]int64{}
 	for node, resources := range k.scarce {
@@ -174,7 +159,9 @@ func (c ceiling) inDomain(s *filter.Spread) int {
 	}
 	for i, node := range c.Nodes {
 		if value := node.Labels[s.TopologyKey]; c.SpreadsOver(*s, node.Node) {
-			reached[value] = reached[value] || slices.ContainsFunc(counted, func(k *podClass) bool { return k.reach[i] > 0 })
+			reached[value] = reached[value] || slices.ContainsFunc(counted, func(k *podClass) bool {
+				return k.reach[i] > 0
+			})
 		}
 	}
 	staysEmpty := len(reached) < s.MinDomainCount()
@@ -196,7 +183,7 @@ func (r *Replay) takesFreshNodes(k *podClass) bool {
 		return p.node != nowhere || p.domainID != first.domainID || p.from != first.from || p.until != first.until
 	})
 	if unlike || len(k.claims) > 0 || len(k.info.GetRequiredAffinityTerms()) > 0 || r.repelsWidely(k, k) ||
-		slices.ContainsFunc(k.spreads, func(s filter.Spread) bool { return !r.isPerNode(s.TopologyKey) }) ||
+		slices.ContainsFunc(k.spreads, func(s filter.Spread) bool { return !r.IsPerNode(s.TopologyKey) }) ||
 		slices.ContainsFunc(r.classes, func(other *podClass) bool { return other != k && r.influences(other, k) }) {
 		return false
 	}

@@ -8,14 +8,15 @@ import (
 	"github.com/podfit/podfit/internal/scheduling/filter"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 )
 
 // findDomains asks the filters where each pod could go if only the lasting given pods were there. It leaves out pod
 // affinity and spread, the two that more pods can turn from a refusal into a pass, so no later choice lies outside.
 func (r *Replay) findDomains(ctx context.Context) error {
-	filters := slices.DeleteFunc(slices.Clone(r.Plugins), func(f filter.Plugin) bool { return f.Name() == names.PodTopologySpread })
+	filters := slices.DeleteFunc(slices.Clone(r.Plugins), func(f filter.Plugin) bool {
+		return f.Name() == names.PodTopologySpread
+	})
 	early := slices.DeleteFunc(slices.Clone(r.pods), func(p *pod) bool { return !p.class.fixedFromStart })
 	for _, p := range early {
 		r.Snapshot.Add(p.info, p.node)
@@ -23,7 +24,7 @@ func (r *Replay) findDomains(ctx context.Context) error {
 	known := map[string]*pod{}
 	for i, p := range r.pods {
 		recorded := r.record.Pods[p.index].Pod
-		key := fmt.Sprint(p.class.id, p.node, r.claimsKey(p.info.GetPod()), filter.NodeTerms(recorded))
+		key := fmt.Sprint(p.class.id, p.node, r.Objects.ClaimsKey(p.info.GetPod()), filter.NodeTerms(recorded))
 		if like := known[key]; like != nil {
 			p.domain, p.domainID = like.domain, like.domainID
 		} else {
@@ -61,23 +62,12 @@ func (r *Replay) fillDomain(ctx context.Context, filters []filter.Plugin, p *pod
 	}
 	sole := filter.SoleNode(&spec)
 	for i, node := range r.Snapshot.Nodes {
-		lacksKey := slices.ContainsFunc(p.class.spreads, func(s filter.Spread) bool { return !r.hasLabel(i, s.TopologyKey) })
+		lacksKey := slices.ContainsFunc(p.class.spreads, func(s filter.Spread) bool {
+			return !r.hasLabel(i, s.TopologyKey)
+		})
 		p.domain[i] = (sole == "" || sole == r.Nodes[i].Name) && !lacksKey && c.Passes(ctx, node)
 	}
 	return nil
-}
-
-// claimsKey is equal for pods of a class whose claims allow the same nodes. Claims that are still to be provisioned
-// differ only by their class.
-func (r *Replay) claimsKey(spec *corev1.Pod) []string {
-	keys := filter.ClaimNames(spec)
-	for i, name := range keys {
-		claim := r.Objects.Claim(spec.Namespace, name)
-		if claim != nil && r.Objects.WaitsForConsumer(claim) && claim.DeletionTimestamp == nil && claim.Annotations[volume.AnnSelectedNode] == "" {
-			keys[i] = "class/" + volume.GetPersistentVolumeClaimClass(claim)
-		}
-	}
-	return keys
 }
 
 // narrowByAffinity takes away the nodes near which no pod that a class must join can ever be.
@@ -92,7 +82,8 @@ func (r *Replay) narrowByAffinity() {
 			for _, term := range terms {
 				near := r.domainsOfAffinity(k, term.TopologyKey)
 				for node, count := range k.reach {
-					if d, _ := filter.DomainOf(r.Nodes[node].Node, term.TopologyKey); count > 0 && (!near[d] || !r.hasLabel(node, d.Key)) {
+					if d, _ := filter.DomainOf(r.Nodes[node].Node, term.TopologyKey); count > 0 &&
+						(!near[d] || !r.hasLabel(node, d.Key)) {
 						k.reach[node], changed = 0, true
 					}
 				}
@@ -123,8 +114,12 @@ func (r *Replay) fixForcedPods() {
 		if k.unscheduled || len(k.spreads) > 0 || len(k.claims) > 0 || len(k.info.GetRequiredAffinityTerms()) > 0 {
 			continue
 		}
-		rivals := slices.DeleteFunc(slices.Clone(r.classes), func(other *podClass) bool { return other.fixedFromStart || !r.influences(other, k) })
-		if slices.ContainsFunc(rivals, func(other *podClass) bool { return r.repelsWidely(k, other) || r.repelsWidely(other, k) }) {
+		rivals := slices.DeleteFunc(slices.Clone(r.classes), func(other *podClass) bool {
+			return other.fixedFromStart || !r.influences(other, k)
+		})
+		if slices.ContainsFunc(rivals, func(other *podClass) bool {
+			return r.repelsWidely(k, other) || r.repelsWidely(other, k)
+		}) {
 			continue
 		}
 		for _, p := range k.pods {
@@ -132,7 +127,9 @@ func (r *Replay) fixForcedPods() {
 			if node < 0 || slices.Contains(p.domain[node+1:], true) || len(k.scarce[node]) > 0 {
 				continue
 			}
-			contested := slices.ContainsFunc(rivals, func(other *podClass) bool { return other.reach[node] > 1 || other != k && other.reach[node] > 0 })
+			contested := slices.ContainsFunc(rivals, func(other *podClass) bool {
+				return other.reach[node] > 1 || other != k && other.reach[node] > 0
+			})
 			if !contested {
 				p.node = node
 			}

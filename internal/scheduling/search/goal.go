@@ -177,7 +177,8 @@ func Apart(pods, others []int) Goal {
 		meeting := r.meetingPlaces(classesOf(a.with(subject)), classesOf(a.with(object)))
 		a.local, a.proven = true, !slices.Contains(meeting, true)
 		meets := func(s *search, p *pod, node int) bool {
-			return a.has(p, subject) && s.count(node, object, p) > 0 || a.has(p, object) && s.count(node, subject, p) > 0
+			return a.has(p, subject) && s.count(node, object, p) > 0 ||
+				a.has(p, object) && s.count(node, subject, p) > 0
 		}
 		a.brokenBy = meets
 		a.score = func(s *search, p *pod, node int) int {
@@ -197,7 +198,8 @@ func (r *Replay) meetingPlaces(these, those []*podClass) []bool {
 			}
 			pair := slices.Compact([]*podClass{a, b})
 			for node := range meeting {
-				meeting[node] = meeting[node] || a.reach[node] > 0 && b.reach[node] > 0 && !r.excludes(a, b, node) && ceiling.on(node, pair) > 1
+				meeting[node] = meeting[node] || a.reach[node] > 0 && b.reach[node] > 0 && !r.excludes(a, b, node) &&
+					ceiling.on(node, pair) > 1
 			}
 		}
 	}
@@ -238,19 +240,26 @@ func Alongside(pods, others []int) Goal {
 
 // joinsOnly reports whether the class's affinity admits it only to a node that has one of the goal's objects.
 func (r *Replay) joinsOnly(k *podClass, a *goalState) bool {
-	sameNode := slices.ContainsFunc(k.info.GetRequiredAffinityTerms(), func(term fwk.AffinityTerm) bool { return r.isPerNode(term.TopologyKey) })
-	return sameNode && !k.unscheduled && !r.attracts(k, k) && !slices.ContainsFunc(r.classes, func(other *podClass) bool {
-		return r.attracts(other, k) && slices.ContainsFunc(other.pods, func(p *pod) bool { return !a.has(p, object) })
+	sameNode := slices.ContainsFunc(k.info.GetRequiredAffinityTerms(), func(term fwk.AffinityTerm) bool {
+		return r.IsPerNode(term.TopologyKey)
 	})
+	return sameNode && !k.unscheduled && !r.attracts(k, k) &&
+		!slices.ContainsFunc(r.classes, func(other *podClass) bool {
+			return r.attracts(other, k) && slices.ContainsFunc(other.pods, func(p *pod) bool {
+				return !a.has(p, object)
+			})
+		})
 }
 
 func (s *search) hasCompany(p *pod) bool {
 	return slices.ContainsFunc(s.on[s.node[p.index]], func(other *pod) bool {
-		return other != p && s.goal.has(other, object) && s.since[other.index] <= p.until && s.since[p.index] <= other.until
+		return other != p && s.goal.has(other, object) && s.since[other.index] <= p.until &&
+			s.since[p.index] <= other.until
 	})
 }
 
-// companyEverywhere makes the test that every node a subject may go to has lasting company, or is sure to get it in time.
+// companyEverywhere makes the test that every node a subject may go to has lasting company, or is sure to get it in
+// time.
 func (r *Replay) companyEverywhere(a *goalState) func(*search) bool {
 	subjects := a.with(subject)
 	wanted, firstEnd := r.reached(subjects), scheduling.Forever
@@ -272,7 +281,9 @@ func (r *Replay) companyEverywhere(a *goalState) func(*search) bool {
 	}
 	return func(s *search) bool {
 		for node, isWanted := range wanted {
-			if isWanted && !slices.ContainsFunc(s.on[node], func(p *pod) bool { return stays(p) && s.since[p.index] <= firstEnd }) {
+			if isWanted && !slices.ContainsFunc(s.on[node], func(p *pod) bool {
+				return stays(p) && s.since[p.index] <= firstEnd
+			}) {
 				return false
 			}
 		}

@@ -2,7 +2,6 @@ package search
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/podfit/podfit/internal/scheduling/filter"
 
@@ -24,7 +23,7 @@ func (r *Replay) repels(a, b *podClass, counts func(key string) bool) bool {
 }
 
 func (r *Replay) repelsWidely(a, b *podClass) bool {
-	return r.repels(a, b, func(key string) bool { return !r.isPerNode(key) })
+	return r.repels(a, b, func(key string) bool { return !r.IsPerNode(key) })
 }
 
 // excludes reports whether the filters keep a pod of a and one of b from being on the node together.
@@ -49,8 +48,9 @@ func (r *Replay) influences(a, b *podClass) bool {
 func (r *Replay) competeForVolumes(a, b *podClass) bool {
 	for _, mine := range a.claims {
 		for _, theirs := range b.claims {
-			class := volume.GetPersistentVolumeClaimClass(r.claimByKey(mine))
-			if mine == theirs || r.hasAvailable(class) && class == volume.GetPersistentVolumeClaimClass(r.claimByKey(theirs)) {
+			class := volume.GetPersistentVolumeClaimClass(r.Objects.ClaimByKey(mine))
+			if mine == theirs ||
+				r.hasAvailable(class) && class == volume.GetPersistentVolumeClaimClass(r.Objects.ClaimByKey(theirs)) {
 				return true
 			}
 		}
@@ -61,14 +61,17 @@ func (r *Replay) competeForVolumes(a, b *podClass) bool {
 // starves reports whether a's pods can use up a resource that b's need.
 func starves(a, b *podClass) bool {
 	for node, resources := range b.scarce {
-		if a.reach[node] > 0 && slices.ContainsFunc(resources, func(name corev1.ResourceName) bool { return a.requests[name] > 0 }) {
+		if a.reach[node] > 0 && slices.ContainsFunc(resources, func(name corev1.ResourceName) bool {
+			return a.requests[name] > 0
+		}) {
 			return true
 		}
 	}
 	return false
 }
 
-// bearingOn lists the classes of the pods, and all that bear on those at any remove. The rest cannot change where they go.
+// bearingOn lists the classes of the pods, and all that bear on those at any remove. The rest cannot change where they
+// go.
 func (r *Replay) bearingOn(pods []*pod, bears func(a, b *podClass) bool) []*podClass {
 	classes := classesOf(pods)
 	taken := make([]bool, len(r.classes))
@@ -96,9 +99,4 @@ func classesOf(pods []*pod) []*podClass {
 		}
 	}
 	return classes
-}
-
-func (r *Replay) claimByKey(key string) *corev1.PersistentVolumeClaim {
-	namespace, name, _ := strings.Cut(key, "/")
-	return r.Objects.Claim(namespace, name)
 }

@@ -9,8 +9,6 @@ import (
 
 	"github.com/podfit/podfit/internal/scheduling/filter"
 
-	"github.com/podfit/podfit/internal/scheduling/storage"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
@@ -37,8 +35,6 @@ type Replay struct {
 	waves   []int
 	// available are the volumes that no claim has yet, by name.
 	available []*corev1.PersistentVolume
-	// perNode notes the label keys of which no two nodes have the same value.
-	perNode map[string]bool
 }
 
 // pod is one pod of the replay.
@@ -65,7 +61,8 @@ type podClass struct {
 	spec    *corev1.Pod
 	info    fwk.PodInfo
 	spreads []filter.Spread
-	// unscheduled is true of pods that no filter is asked about, and fixedFromStart of those that are there before all others.
+	// unscheduled is true of pods that no filter is asked about, and fixedFromStart of those that are there before all
+	// others.
 	unscheduled, fixedFromStart bool
 	// claims are those whose binding or use is settled only during the replay, as namespace/name.
 	claims []string
@@ -85,7 +82,7 @@ func NewReplay(ctx context.Context, record *scheduling.Record) (*Replay, error) 
 	if err != nil {
 		return nil, err
 	}
-	r := &Replay{Filters: filters, record: record, available: filters.Objects.AvailableVolumes(), perNode: map[string]bool{}}
+	r := &Replay{Filters: filters, record: record, available: filters.Objects.AvailableVolumes()}
 	if err := r.classify(); err != nil {
 		return nil, err
 	}
@@ -148,14 +145,16 @@ func (r *Replay) classify() error {
 			return err
 		}
 		k := &podClass{
-			id: len(r.classes), spec: spec, info: info, unscheduled: bypasses, fixedFromStart: early && recorded.Until == scheduling.Forever,
-			claims: r.liveClaims(spec, users),
+			id: len(r.classes), spec: spec, info: info, unscheduled: bypasses,
+			fixedFromStart: early && recorded.Until == scheduling.Forever,
+			claims:         r.liveClaims(spec, users),
 		}
-		key := fmt.Sprint(recorded.Workload.Kind, "/", recorded.Workload.Name, k.unscheduled, k.fixedFromStart, k.claims, shape)
+		key := fmt.Sprint(recorded.Workload.Kind, "/", recorded.Workload.Name, k.unscheduled, k.fixedFromStart,
+			k.claims, shape)
 		if classes[key] == nil {
-			k.spreads, k.requests, k.reach = filter.SpreadsOf(spec), requestsOf(info), make([]int, len(r.Nodes))
+			k.spreads, k.requests, k.reach = filter.SpreadsOf(spec), filter.Requests(info), make([]int, len(r.Nodes))
 			k.tiesNode = slices.ContainsFunc(k.claims, func(key string) bool {
-				claim := r.claimByKey(key)
+				claim := r.Objects.ClaimByKey(key)
 				return r.Objects.WaitsForConsumer(claim) && r.Objects.TopologyKey(claim) == corev1.LabelHostname
 			})
 			classes[key], r.classes = k, append(r.classes, k)
@@ -171,39 +170,14 @@ func (r *Replay) classify() error {
 
 // asCreated is the pod without what happened to it in this run.
 func (r *Replay) asCreated(recorded scheduling.Pod) *corev1.Pod {
-	spec := &corev1.Pod{ObjectMeta: recorded.ObjectMeta, Spec: recorded.Spec}
-	spec.DeletionTimestamp, spec.Spec.NodeName = nil, ""
-	if recorded.Spec.NodeName != "" {
-		// It was placed, so a claim that is missing now was there then, and has since gone with its hook or its pod.
-		spec.Spec.ResourceClaims = nil
-		spec.Spec.Volumes = slices.DeleteFunc(slices.Clone(spec.Spec.Volumes), func(v corev1.Volume) bool {
-			name := storage.ClaimName(spec, &v)
-			claim := r.Objects.Claim(spec.Namespace, name)
-			return name != "" && (claim == nil || claim.DeletionTimestamp != nil)
-		})
-	}
-	// The tie of a DaemonSet's pod is kept in its domain, so that all its pods are of one class. Spread reads the affinity.
+	spec := r.Objects.AsCreated(recorded.Pod)
+	// The tie of a DaemonSet's pod is kept in its domain, so that all its pods are of one class. Spread reads the
+	// affinity.
 	if filter.SoleNode(spec) != "" && len(filter.HardSpreads(spec)) == 0 {
 		affinity := *spec.Spec.Affinity
 		affinity.NodeAffinity, spec.Spec.Affinity = nil, &affinity
 	}
 	return spec
-}
-
-// isPerNode reports whether a topology key makes each node a domain of its own, as the hostname does.
-func (r *Replay) isPerNode(key string) bool {
-	if known, found := r.perNode[key]; found {
-		return known
-	}
-	values, labelled := sets.New[string](), 0
-	for _, node := range r.Nodes {
-		if value, has := node.Labels[key]; has {
-			values.Insert(value)
-			labelled++
-		}
-	}
-	r.perNode[key] = values.Len() == labelled
-	return r.perNode[key]
 }
 
 func (r *Replay) hasLabel(node int, key string) bool {

@@ -26,7 +26,8 @@ var ErrUnproven = errors.New("the search budget is spent")
 
 // Counterexample is an allowed placement that breaks a goal, as far as it takes to break it.
 type Counterexample struct {
-	// Pods is the record's pods, each with the node and the first wave that it has here. Those that play no part have no node.
+	// Pods is the record's pods, each with the node and the first wave that it has here. Those that play no part have
+	// no node.
 	Pods []scheduling.Pod
 	// Order indexes the pods that play a part, in the order of placement, and then those that found no node.
 	Order []int
@@ -89,13 +90,22 @@ type position struct {
 
 func (r *Replay) newSearch(goal *goalState, classes []*podClass) *search {
 	size := len(r.record.Pods)
-	changing := []string{names.NodePorts, names.NodeResourcesFit, names.VolumeRestrictions, names.PodTopologySpread, names.InterPodAffinity}
+	changing := []string{
+		names.NodePorts, names.NodeResourcesFit, names.VolumeRestrictions, names.PodTopologySpread,
+		names.InterPodAffinity,
+	}
 	s := &search{
-		Replay: r, goal: goal, classes: classes, fillable: make([]int, len(r.classes)), nodeStates: numbering{}, seen: map[string]bool{},
-		pods:    slices.DeleteFunc(slices.Clone(r.pods), func(p *pod) bool { return !slices.Contains(classes, p.class) }),
-		filters: [2][]filter.Plugin{r.Only(changing...), r.Only(append(changing, names.VolumeBinding, names.VolumeZone)...)},
-		group:   make([]int, size), node: slices.Repeat([]int{nowhere}, size), since: make([]int, size), present: make([]bool, size),
-		sort: make([]int, len(r.Nodes)), on: make([][]*pod, len(r.Nodes)),
+		Replay: r, goal: goal, classes: classes, fillable: make([]int, len(r.classes)), nodeStates: numbering{},
+		seen: map[string]bool{},
+		pods: slices.DeleteFunc(slices.Clone(r.pods), func(p *pod) bool {
+			return !slices.Contains(classes, p.class)
+		}),
+		filters: [2][]filter.Plugin{
+			r.Only(changing...), r.Only(append(changing, names.VolumeBinding, names.VolumeZone)...),
+		},
+		group: make([]int, size), node: slices.Repeat([]int{nowhere}, size), since: make([]int, size),
+		present: make([]bool, size),
+		sort:    make([]int, len(r.Nodes)), on: make([][]*pod, len(r.Nodes)),
 	}
 	s.classifyNodes(s.groupPods())
 	return s
@@ -108,7 +118,8 @@ func (s *search) run(ctx context.Context) (*Counterexample, error) {
 
 // visit tries every future of a position, until one breaks the goal.
 func (s *search) visit(ctx context.Context, at position) error {
-	if at.wave == len(s.waves) || !slices.ContainsFunc(at.waiting, s.goal.judges) && !slices.ContainsFunc(s.pods[at.next:], s.goal.judges) {
+	if at.wave == len(s.waves) || !slices.ContainsFunc(at.waiting, s.goal.judges) &&
+		!slices.ContainsFunc(s.pods[at.next:], s.goal.judges) {
 		if s.goal.brokenAtEnd(s) {
 			s.found = s.counterexample(true)
 		}
@@ -184,7 +195,8 @@ func (s *search) choose(ctx context.Context, p *pod, groups []nodeClass, then po
 	}
 	// The goal's favourites first, then the fullest nodes: packing leaves room for mischief elsewhere.
 	slices.SortStableFunc(options, func(a, b int) int {
-		return cmp.Or(cmp.Compare(s.goal.score(s, p, b), s.goal.score(s, p, a)), cmp.Compare(len(s.on[b]), len(s.on[a])))
+		return cmp.Or(cmp.Compare(s.goal.score(s, p, b), s.goal.score(s, p, a)),
+			cmp.Compare(len(s.on[b]), len(s.on[a])))
 	})
 	for _, node := range options {
 		if err := s.try(ctx, p, node, then); err != nil || s.found != nil {
@@ -196,7 +208,7 @@ func (s *search) choose(ctx context.Context, p *pod, groups []nodeClass, then po
 
 // try places the pod, goes on from there, and takes the pod back.
 func (s *search) try(ctx context.Context, p *pod, node int, then position) error {
-	bindings, err := s.bind(p.class, s.Nodes[node].Node)
+	unbind, err := s.bind(p.class, s.Nodes[node].Node)
 	s.Snapshot.Add(p.info, node)
 	s.on[node], s.placed = append(s.on[node], p), append(s.placed, p)
 	s.node[p.index], s.since[p.index], s.present[p.index] = node, s.waves[then.wave], true
@@ -209,7 +221,7 @@ func (s *search) try(ctx context.Context, p *pod, node int, then position) error
 	}
 	s.on[node], s.placed = s.on[node][:len(s.on[node])-1], s.placed[:len(s.placed)-1]
 	s.node[p.index], s.present[p.index] = nowhere, false
-	if undone := errors.Join(s.Snapshot.Remove(p.info, node), s.unbind(bindings)); undone != nil {
+	if undone := errors.Join(s.Snapshot.Remove(p.info, node), unbind()); undone != nil {
 		return undone
 	}
 	return err

@@ -45,7 +45,8 @@ func (s *search) groupPods() []*pod {
 			domainID = nowhere // its node tells where it is
 		}
 		known := len(classes)
-		s.group[p.index] = classes.of(appendNumbers(nil, p.class.id, domainID, p.from, p.until, int(s.goal.roles[p.index])))
+		s.group[p.index] = classes.of(appendNumbers(nil, p.class.id, domainID, p.from, p.until,
+			int(s.goal.roles[p.index])))
 		if len(classes) > known && p.node == nowhere {
 			choosers = append(choosers, p)
 		}
@@ -72,10 +73,11 @@ func (s *search) classifyNodes(choosers []*pod) {
 	sorts := numbering{}
 	for i, node := range s.Nodes {
 		slices.Sort(arrivals[i])
-		key := fmt.Append(nil, arrivals[i], s.Snapshot.Nodes[i].GetAllocatable(), s.room(i), s.goal.forbidden != nil && s.goal.forbidden[i])
+		key := fmt.Append(nil, arrivals[i], s.Snapshot.Nodes[i].GetAllocatable(), s.room(i),
+			s.goal.forbidden != nil && s.goal.forbidden[i])
 		for _, name := range keys {
 			value, has := node.Labels[name]
-			if name != corev1.LabelTopologyZone && s.isPerNode(name) {
+			if name != corev1.LabelTopologyZone && s.IsPerNode(name) {
 				value = ""
 			}
 			key = fmt.Appendf(key, "%t%q", has, value)
@@ -95,8 +97,9 @@ func (s *search) appendAdmissions(key []byte, choosers []*pod, node int) []byte 
 		}
 		if len(k.claims) > 0 && len(s.available) > 0 {
 			for _, claim := range k.claims {
-				class := s.Objects.Class(volume.GetPersistentVolumeClaimClass(s.claimByKey(claim)))
-				key = strconv.AppendBool(key, class != nil && v1helper.MatchTopologySelectorTerms(class.AllowedTopologies, s.Nodes[node].Labels))
+				class := s.Objects.Class(volume.GetPersistentVolumeClaimClass(s.Objects.ClaimByKey(claim)))
+				key = strconv.AppendBool(key,
+					class != nil && v1helper.MatchTopologySelectorTerms(class.AllowedTopologies, s.Nodes[node].Labels))
 			}
 		}
 	}
@@ -126,8 +129,9 @@ func (s *search) topologyKeys() []string {
 
 // actsOnSingleNodes is false if it makes no difference which node of a sort a pod is on.
 func (s *search) actsOnSingleNodes(keys []string) bool {
-	return slices.ContainsFunc(keys, s.isPerNode) || slices.ContainsFunc(s.classes, func(k *podClass) bool {
-		return k.tiesNode || len(k.scarce) > 0 || len(schedutil.GetHostPorts(k.spec)) > 0 || len(filter.InlineDisks(k.spec)) > 0
+	return slices.ContainsFunc(keys, s.IsPerNode) || slices.ContainsFunc(s.classes, func(k *podClass) bool {
+		return k.tiesNode || len(k.scarce) > 0 || len(schedutil.GetHostPorts(k.spec)) > 0 ||
+			len(filter.InlineDisks(k.spec)) > 0
 	})
 }
 
@@ -172,7 +176,7 @@ func (s *search) groupNodes(at position) (groups []nodeClass, key string) {
 	slices.SortFunc(groups, func(a, b nodeClass) int { return a.first - b.first })
 	for _, k := range s.classes {
 		for _, claim := range k.claims {
-			state = fmt.Appendf(state, "%q", s.claimByKey(claim).Spec.VolumeName)
+			state = fmt.Appendf(state, "%q", s.Objects.ClaimByKey(claim).Spec.VolumeName)
 		}
 	}
 	return groups, string(state)

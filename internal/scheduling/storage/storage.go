@@ -20,6 +20,11 @@ import (
 // which the stand-in replaces.
 const ProvisionerKey = "podfit/provisioner"
 
+// ImmediateKey is an annotation that a record gives a claim whose volume is made before any pod is scheduled.
+// Its value is the TopologyKey. The record shows its class as waiting for a consumer, so that the filters let the pod
+// go wherever the volume could be made.
+const ImmediateKey = "podfit/immediate"
+
 // The kinds of storage, by words in a provisioner's name. Any other is taken for a cloud disk.
 var (
 	onOneNode = regexp.MustCompile(`no-provisioner|local-?path|host-?path|local-?storage|openebs\.io/local|` +
@@ -53,7 +58,8 @@ func TopologyKey(class *storagev1.StorageClass, claim *corev1.PersistentVolumeCl
 func MayRefuse(class *storagev1.StorageClass, claim *corev1.PersistentVolumeClaim) bool {
 	name := Provisioner(class)
 	return (diskOfOneZone.MatchString(name) || strings.Contains(name, "local-path")) &&
-		slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && !volumeutil.CheckPersistentVolumeClaimModeBlock(claim)
+		slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) &&
+		!volumeutil.CheckPersistentVolumeClaimModeBlock(claim)
 }
 
 // isZoneRedundant spots Azure's disks that are replicated over a region.
@@ -83,7 +89,8 @@ func AttachesToOneNode(pv *corev1.PersistentVolume) bool {
 	if csi := pv.Spec.CSI; csi != nil {
 		driver = csi.Driver
 	}
-	isOnlyMounted := pv.Spec.NFS != nil || pv.Spec.CephFS != nil || pv.Spec.Glusterfs != nil || pv.Spec.AzureFile != nil ||
+	isOnlyMounted := pv.Spec.NFS != nil || pv.Spec.CephFS != nil || pv.Spec.Glusterfs != nil ||
+		pv.Spec.AzureFile != nil ||
 		pv.Spec.Local != nil || pv.Spec.HostPath != nil && !provisioned ||
 		fileSystem.MatchString(driver) || onOneNode.MatchString(driver)
 	return !isOnlyMounted && !allowsManyNodes(pv.Spec.AccessModes)

@@ -1,0 +1,178 @@
+package course
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"pgregory.net/rapid"
+
+	"github.com/podfit/podfit/internal/scheduling"
+	pt "github.com/podfit/podfit/internal/scheduling/schedulingtest"
+	"github.com/podfit/podfit/internal/scheduling/storage"
+)
+
+func oneOf[T any](t *rapid.T, label string, values ...T) T {
+	return rapid.SampledFrom(values).Draw(t, label)
+}
+
+func drawTraits(t *rapid.T, app string) (traits []pt.Trait) {
+	for range oneOf(t, "traits", 1, 0, 2) {
+		key, target := oneOf(t, "key", pt.Host, pt.Zone), oneOf(t, "target", app, app, "a", "b")
+		spreadsWith := func(change func(*corev1.TopologySpreadConstraint)) pt.Trait {
+			return func(p *scheduling.Pod) {
+				pt.Spreads(key, 1, target)(p)
+				change(&p.Spec.TopologySpreadConstraints[len(p.Spec.TopologySpreadConstraints)-1])
+			}
+		}
+		traits = append(traits, oneOf(t, "trait",
+			pt.Spreads(key, 1, target), pt.Avoids(key, target), pt.CPU("3"), pt.CPU("2"), pt.CPU("1"), pt.Port(80),
+			pt.Selects("pool", "general"), pt.Joins(key, target), pt.Spreads(key, 2, target),
+			spreadsWith(func(s *corev1.TopologySpreadConstraint) { s.MatchLabelKeys = []string{"revision"} }),
+			spreadsWith(func(s *corev1.TopologySpreadConstraint) { s.NodeTaintsPolicy = new(corev1.NodeInclusionPolicyHonor) })))
+	}
+	return traits
+}
+
+// drawPods returns the pods of one revision of a workload.
+func drawPods(t *rapid.T, r *scheduling.Record, c scheduling.Controller, replicas int, revision, class string) []scheduling.Pod {
+	traits := drawTraits(t, c.Name)
+	if c.Kind == "DaemonSet" {
+		replicas = len(r.Nodes)
+		traits = []pt.Trait{oneOf(t, "daemon", pt.CPU("1"), pt.Port(80), pt.CPU("2"))}
+	}
+	var pods []scheduling.Pod
+	for i := range replicas {
+		p := pt.Pod(c.Name, i, traits...)
+		p.UID, p.Controller, p.Stage, p.Labels["revision"] = types.UID(p.Name+revision), c, 1, revision
+		switch {
+		case c.Kind == "DaemonSet":
+			pt.DaemonOn(r.Nodes[i].Name)(&p)
+		case c.Kind != "StatefulSet":
+			p.Name += revision
+		}
+		if name := map[bool]string{true: p.Name, false: c.Name}[c.Kind == "StatefulSet"]; class != "" {
+			claim := pt.Claim(name, class, corev1.ReadWriteOnce)
+			if class == "immediate" {
+				claim.Annotations = map[string]string{storage.ImmediateKey: pt.Zone}
+			}
+			pt.Mounts(name)(&p)
+			p.SingleNodeClaims, r.ClusterObjects = storage.ClaimNames(p.Pod), append(r.ClusterObjects, claim)
+		}
+		pods = append(pods, p)
+	}
+	return pods
+}
+
+func drawCase(t *rapid.T) (*scheduling.Record, Scenario) {
+	zones := oneOf(t, "zones", []string{"x", "y"}, []string{"x", "y", "z"}, []string{"x"})
+	r := &scheduling.Record{
+		Nodes:          slices.Concat(pt.Nodes("general", oneOf(t, "general", 3, 2, 4), zones...), pt.Nodes("db", oneOf(t, "db", 0, 1), "x")),
+		ClusterObjects: []runtime.Object{pt.Class("disk", "csi"), pt.Class("immediate", "csi"), pt.Class("folder", "local-path")},
+	}
+	r.Nodes = r.Nodes[:min(len(r.Nodes), 4)]
+	kind := oneOf(t, "scenario", "change", "drain", "loseZone", "none")
+	changed := &scheduling.Record{Nodes: r.Nodes}
+	for i, replicas := range oneOf(t, "replicas", []int{2}, []int{3}, []int{2, 1}, []int{1, 2}, []int{1, 1}) {
+		c := oneOf(t, "controller",
+			scheduling.Controller{Kind: "Deployment", MaxSurge: 1}, scheduling.Controller{Kind: "Deployment", MaxUnavailable: 1},
+			scheduling.Controller{Kind: "Deployment", MaxSurge: 1, MaxUnavailable: 1}, scheduling.Controller{Kind: "Deployment", Recreate: true},
+			scheduling.Controller{Kind: "StatefulSet", Ordered: true}, scheduling.Controller{Kind: "StatefulSet"},
+			scheduling.Controller{Kind: "DaemonSet", MaxUnavailable: 1})
+		c.Name = []string{"a", "b"}[i]
+		class := oneOf(t, "class", "", "", "", "disk", "immediate", "folder")
+		if c.Kind == "DaemonSet" {
+			class = ""
+		}
+		pods := drawPods(t, r, c, replicas, "old", class)
+		r.Pods, r.Workloads = append(r.Pods, pods...), append(r.Workloads, pods[0].Workload)
+		if desired := oneOf(t, "desired", -1, len(pods)-1, 1); desired >= 0 {
+			r.Budgets = append(r.Budgets, &policyv1.PodDisruptionBudget{
+				ObjectMeta: metav1.ObjectMeta{Namespace: pods[0].Namespace},
+				Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": c.Name}}},
+				Status:     policyv1.PodDisruptionBudgetStatus{DesiredHealthy: int32(desired), ExpectedPods: int32(len(pods))},
+			})
+		}
+		if kind == "change" && (i == 0 || oneOf(t, "changes", false, true)) {
+			pods = drawPods(t, r, c, min(replicas+oneOf(t, "more", 0, 0, 1), 3), "new", class)
+			for j := range pods {
+				pods[j].Stage = scheduling.ScenarioStage
+			}
+		}
+		changed.Pods = append(changed.Pods, pods...)
+	}
+	changed.Workloads = r.Workloads
+	switch kind {
+	case "change":
+		return r, Scenario{Changed: changed}
+	case "drain":
+		var names []string
+		for _, node := range r.Nodes {
+			names = append(names, node.Name)
+		}
+		return r, Scenario{Drained: names}
+	case "loseZone":
+		return r, Scenario{LostZones: zones, NodesDeleted: oneOf(t, "deleted", false, true)}
+	}
+	return r, Scenario{}
+}
+
+func drawCheck(t *rapid.T, scenario Scenario) Check {
+	of := func(apps ...string) func(scheduling.Pod) bool {
+		return func(pod scheduling.Pod) bool { return slices.Contains(apps, pod.Workload.Name) }
+	}
+	check := Check{
+		Kind:    oneOf(t, "kind", Completes, AlwaysReady, MinReady, MinZones, MaxPerNode, Pending, KeepOff, OnEvery, Apart, Alongside),
+		Subject: of(oneOf(t, "subject", []string{"a"}, []string{"a", "b"})...), Number: oneOf(t, "number", 1, 2, 3),
+		Nodes: func(node scheduling.Node) bool { return node.Pool == "db" }, Steps: math.MaxInt,
+	}
+	switch {
+	case !scenario.exists():
+		check.Kind = Scheduled
+	case check.Kind == Completes:
+		check.Subject = of("a", "b")
+	case check.Kind == Pending:
+		check.Number--
+	case check.Kind == Apart, check.Kind == Alongside:
+		check.Subject, check.Other = of("a"), of("b")
+	}
+	return check
+}
+
+// Brute force is the same rules with no counting, no parts and no symmetry: every pod on every node, in every order.
+// Another seed, or more cases: go test ./internal/scheduling/course -rapid.seed=7 -rapid.checks=5000
+func TestSearchAgreesWithBruteForce(t *testing.T) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400"} {
+		if setting := flag.Lookup(name); setting.Value.String() == setting.DefValue {
+			require.NoError(t, flag.Set(name, value))
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		record, scenario := drawCase(t)
+		model, err := NewModel(context.Background(), record, scenario)
+		require.NoError(t, err)
+		for range 4 {
+			check := drawCheck(t, scenario)
+			var broken [2][]Course
+			for i, exhaustive := range []bool{true, false} {
+				model.exhaustive = exhaustive
+				broken[i], err = model.Break(context.Background(), check)
+				require.NoError(t, err)
+			}
+			var story string
+			for _, found := range slices.Concat(broken[:]...) {
+				story += fmt.Sprintln(found.Story("it"))
+			}
+			require.Equal(t, len(broken[0]) > 0, len(broken[1]) > 0, "kind %d, number %d: %s", check.Kind, check.Number, story)
+		}
+	})
+}
