@@ -30,13 +30,39 @@ func (b *bench) test(nodes, replicas, cases int, expect string) trial {
 func (b *bench) oneSmallCase() trial { return b.test(6, 3, 1, onePerNode) }
 
 func (b *bench) startUp(ctx context.Context) ([]row, error) {
-	costs, err := b.inTurn(ctx, b.separateProcesses(6, 3, 1), b.oneSmallCase(), b.test(6, 3, 1+furtherCases, onePerNode))
+	costs, err := b.inTurn(ctx, b.separateProcesses(6, 3, 1), b.oneSmallCase(),
+		b.test(6, 3, 1+furtherCases, onePerNode))
 	if err != nil {
 		return nil, err
 	}
 	return []row{
-		{"test, one case on six nodes", "separate processes, first bound pod", costs[1].seconds, costs[0].seconds, "s", 0.4},
-		{"  each further case", "the first", (costs[2].seconds - costs[1].seconds) / furtherCases, costs[1].seconds, "s", 0.1},
+		{
+			"test, one case on six nodes", "separate processes, first bound pod", costs[1].seconds,
+			costs[0].seconds, "s", 0.4,
+		},
+		{
+			"  each further case", "the first", (costs[2].seconds - costs[1].seconds) / furtherCases,
+			costs[1].seconds, "s", 0.1,
+		},
+	}, nil
+}
+
+func (b *bench) proving(ctx context.Context) ([]row, error) {
+	play := func(observed bool) trial {
+		return func(ctx context.Context) (cost, error) {
+			suite, err := b.scenarioSuite(observed)
+			if err != nil {
+				return cost{}, err
+			}
+			return command(passes, b.podfit, "test", suite)(ctx)
+		}
+	}
+	costs, err := b.inTurn(ctx, play(false), play(true))
+	if err != nil {
+		return nil, err
+	}
+	return []row{
+		{"test, a rollout and drains proved", "the same, observed", costs[0].seconds, costs[1].seconds, "s", 2},
 	}, nil
 }
 
@@ -53,7 +79,9 @@ func (b *bench) againstKind(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"test, one case on six nodes", "kind, four nodes Ready", costs[1].seconds, costs[0].seconds, "s", 0.05}}, nil
+	return []row{
+		{"test, one case on six nodes", "kind, four nodes Ready", costs[1].seconds, costs[0].seconds, "s", 0.05},
+	}, nil
 }
 
 // largeCluster asks for one pod more than there are nodes, so that the run includes an explanation.
@@ -66,7 +94,10 @@ func (b *bench) largeCluster(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		{"test, 1,000 nodes and pods, beyond start-up", "separate processes, binding only", costs[3].seconds - costs[2].seconds, costs[1].seconds - costs[0].seconds, "s", 0},
+		{
+			"test, 1,000 nodes and pods, beyond start-up", "separate processes, binding only",
+			costs[3].seconds - costs[2].seconds, costs[1].seconds - costs[0].seconds, "s", 0,
+		},
 		{"  its memory", "the limit", costs[3].megabytes, 2048, "MB", 1},
 	}, nil
 }

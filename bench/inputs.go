@@ -107,6 +107,55 @@ func (b *bench) deployments(ctx context.Context, count int, withSiblings bool) (
 func release(replicas int) string { return fmt.Sprintf(deployment, "app", replicas, "Equal") }
 
 // suite writes a suite whose cases each place one Deployment, and expect what is given.
+// services is a release of ten sound Deployments that differ in size, each with a zone spread and a budget.
+func services() string {
+	var text strings.Builder
+	for i := range 10 {
+		fmt.Fprintf(&text, `---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: service-%[1]d}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: service-%[1]d}}
+  template:
+    metadata: {labels: {app: service-%[1]d}}
+    spec:
+      containers: [{name: main, image: app, resources: {requests: {cpu: %[2]dm, memory: %[2]dMi}}}]
+      topologySpreadConstraints:
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          labelSelector: {matchLabels: {app: service-%[1]d}}
+          matchLabelKeys: [pod-template-hash]
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: service-%[1]d}
+spec: {maxUnavailable: 1, selector: {matchLabels: {app: service-%[1]d}}}
+`, i, 200+50*i)
+	}
+	return text.String()
+}
+
+// scenarioSuite rolls out and drains the services on 12 nodes.
+func (b *bench) scenarioSuite(observed bool) (string, error) {
+	source, err := b.write("services.yaml", services())
+	if err != nil {
+		return "", err
+	}
+	return b.write(fmt.Sprintf("services-%t.suite.yaml", observed), fmt.Sprintf(`version: 1
+name: bench
+source: %q
+nodes: {general: {count: 12, zones: [a, b, c]}}
+cases:
+  - name: services
+    observed: %t
+    expect: [{pods: Deployment/service-0, minZones: 3}, {pods: Deployment/service-9, minZones: 3}]
+    then: [{rollout: "*"}, {drain: each, expect: [{pods: "*", alwaysReady: 20}]}]
+`, source, observed))
+}
+
 func (b *bench) suite(nodes, replicas, cases int, expect string) (string, error) {
 	name := fmt.Sprintf("%d-%d-%d", nodes, replicas, cases)
 	source, err := b.write(name+".yaml", release(replicas))
@@ -114,7 +163,8 @@ func (b *bench) suite(nodes, replicas, cases int, expect string) (string, error)
 		return "", err
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "version: 1\nname: bench\nsource: %q\nnodes: {general: {count: %d, zones: [a, b, c]}}\ncases:\n", source, nodes)
+	fmt.Fprintf(&text, "version: 1\nname: bench\nsource: %q\nnodes: {general: {count: %d, zones: [a, b, c]}}\ncases:\n",
+		source, nodes)
 	for i := range cases {
 		fmt.Fprintf(&text, "  - {name: case-%d, expect: [{pods: \"*\", %s}]}\n", i, expect)
 	}

@@ -42,7 +42,8 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.podfit, "podfit", "bin/podfit", "the binary to measure")
 	flag.StringVar(&b.policy, "policy", "bench/testdata/policy", "the `folder` of conftest's policy")
-	flag.StringVar(&b.generator, "generator", "", "a `program` to print the Deployments, given N and perhaps --with-siblings")
+	flag.StringVar(&b.generator, "generator", "",
+		"a `program` to print the Deployments, given N and perhaps --with-siblings")
 	flag.StringVar(&b.charts, "charts", "", "a `glob` of chart folders for the probe (default: the fixtures)")
 	flag.IntVar(&b.rounds, "rounds", 3, "runs of each command, of which the median counts")
 	only := flag.String("only", "", "run the groups that match this `regexp`")
@@ -74,7 +75,7 @@ func (b *bench) run(ctx context.Context, only string, out io.Writer) (err error)
 		measure func(context.Context) ([]row, error)
 	}{
 		{"conftest", b.againstConftest}, {"growth", b.growth}, {"gator", b.againstGator}, {"probe", b.againstHelm},
-		{"start", b.startUp}, {"kind", b.againstKind}, {"large", b.largeCluster},
+		{"start", b.startUp}, {"prove", b.proving}, {"kind", b.againstKind}, {"large", b.largeCluster},
 	} {
 		if !pattern.MatchString(group.name) {
 			continue
@@ -103,5 +104,6 @@ func (r row) String() string {
 			verdict = fmt.Sprintf("%g MISSED", r.target)
 		}
 	}
-	return fmt.Sprintf("%s\t%.4g %s\t%.4g %s\t%s\t%.3g\t%s", r.work, r.ours, r.unit, r.theirs, r.unit, r.peer, ratio, verdict)
+	return fmt.Sprintf("%s\t%.4g %s\t%.4g %s\t%s\t%.3g\t%s", r.work, r.ours, r.unit, r.theirs, r.unit, r.peer,
+		ratio, verdict)
 }
