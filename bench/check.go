@@ -19,7 +19,8 @@ func (b *bench) againstConftest(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	costs, err := b.inTurn(ctx, command(fails, "conftest", "test", "--policy", b.policy, input), command(fails, b.podfit, "check", input))
+	costs, err := b.inTurn(ctx, command(fails, "conftest", "test", "--policy", b.policy, input),
+		command(fails, b.podfit, "check", input))
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +63,8 @@ func (b *bench) againstGator(ctx context.Context) ([]row, error) {
 	if _, err := command(passes, b.podfit, "gatekeeper", "export", "--out", export)(ctx); err != nil {
 		return nil, err
 	}
-	gator := command(verdict, "gator", "test", "-f", filepath.Join(export, "templates"), "-f", filepath.Join(export, "constraints"), "-f", input)
+	gator := command(verdict, "gator", "test", "-f", filepath.Join(export, "templates"), "-f",
+		filepath.Join(export, "constraints"), "-f", input)
 	peer := "gator, the same rules"
 	costs, err := b.inTurn(ctx, func(ctx context.Context) (cost, error) {
 		limited, cancel := context.WithTimeout(ctx, gatorLimit)
@@ -97,7 +99,8 @@ func (b *bench) againstHelm(ctx context.Context) ([]row, error) {
 	for _, chart := range charts {
 		beside, _ := filepath.Glob(filepath.Join(filepath.Dir(chart), "values.json")) // no match is no error
 		values := append(beside, empty)[0]
-		costs, err := b.inTurn(ctx, command(passes, "helm", "template", "-f", values, chart), command(verdict, b.podfit, "check", "-f", values, chart))
+		costs, err := b.inTurn(ctx, command(passes, "helm", "template", "-f", values, chart),
+			command(verdict, b.podfit, "check", "-f", values, chart))
 		if err != nil {
 			return nil, err
 		}

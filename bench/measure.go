@@ -60,7 +60,8 @@ func command(statuses []int, program string, args ...string) trial {
 		err := cmd.Run()
 		seconds := time.Since(began).Seconds()
 		if !slices.Contains(statuses, cmd.ProcessState.ExitCode()) {
-			return cost{}, errors.Join(fmt.Errorf("%s %s: status %d\n%s", program, strings.Join(args, " "), cmd.ProcessState.ExitCode(), output), err)
+			return cost{}, errors.Join(fmt.Errorf("%s %s: status %d\n%s",
+				program, strings.Join(args, " "), cmd.ProcessState.ExitCode(), output), err)
 		}
 		return cost{seconds, peakMegabytes(cmd)}, nil
 	}

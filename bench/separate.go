@@ -76,23 +76,34 @@ func (p *controlPlane) start(ctx context.Context) error {
 			return errors.New("cannot free a port")
 		}
 	}
-	etcd, peer, token := fmt.Sprint("http://127.0.0.1:", ports[0]), fmt.Sprint("http://127.0.0.1:", ports[1]), rand.String(32)
+	etcd, peer, token := fmt.Sprint("http://127.0.0.1:", ports[0]), fmt.Sprint("http://127.0.0.1:",
+		ports[1]), rand.String(32)
 	key, err := keyutil.MakeEllipticPrivateKeyPEM()
-	kubeconfig := fmt.Appendf(nil, `{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: c}}],
+	kubeconfig := fmt.Appendf(nil,
+		`{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: c}}],
 users: [{name: c, user: {token: %q}}], clusters: [{name: c, cluster: {server: "https://127.0.0.1:%d", insecure-skip-tls-verify: true}}]}`, token, ports[2])
-	for name, data := range map[string][]byte{"key": key, "tokens": []byte(token + ",admin,admin,system:masters\n"), "kubeconfig": kubeconfig} {
+	for name, data := range map[string][]byte{
+		"key": key, "tokens": []byte(token + ",admin,admin,system:masters\n"), "kubeconfig": kubeconfig,
+	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(p.dir, name), data, 0o600))
 	}
 	err = errors.Join(err,
-		p.launch(ctx, "etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd, "--listen-peer-urls="+peer),
-		p.launch(ctx, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir=certs", "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
-			fmt.Sprint("--secure-port=", ports[2]), "--token-auth-file=tokens", "--anonymous-auth=false", "--service-cluster-ip-range=10.96.0.0/16",
-			"--service-account-issuer=bench", "--service-account-key-file=key", "--service-account-signing-key-file=key",
+		p.launch(ctx, "etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--listen-client-urls="+etcd,
+			"--advertise-client-urls="+etcd, "--listen-peer-urls="+peer),
+		p.launch(ctx, "kube-apiserver", "--etcd-servers="+etcd, "--cert-dir=certs", "--bind-address=127.0.0.1",
+			"--advertise-address=127.0.0.1",
+			fmt.Sprint("--secure-port=", ports[2]), "--token-auth-file=tokens", "--anonymous-auth=false",
+			"--service-cluster-ip-range=10.96.0.0/16",
+			"--service-account-issuer=bench", "--service-account-key-file=key",
+			"--service-account-signing-key-file=key",
 			"--endpoint-reconciler-type=none", "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"))
 	if err := errors.Join(err, p.connect(ctx, kubeconfig)); err != nil {
 		return err
 	}
-	common := []string{"--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=5000", "--kube-api-burst=5000"}
+	common := []string{
+		"--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=5000",
+		"--kube-api-burst=5000",
+	}
 	return errors.Join(p.launch(ctx, "kube-scheduler", common...),
 		p.launch(ctx, "kube-controller-manager", append(common, "--controllers=deployment,replicaset")...))
 }
@@ -131,10 +142,12 @@ func (p *controlPlane) place(ctx context.Context, nodes, replicas, bound int) er
 	if err := errors.Join(creating.Wait(), yaml.Unmarshal([]byte(release(replicas)), &workload)); err != nil {
 		return err
 	}
-	if _, err := p.client.AppsV1().Deployments(metav1.NamespaceDefault).Create(ctx, &workload, metav1.CreateOptions{}); err != nil {
+	if _, err := p.client.AppsV1().Deployments(metav1.NamespaceDefault).Create(ctx, &workload,
+		metav1.CreateOptions{}); err != nil {
 		return err
 	}
-	boundPods := cache.NewListWatchFromClient(p.client.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.OneTermNotEqualSelector("spec.nodeName", ""))
+	boundPods := cache.NewListWatchFromClient(p.client.CoreV1().RESTClient(), "pods", metav1.NamespaceAll,
+		fields.OneTermNotEqualSelector("spec.nodeName", ""))
 	_, err := watchtools.UntilWithSync(ctx, boundPods, &corev1.Pod{}, nil, func(event watch.Event) (bool, error) {
 		if event.Type == watch.Added {
 			bound--

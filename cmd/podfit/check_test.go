@@ -26,7 +26,8 @@ func inCheckFolder(t *testing.T) {
 	for name, text := range map[string]string{
 		"chart/Chart.yaml":  "apiVersion: v2\nname: c\nversion: 1.0.0",
 		"chart/values.yaml": "nodeSelector: {}\ntolerations: []",
-		"chart/templates/p.yaml": strings.Replace(checkedPod, "NAME", `"{{ .Release.Name }}-{{ .Capabilities.KubeVersion.Minor }}-{{ .Capabilities.APIVersions.Has "a/v1" }}"`, 1) +
+		"chart/templates/p.yaml": strings.Replace(checkedPod, "NAME",
+			`"{{ .Release.Name }}-{{ .Capabilities.KubeVersion.Minor }}-{{ .Capabilities.APIVersions.Has "a/v1" }}"`, 1) +
 			"  nodeSelector: {{ toJson .Values.nodeSelector }}\n  tolerations: {{ toJson .Values.tolerations }}\n",
 		"ssd.yaml":      "nodeSelector: {ssd: true}",
 		"nodes.yaml":    "general: {count: 1}",

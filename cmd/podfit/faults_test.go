@@ -163,7 +163,8 @@ func TestTheUsersProxyAndKubeconfigAreLeftAlone(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	defer server.Close()
 	w := newWorkspace(t)
-	text := fmt.Sprintf("{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", server.URL)
+	text := fmt.Sprintf("{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: "+
+		"{server: %q}}]}", server.URL)
 	require.NoError(t, os.Mkdir(filepath.Join(w.dir, ".kube"), 0o700))
 	kubeconfig := w.write(".kube/config", text)
 

@@ -49,7 +49,8 @@ func (c *Cluster) WithName(name string) support.E2EClusterProvider {
 
 // WithVersion makes Create fail: the version of Kubernetes is the one that is linked in.
 func (c *Cluster) WithVersion(version string) support.E2EClusterProvider {
-	c.refusal = fmt.Errorf("the embedded cluster cannot run version %s: it is the Kubernetes that go.mod names", version)
+	c.refusal = fmt.Errorf("the embedded cluster cannot run version %s: it is the Kubernetes that go.mod names",
+		version)
 	return c
 }
 

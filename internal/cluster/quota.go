@@ -11,12 +11,15 @@ import (
 
 // QuotaEvaluators count pods and claims, the two things whose quota can keep a pod from being placed.
 func QuotaEvaluators(lister quota.ListerForResourceFunc) []quota.Evaluator {
-	return []quota.Evaluator{core.NewPodEvaluator(lister, clock.RealClock{}), core.NewPersistentVolumeClaimEvaluator(lister)}
+	return []quota.Evaluator{
+		core.NewPodEvaluator(lister, clock.RealClock{}), core.NewPersistentVolumeClaimEvaluator(lister),
+	}
 }
 
 // ListerOf shows objects to the evaluators.
 func ListerOf[T runtime.Object](objects []T, resource schema.GroupVersionResource) (cache.GenericLister, error) {
-	index := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+	index := cache.NewIndexer(cache.MetaNamespaceKeyFunc,
+		cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
 	for _, object := range objects {
 		if err := index.Add(object); err != nil {
 			return nil, err

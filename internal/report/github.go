@@ -9,9 +9,11 @@ import (
 )
 
 var (
-	annotationLevel = map[result.Severity]string{result.Error: "error", result.Warning: "warning", result.Info: "notice"}
-	escapeData      = strings.NewReplacer("%", "%25", "\n", "%0A")
-	escapeProperty  = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	annotationLevel = map[result.Severity]string{
+		result.Error: "error", result.Warning: "warning", result.Info: "notice",
+	}
+	escapeData     = strings.NewReplacer("%", "%25", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 )
 
 // GitHub writes one workflow command for each problem, which GitHub Actions shows on the pull request's lines.

@@ -39,9 +39,11 @@ type failureView struct {
 // HTML writes one page that needs no other file, no script and no network.
 func HTML(w io.Writer, r *result.Report, opts Options) error {
 	tmpl, err := template.New("page.html").Funcs(template.FuncMap{
-		"location": location, "count": count, "objectName": objectName, "reproduction": reproduction, "valuesFlag": valuesFlag,
-		"acceptance": acceptance, "lineNumber": lineNumber, "scenarioVerdict": scenarioVerdict, "steeredFields": steeredFields,
-		"join": join,
+		"location": location, "count": count, "objectName": objectName, "reproduction": reproduction,
+		"valuesFlag": valuesFlag,
+		"acceptance": acceptance, "lineNumber": lineNumber, "scenarioVerdict": scenarioVerdict,
+		"steeredFields": steeredFields,
+		"join":          join,
 	}).ParseFS(pageFiles, "page.html", "page.css")
 	if err != nil {
 		return err

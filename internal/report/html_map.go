@@ -79,7 +79,9 @@ func draw(nodes []result.Node, pods []result.Pod, marks map[string]mark) drawing
 	for _, pool := range pools {
 		d.Pools = append(d.Pools, drawPool(pool, marks, d.Dense))
 	}
-	for _, alike := range sortedGroups(pending, func(pod result.Pod) string { return pod.Workload + "\x00" + pod.Reason }) {
+	for _, alike := range sortedGroups(pending, func(pod result.Pod) string {
+		return pod.Workload + "\x00" + pod.Reason
+	}) {
 		var names []string
 		for _, pod := range alike.Members {
 			names = append(names, pod.Name)

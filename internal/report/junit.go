@@ -73,7 +73,8 @@ func JUnit(w io.Writer, r *result.Report, opts Options) error {
 
 	all := junitSuites{Name: runSuite, junitTotals: totals(tests)}
 	for _, suite := range groupBy(tests, func(t junitCase) string { return t.suite }) {
-		all.Suites = append(all.Suites, junitSuite{Name: PlainLine(suite.Key), junitTotals: totals(suite.Members), Cases: suite.Members})
+		all.Suites = append(all.Suites,
+			junitSuite{Name: PlainLine(suite.Key), junitTotals: totals(suite.Members), Cases: suite.Members})
 	}
 	if n := len(all.Suites); n > 0 {
 		all.Suites[n-1].Output = summaryLine(r)
@@ -97,7 +98,10 @@ func ownFindings(c result.Case, findings []result.Finding) []result.Finding {
 }
 
 func newTest(suite, class, name, file string, line int) junitCase {
-	return junitCase{suite: suite, Class: PlainLine(cmp.Or(class, runSuite)), Name: PlainLine(name), File: PlainLine(file), Line: line}
+	return junitCase{
+		suite: suite, Class: PlainLine(cmp.Or(class, runSuite)), Name: PlainLine(name),
+		File: PlainLine(file), Line: line,
+	}
 }
 
 func outcome(kind, message, detail string) *junitOutcome {
@@ -130,7 +134,8 @@ func caseTest(c result.Case, findings []result.Finding) junitCase {
 }
 
 func subjectTest(subject result.Subject, failOn result.Severity) junitCase {
-	test := newTest(runSuite, subject.File, cmp.Or(objectName(subject.Object, subject.Namespace), subject.File, runSuite), subject.File, 0)
+	test := newTest(runSuite, subject.File,
+		cmp.Or(objectName(subject.Object, subject.Namespace), subject.File, runSuite), subject.File, 0)
 	p := &printer{}
 	for _, f := range subject.Findings {
 		p.gap = true

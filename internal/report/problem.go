@@ -16,13 +16,17 @@ func problems(r *result.Report) []result.Finding {
 	list := slices.DeleteFunc(distinct(r.Findings), func(f result.Finding) bool { return f.Expected })
 	for _, c := range r.Cases {
 		for _, failure := range c.Failures {
-			if slices.ContainsFunc(r.Findings, func(f result.Finding) bool { return c.Owns(f) && restates(failure, f) }) {
+			if slices.ContainsFunc(r.Findings, func(f result.Finding) bool {
+				return c.Owns(f) && restates(failure, f)
+			}) {
 				continue
 			}
 			list = append(list, result.Finding{
-				Rule: caseRulePrefix + failure.Check, Severity: result.Error, Object: failure.Workload, File: c.File, Line: c.Line,
-				Message: join("\n", failure.Message, labelled("during: ", failure.Scenario), counterexampleText(failure, c.Nodes)),
-				Fix:     failure.Fix, Suite: c.Suite, Case: c.Title(),
+				Rule: caseRulePrefix + failure.Check, Severity: result.Error, Object: failure.Workload, File: c.File,
+				Line: c.Line,
+				Message: join("\n", failure.Message, labelled("during: ", failure.Scenario),
+					counterexampleText(failure, c.Nodes)),
+				Fix: failure.Fix, Suite: c.Suite, Case: c.Title(),
 			})
 		}
 	}

@@ -43,7 +43,10 @@ func checkSample() *result.Report {
 		Skipped: []result.Skip{{What: "the probe of sub", Reason: "it does not render with its defaults"}},
 		Errors:  []result.InputError{{File: "broken.yaml", Line: 3, Message: "a tab indents this line"}},
 		Probes: []result.Probe{{Chart: "chart", Pods: []result.ProbedPod{
-			{Workload: "StatefulSet/db", File: "chart/templates/db.yaml", NodeSelector: keys("db.nodeSelector", "nodeSelector"), Tolerations: keys("tolerations")},
+			{
+				Workload: "StatefulSet/db", File: "chart/templates/db.yaml", NodeSelector: keys("db.nodeSelector", "nodeSelector"),
+				Tolerations: keys("tolerations"),
+			},
 			{Workload: "Job/migrate", File: "chart/templates/job.yaml", EnabledBy: map[string]any{"migrate": true}},
 		}}},
 	})
@@ -77,15 +80,23 @@ func testSample(brokers int) *result.Report {
 			Message: "it allows no eviction", Suite: "broker", Case: title,
 		}
 	}
-	invalid := result.Finding{Rule: "invalid-field", Severity: result.Error, Object: "Job/setup", File: "job.yaml", Message: "no such effect", Suite: "broker", Case: "dedicated"}
+	invalid := result.Finding{
+		Rule: "invalid-field", Severity: result.Error, Object: "Job/setup", File: "job.yaml", Message: "no such effect", Suite: "broker", Case: "dedicated",
+	}
 	return finished(result.Report{
 		Summary: result.Summary{Workloads: 4},
 		Findings: []result.Finding{
 			warning("defaults [tls=true]"), warning("dedicated"), invalid,
-			{Rule: "node-name-pinned", Severity: result.Error, Object: "Pod/p", Message: "pinned", Suite: "broker", Case: "defaults [tls=true]", Expected: true},
+			{
+				Rule: "node-name-pinned", Severity: result.Error, Object: "Pod/p", Message: "pinned", Suite: "broker", Case: "defaults [tls=true]",
+				Expected: true,
+			},
 		},
 		Cases: []result.Case{
-			{Suite: "broker", Name: "defaults", Matrix: map[string]any{"tls": true}, Status: result.Passed, Nodes: nodes[:1], Pods: pods[len(pods)-4 : len(pods)-1]},
+			{
+				Suite: "broker", Name: "defaults", Matrix: map[string]any{"tls": true}, Status: result.Passed, Nodes: nodes[:1],
+				Pods: pods[len(pods)-4 : len(pods)-1],
+			},
 			{
 				Suite: "broker", Name: "dedicated", File: "broker.suite.yaml", Line: 12, Status: result.Failed, Nodes: nodes, Pods: pods,
 				NotApplied: []string{"Service/db"}, Notes: []string{"the CronJob was run once"},

@@ -27,7 +27,9 @@ func (p *printer) placement(indent int, nodes []result.Node, pods []result.Pod) 
 	}
 	pools, pending := layOut(nodes, pods)
 	if len(pools) > maxMapPools {
-		slices.SortStableFunc(pools, func(a, b group[host]) int { return cmp.Compare(len(podsOn(b.Members)), len(podsOn(a.Members))) })
+		slices.SortStableFunc(pools, func(a, b group[host]) int {
+			return cmp.Compare(len(podsOn(b.Members)), len(podsOn(a.Members)))
+		})
 	}
 	rows := [][]span{{{dim, "pool"}, {dim, "nodes"}, {dim, "zones"}, {dim, "pods on each"}}}
 	for _, pool := range pools[:min(len(pools), maxMapPools)] {
@@ -49,7 +51,9 @@ func (p *printer) placement(indent int, nodes []result.Node, pods []result.Pod) 
 func poolRows(pool group[host]) [][]span {
 	alike := groupBy(pool.Members, func(h host) string { return strings.Join(load(h.Pods), "\x00") })
 	if len(alike) > maxPoolRows {
-		slices.SortStableFunc(alike, func(a, b group[host]) int { return cmp.Compare(len(b.Members[0].Pods), len(a.Members[0].Pods)) })
+		slices.SortStableFunc(alike, func(a, b group[host]) int {
+			return cmp.Compare(len(b.Members[0].Pods), len(a.Members[0].Pods))
+		})
 	}
 	var rows [][]span
 	var rest []host
@@ -70,7 +74,9 @@ func poolRows(pool group[host]) [][]span {
 }
 
 func restRow(pool string, hosts []host) []span {
-	return []span{{dim, pool}, {dim, count(len(hosts), "other node")}, {}, {dim, count(len(podsOn(hosts)), "pod") + " in all"}}
+	return []span{
+		{dim, pool}, {dim, count(len(hosts), "other node")}, {}, {dim, count(len(podsOn(hosts)), "pod") + " in all"},
+	}
 }
 
 // loadRows wraps a list of workloads into the last column.

@@ -23,11 +23,13 @@ type steeredField struct {
 
 func steeredFields(pod result.ProbedPod) []steeredField {
 	return []steeredField{
-		{"nodeSelector", pod.NodeSelector}, {"tolerations", pod.Tolerations}, {"affinity", pod.Affinity}, {"spread", pod.Spread},
+		{"nodeSelector", pod.NodeSelector}, {"tolerations", pod.Tolerations}, {"affinity", pod.Affinity},
+		{"spread", pod.Spread},
 	}
 }
 
-// Note names the switches that a key needs, or says what happens when several keys are set together, if the probe found out.
+// Note names the switches that a key needs, or says what happens when several keys are set together, if the probe found
+// out.
 func (f steeredField) Note() string {
 	if len(f.Requires) > 0 {
 		return "with " + valuesFlag(f.Requires)
@@ -39,7 +41,8 @@ func (f steeredField) Note() string {
 	if len(f.Keys) == 2 {
 		others = "the second"
 	}
-	return "the first " + strings.NewReplacer("merges", "merges with", "overridden", "is overridden by").Replace(f.Precedence) + " " + others
+	return "the first " + strings.NewReplacer("merges", "merges with", "overridden", "is overridden by").Replace(
+		f.Precedence) + " " + others
 }
 
 func (p *printer) probe(probe result.Probe) {

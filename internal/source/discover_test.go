@@ -49,7 +49,8 @@ func TestFolderOfChartsOverlaysAndOtherFiles(t *testing.T) {
 
 func TestNamedPathsAreTakenAsTheyAre(t *testing.T) {
 	inFolder(t, map[string]string{"c/Chart.yaml": chartfile("c"), "k/kustomization.yaml": "", "manifest.txt": ""})
-	sources, err := Discover([]string{"c/Chart.yaml", "c/", "k/kustomization.yaml", "absent", "manifest.txt", "-", "https://example.invalid/a.yaml"}, helm.Options{})
+	sources, err := Discover([]string{"c/Chart.yaml", "c/", "k/kustomization.yaml", "absent", "manifest.txt", "-", "https://example.invalid/a.yaml"},
+		helm.Options{})
 	require.ErrorContains(t, err, "absent: ")
 	require.ErrorContains(t, err, "only oci:// addresses are fetched")
 	assert.Equal(t, []Source{

@@ -80,8 +80,9 @@ func TestEachChartAndOverlayIsItsOwnRelease(t *testing.T) {
 		"prod/patch.yaml":         "{apiVersion: apps/v1, kind: Deployment, metadata: {name: based}, spec: {template: {spec: {tolerations: []}}}}",
 		"prod/forgotten.yaml":     deployment("forgotten", ""),
 		"plain/db.yaml":           deployment("db", tolerant),
-		"plain/job.yaml":          "{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}",
-		"workflow.yml":            "on: push\njobs: {a: {run: '${{ x }}'}}",
+		"plain/job.yaml": "{apiVersion: batch/v1, kind: Job, metadata: {name: j}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: " +
+			"a, image: a}]}}}}",
+		"workflow.yml": "on: push\njobs: {a: {run: '${{ x }}'}}",
 	})
 	report := checkHere(t, RunOptions{})
 	assert.Equal(t, []string{"sibling-lacks-toleration Job/j"}, brief(report.Findings))

@@ -88,7 +88,9 @@ func workersFor(cases []suite.Case) int {
 		for _, p := range c.Pools {
 			needed += p.Count
 		}
-		if needed <= maxKindWorkers && !slices.ContainsFunc(c.Pools, func(p pool.Pool) bool { return len(p.Capacity) > 0 }) {
+		if needed <= maxKindWorkers && !slices.ContainsFunc(c.Pools, func(p pool.Pool) bool {
+			return len(p.Capacity) > 0
+		}) {
 			workers = max(workers, needed)
 		}
 	}

@@ -30,7 +30,9 @@ func Load(paths []string) ([]suite.Case, error) {
 
 // RunAll runs cases in order, and renders each while the one before it runs. It calls start, which may block until
 // the cluster is up, only if a case can be run. Bad input goes in the report; an error is the environment's.
-func (r *Runner) RunAll(ctx context.Context, cases []suite.Case, start func() (cluster.Cluster, error), progress func(string)) (*result.Report, error) {
+func (r *Runner) RunAll(
+	ctx context.Context, cases []suite.Case, start func() (cluster.Cluster, error), progress func(string),
+) (*result.Report, error) {
 	type prepared struct {
 		*Prepared
 		err error

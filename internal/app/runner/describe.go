@@ -13,7 +13,9 @@ import (
 )
 
 func caseOf(c suite.Case) result.Case {
-	return result.Case{Suite: c.Suite, Name: c.Name, Matrix: c.Matrix, File: c.File, Line: c.Line, Status: result.Passed}
+	return result.Case{
+		Suite: c.Suite, Name: c.Name, Matrix: c.Matrix, File: c.File, Line: c.Line, Status: result.Passed,
+	}
 }
 
 // describe puts the nodes and the release's pods in the case's outcome.

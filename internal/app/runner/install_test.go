@@ -184,7 +184,8 @@ func TestHooksRunInHelmsOrder(t *testing.T) {
 }
 
 func TestClaimsAreServed(t *testing.T) {
-	localVolume := object("v1 PersistentVolume", "disk", `spec: {storageClassName: local, accessModes: [ReadWriteOnce], capacity: {storage: 5Gi}, local: {path: /d},
+	localVolume := object("v1 PersistentVolume",
+		"disk", `spec: {storageClassName: local, accessModes: [ReadWriteOnce], capacity: {storage: 5Gi}, local: {path: /d},
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [general-2]}]}]}}}`)
 	localClass := object("storage.k8s.io/v1 StorageClass", "local", "provisioner: kubernetes.io/no-provisioner\nvolumeBindingMode: WaitForFirstConsumer")
 	tell(t, []story{{
@@ -256,9 +257,11 @@ func TestGivenObjectsAreThereFirst(t *testing.T) {
 		rest:    `expect: [{pods: "*", onlyOn: [a]}, {pods: "*", onlyOn: [b]}]`,
 		fails:   []string{"onlyOn Deployment/web", "onlyOn Deployment/web"},
 	}, {
-		name:    "a RuntimeClass brings its selector and tolerations",
-		nodes:   `{general: {count: 1}, sandbox: {count: 1, labels: {rt: g}, taints: ["rt=g:NoSchedule"]}}`,
-		given:   []string{object("node.k8s.io/v1 RuntimeClass", "g", "handler: runsc\nscheduling: {nodeSelector: {rt: g}, tolerations: [{key: rt, operator: Exists}]}")},
+		name:  "a RuntimeClass brings its selector and tolerations",
+		nodes: `{general: {count: 1}, sandbox: {count: 1, labels: {rt: g}, taints: ["rt=g:NoSchedule"]}}`,
+		given: []string{
+			object("node.k8s.io/v1 RuntimeClass", "g", "handler: runsc\nscheduling: {nodeSelector: {rt: g}, tolerations: [{key: rt, operator: Exists}]}"),
+		},
 		release: []string{barePod("p", "runtimeClassName: g")},
 		lands:   map[string][]string{"Pod/p": {"sandbox-1"}},
 	}})

@@ -55,7 +55,8 @@ func hook(event string, weight int, manifest string) string {
 }
 
 func affinity(kind, app, topologyKey string) string {
-	return fmt.Sprintf(`affinity: {%s: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %s, labelSelector: {matchLabels: {app: %s}}}]}}`, kind, topologyKey, app)
+	return fmt.Sprintf(`affinity: {%s: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %s, labelSelector: {matchLabels: {app: %s}}}]}}`,
+		kind, topologyKey, app)
 }
 
 func apartFrom(app string) string { return affinity("podAntiAffinity", app, "kubernetes.io/hostname") }

@@ -65,7 +65,10 @@ func TestAnOperatorInTheProcess(t *testing.T) {
 
 func TestAnOperatorsCommand(t *testing.T) {
 	marker := filepath.Join(t.TempDir(), "ran")
-	s := story{release: []string{store("1", "")}, rest: operatedBy(t, `[sh, -c, 'touch `+marker+`; grep -c server: "$KUBECONFIG"; echo "host=$KUBERNETES_SERVICE_HOST"; exit 7']`)}
+	s := story{
+		release: []string{store("1", "")},
+		rest:    operatedBy(t, `[sh, -c, 'touch `+marker+`; grep -c server: "$KUBECONFIG"; echo "host=$KUBERNETES_SERVICE_HOST"; exit 7']`),
+	}
 
 	outcome := s.run(t).Cases[0]
 	assert.Equal(t, result.Skipped, outcome.Status)

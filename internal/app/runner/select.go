@@ -14,7 +14,8 @@ import (
 func Matching(cases []suite.Case, pattern *regexp.Regexp) []suite.Case {
 	var matching []suite.Case
 	for _, c := range cases {
-		if title := result.Title(c.Name, c.Matrix); pattern.MatchString(title) || pattern.MatchString(c.Suite+"/"+title) {
+		if title := result.Title(c.Name, c.Matrix); pattern.MatchString(title) ||
+			pattern.MatchString(c.Suite+"/"+title) {
 			matching = append(matching, c)
 		}
 	}

@@ -28,7 +28,9 @@ func newAdmissionCaches(server informers.SharedInformerFactory) admissionCaches 
 func (a admissionCaches) awaitEmpty(ctx context.Context) error {
 	systemClasses := schedulingv1.SystemPriorityClassNames()
 	holdsMore := func(store cache.Store) bool {
-		return slices.ContainsFunc(store.ListKeys(), func(key string) bool { return !slices.Contains(systemClasses, key) })
+		return slices.ContainsFunc(store.ListKeys(), func(key string) bool {
+			return !slices.Contains(systemClasses, key)
+		})
 	}
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(context.Context) (bool, error) {
 		return !slices.ContainsFunc(a, holdsMore), nil

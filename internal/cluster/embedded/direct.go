@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-// directTransport hands a request from this process straight to the API server's handler, authentication included, and so
-// spares TLS and HTTP/2. A request for another protocol goes through the socket.
+// directTransport hands a request from this process straight to the API server's handler, authentication included, and
+// so spares TLS and HTTP/2. A request for another protocol goes through the socket.
 type directTransport struct {
 	handler http.Handler
 	socket  http.RoundTripper

@@ -84,7 +84,8 @@ func (s *store) stop() {
 func (s *store) versions(ctx context.Context, resources []schema.GroupVersionResource) ([]string, error) {
 	var reads []*pb.RequestOp
 	for _, resource := range resources {
-		prefix := registry + "/" + cmp.Or(kubeapiserver.SpecialDefaultResourcePrefixes[resource.GroupResource()], resource.Resource)
+		prefix := registry + "/" + cmp.Or(kubeapiserver.SpecialDefaultResourcePrefixes[resource.GroupResource()],
+			resource.Resource)
 		reads = append(reads, &pb.RequestOp{Request: &pb.RequestOp_RequestRange{RequestRange: keysUnder(prefix)}})
 	}
 	answer, err := s.etcd.Server.Txn(ctx, &pb.TxnRequest{Success: reads})
@@ -101,7 +102,8 @@ func (s *store) versions(ctx context.Context, resources []schema.GroupVersionRes
 }
 
 func keysUnder(folder string) *pb.RangeRequest {
-	return &pb.RangeRequest{Key: []byte(folder + "/"), RangeEnd: []byte(folder + "0"), KeysOnly: true} // 0 follows / in ASCII
+	// 0 follows / in ASCII
+	return &pb.RangeRequest{Key: []byte(folder + "/"), RangeEnd: []byte(folder + "0"), KeysOnly: true}
 }
 
 // deleteAll deletes everything but what a new cluster holds. Going round the API server spares the finalizers and grace
@@ -131,6 +133,8 @@ func builtIn(key string) bool {
 	if name, found := strings.CutPrefix(key, "namespaces/"); found {
 		return slices.Contains(systemNamespaces, name)
 	}
-	return slices.ContainsFunc([]string{"apiregistration.k8s.io/", "servicecidrs/", "ranges/", "priorityclasses/system-"},
+	return slices.ContainsFunc([]string{
+		"apiregistration.k8s.io/", "servicecidrs/", "ranges/", "priorityclasses/system-",
+	},
 		func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }

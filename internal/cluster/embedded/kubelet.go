@@ -31,7 +31,8 @@ func (c *controllers) addKubelet(ctx context.Context) error {
 		client: c.client, pods: c.pods().Lister(), nodes: c.informers.Core().V1().Nodes().Lister(),
 		disks: &attacher{
 			pods: c.pods().Lister(), claims: c.informers.Core().V1().PersistentVolumeClaims().Lister(),
-			volumes: c.informers.Core().V1().PersistentVolumes().Lister(), users: map[types.NamespacedName][]*corev1.Pod{},
+			volumes: c.informers.Core().V1().PersistentVolumes().Lister(),
+			users:   map[types.NamespacedName][]*corev1.Pod{},
 		},
 		queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[cache.ObjectName]()),
 	}
@@ -102,7 +103,9 @@ func started(pod *corev1.Pod) *corev1.Pod {
 	pod = pod.DeepCopy()
 	now := metav1.Now()
 	pod.Status.Phase, pod.Status.StartTime = corev1.PodRunning, &now
-	for _, reached := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
+	for _, reached := range []corev1.PodConditionType{
+		corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady,
+	} {
 		podutil.UpdatePodCondition(&pod.Status, &corev1.PodCondition{Type: reached, Status: corev1.ConditionTrue})
 	}
 	for _, container := range pod.Spec.Containers {

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 )
 
-// dropManagedFields is an admission step that drops managedFields from the objects that change most, unless they come by
-// server-side apply. The API server then keeps no account of who set which field, a large part of a write.
+// dropManagedFields is an admission step that drops managedFields from the objects that change most, unless they come
+// by server-side apply. The API server then keeps no account of who set which field, a large part of a write.
 type dropManagedFields struct{}
 
 var untrackedResources = []string{"pods", "nodes", "replicasets", "deployments"}

@@ -32,7 +32,9 @@ func (c *controllers) addQuota(ctx context.Context) error {
 		Registry:              generic.NewRegistry(cluster.QuotaEvaluators(lister)),
 		DiscoveryFunc: func() ([]*metav1.APIResourceList, error) {
 			return []*metav1.APIResourceList{{GroupVersion: "v1", APIResources: []metav1.APIResource{
-				{Name: "pods", Namespaced: true, Verbs: verbs}, {Name: "persistentvolumeclaims", Namespaced: true, Verbs: verbs},
+				{
+					Name: "pods", Namespaced: true, Verbs: verbs,
+				}, {Name: "persistentvolumeclaims", Namespaced: true, Verbs: verbs},
 			}}}, nil
 		},
 		IgnoredResourcesFunc:      quotainstall.DefaultIgnoredResources,
@@ -51,7 +53,9 @@ func (c *controllers) addQuota(ctx context.Context) error {
 
 // listStored lists all that admission has charged to a quota so far. A count from a cache would miss the newest, give
 // their share back, and let one pod too many in.
-func (c *controllers) listStored(ctx context.Context, resource schema.GroupVersionResource) (cache.GenericLister, error) {
+func (c *controllers) listStored(
+	ctx context.Context, resource schema.GroupVersionResource,
+) (cache.GenericLister, error) {
 	c.creations.await()
 	list, err := c.client.CoreV1().RESTClient().Get().Resource(resource.Resource).Do(ctx).Get()
 	if err != nil {

@@ -15,8 +15,9 @@ const (
 	longestDelay       = 200 * time.Millisecond
 )
 
-// throttledClient is a client that rests after it has written a ReplicaSet's status, the longer the more pods are yet to start.
-// With no rate limit, the controller would count a large set's pods again as each starts, and take a core from the scheduler.
+// throttledClient is a client that rests after it has written a ReplicaSet's status, the longer the more pods are yet
+// to start. With no rate limit, the controller would count a large set's pods again as each starts, and take a core
+// from the scheduler.
 type throttledClient struct{ kubernetes.Interface }
 
 func (p throttledClient) AppsV1() appsclient.AppsV1Interface {
@@ -31,7 +32,9 @@ func (p throttledApps) ReplicaSets(namespace string) appsclient.ReplicaSetInterf
 
 type throttledSets struct{ appsclient.ReplicaSetInterface }
 
-func (p throttledSets) UpdateStatus(ctx context.Context, set *appsv1.ReplicaSet, opts metav1.UpdateOptions) (*appsv1.ReplicaSet, error) {
+func (p throttledSets) UpdateStatus(
+	ctx context.Context, set *appsv1.ReplicaSet, opts metav1.UpdateOptions,
+) (*appsv1.ReplicaSet, error) {
 	awaited := *set.Spec.Replicas - set.Status.AvailableReplicas
 	defer time.Sleep(min(time.Duration(awaited)*delayPerAwaitedPod, longestDelay))
 	return p.ReplicaSetInterface.UpdateStatus(ctx, set, opts)

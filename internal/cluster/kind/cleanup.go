@@ -28,11 +28,14 @@ var (
 	// emptiedKinds are deleted whole, but for what kind itself runs.
 	emptiedKinds = []string{
 		"apps/v1 Deployment", "apps/v1 StatefulSet", "apps/v1 DaemonSet", "apps/v1 ReplicaSet", "batch/v1 Job",
-		"v1 ReplicationController", "v1 Pod", "v1 PersistentVolumeClaim", "v1 PersistentVolume", "v1 LimitRange", "v1 ResourceQuota",
+		"v1 ReplicationController", "v1 Pod", "v1 PersistentVolumeClaim", "v1 PersistentVolume", "v1 LimitRange",
+		"v1 ResourceQuota",
 		"policy/v1 PodDisruptionBudget", "storage.k8s.io/v1 StorageClass", "node.k8s.io/v1 RuntimeClass",
 	}
 	// pickedKinds are deleted where podfit applied them, or an operator made them.
-	pickedKinds = []string{"scheduling.k8s.io/v1 PriorityClass", "v1 ConfigMap", "v1 Secret", "v1 ServiceAccount", "v1 Service"}
+	pickedKinds = []string{
+		"scheduling.k8s.io/v1 PriorityClass", "v1 ConfigMap", "v1 Secret", "v1 ServiceAccount", "v1 Service",
+	}
 	// policyKinds are picked too, at whichever version the cluster serves.
 	policyKinds = []string{"MutatingAdmissionPolicyBinding", "MutatingAdmissionPolicy"}
 
@@ -80,7 +83,9 @@ func cleanupsFor(ctx context.Context, c client.Client) ([]cleanup, error) {
 	for _, crd := range crds {
 		group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-		cleanups = append(cleanups, cleanup{schema.GroupVersionKind{Group: group, Kind: kind}, func(*unstructured.Unstructured) bool { return true }})
+		cleanups = append(cleanups, cleanup{
+			schema.GroupVersionKind{Group: group, Kind: kind}, func(*unstructured.Unstructured) bool { return true },
+		})
 	}
 	// A CRD's own finalizer is what deletes its resources, so that one must stay.
 	cleanups = append(cleanups, cleanup{crdKind, func(crd *unstructured.Unstructured) bool {
@@ -88,20 +93,24 @@ func cleanupsFor(ctx context.Context, c client.Client) ([]cleanup, error) {
 		return isMarked(crd)
 	}})
 	for _, kind := range policyKinds {
-		cleanups = append(cleanups, cleanup{schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Kind: kind}, isMarked})
+		cleanups = append(cleanups,
+			cleanup{schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Kind: kind}, isMarked})
 	}
 	for _, kind := range slices.Concat(emptiedKinds, pickedKinds) {
 		version, name, _ := strings.Cut(kind, " ")
-		cleanups = append(cleanups, cleanup{schema.FromAPIVersionAndKind(version, name), func(object *unstructured.Unstructured) bool {
-			eligible := slices.Contains(emptiedKinds, kind) || len(object.GetOwnerReferences()) > 0
-			return isMarked(object) || eligible && !slices.Contains(systemNamespaces, object.GetNamespace())
-		}})
+		cleanups = append(cleanups, cleanup{schema.FromAPIVersionAndKind(version, name),
+			func(object *unstructured.Unstructured) bool {
+				eligible := slices.Contains(emptiedKinds, kind) || len(object.GetOwnerReferences()) > 0
+				return isMarked(object) || eligible && !slices.Contains(systemNamespaces, object.GetNamespace())
+			}})
 	}
 	return cleanups, nil
 }
 
 // listAll takes a kind with no version at the preferred one. A kind that is not served has no objects.
-func listAll(ctx context.Context, c client.Client, kind schema.GroupVersionKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {
+func listAll(
+	ctx context.Context, c client.Client, kind schema.GroupVersionKind, options ...client.ListOption,
+) ([]unstructured.Unstructured, error) {
 	served, err := c.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
 	if meta.IsNoMatchError(err) {
 		return nil, nil
@@ -116,12 +125,15 @@ func listAll(ctx context.Context, c client.Client, kind schema.GroupVersionKind,
 
 func isMarked(object *unstructured.Unstructured) bool {
 	own, _, _ := unstructured.NestedString(object.Object, "spec", "nodeSelector", nodes.PooledLabel)
-	inTemplate, _, _ := unstructured.NestedString(object.Object, "spec", "template", "spec", "nodeSelector", nodes.PooledLabel)
+	inTemplate, _, _ := unstructured.NestedString(object.Object, "spec", "template", "spec", "nodeSelector",
+		nodes.PooledLabel)
 	return own != "" || inTemplate != "" || object.GetLabels()[cluster.AppliedLabel] != ""
 }
 
 // deleteAll returns the names of the doomed objects that it found.
-func deleteAll(ctx context.Context, c client.Client, kind schema.GroupVersionKind, selected func(*unstructured.Unstructured) bool) ([]string, error) {
+func deleteAll(
+	ctx context.Context, c client.Client, kind schema.GroupVersionKind, selected func(*unstructured.Unstructured) bool,
+) ([]string, error) {
 	objects, err := listAll(ctx, c, kind)
 	if err != nil {
 		return nil, err

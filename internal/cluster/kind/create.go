@@ -95,7 +95,8 @@ func (c *Cluster) createNodes(ctx context.Context, configFile string) error {
 	provider, name, kubeconfig := c.provider, c.name, c.GetKubeconfig()
 	done := make(chan error, 1)
 	go func() {
-		done <- provider.Create(name, config, kindcluster.CreateWithNodeImage(c.Image), kindcluster.CreateWithKubeconfigPath(kubeconfig))
+		done <- provider.Create(name, config, kindcluster.CreateWithNodeImage(c.Image),
+			kindcluster.CreateWithKubeconfigPath(kubeconfig))
 	}()
 	select {
 	case err := <-done:
@@ -103,7 +104,8 @@ func (c *Cluster) createNodes(ctx context.Context, configFile string) error {
 	case <-ctx.Done():
 	}
 	// kind takes no context, but it gives up when its nodes vanish.
-	for deadline := time.Now().Add(abortTimeout); time.Now().Before(deadline) && len(done) == 0; time.Sleep(pollInterval) {
+	for deadline := time.Now().Add(abortTimeout); time.Now().Before(deadline) &&
+		len(done) == 0; time.Sleep(pollInterval) {
 		_ = provider.Delete(name, kubeconfig) // the caller deletes once more, and reports
 	}
 	return context.Cause(ctx)
@@ -177,7 +179,9 @@ func (c *Cluster) awaitNodes(ctx context.Context, api *cluster.API) error {
 
 func isReady(node *corev1.Node) bool {
 	return nodeutil.IsNodeReady(node) &&
-		!slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeNotReady })
+		!slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+			return taint.Key == corev1.TaintNodeNotReady
+		})
 }
 
 // withOutput adds the last words of a failed command, which kind keeps out of its error's text.

@@ -10,8 +10,8 @@ import (
 
 const (
 	deleteTimeout = 2 * time.Minute
-	// emptyListingsNeeded is how many empty listings in a row show that a creation which was cut short has no node still
-	// to come: the engine carries on with what it was asked, and does not say what that is.
+	// emptyListingsNeeded is how many empty listings in a row show that a creation which was cut short has no node
+	// still to come: the engine carries on with what it was asked, and does not say what that is.
 	emptyListingsNeeded = 15
 )
 

@@ -38,7 +38,8 @@ func snapshotNodes(ctx context.Context, client kubernetes.Interface) (nodeSnapsh
 	return all, nil
 }
 
-// assign makes the workers play the wanted nodes. The wait for them takes seconds, so there is none if they did already.
+// assign makes the workers play the wanted nodes. The wait for them takes seconds, so there is none if they did
+// already.
 func (c *Cluster) assign(ctx context.Context, wanted []*corev1.Node) error {
 	client, seen := c.api.Clientset, c.seen
 	c.seen = nil
@@ -62,9 +63,9 @@ func (c *Cluster) assign(ctx context.Context, wanted []*corev1.Node) error {
 	return err
 }
 
-// waitForNodeSync returns once the scheduler and each kubelet have seen the nodes as they are now. Both go by caches, so until
-// then a pod may be bound, or turned away, by the labels and taints of the last case. Each node gets a new label, and a
-// pod that selects it: only a current cache lets that pod in.
+// waitForNodeSync returns once the scheduler and each kubelet have seen the nodes as they are now. Both go by caches,
+// so until then a pod may be bound, or turned away, by the labels and taints of the last case. Each node gets a new
+// label, and a pod that selects it: only a current cache lets that pod in.
 func waitForNodeSync(ctx context.Context, client kubernetes.Interface, image string) error {
 	workers, controlPlane, err := nodes.List(ctx, client)
 	if err != nil {
@@ -83,18 +84,19 @@ func waitForNodeSync(ctx context.Context, client kubernetes.Interface, image str
 		probes = append(probes, &syncProbe{node: name, pod: podSelecting(stamp, image)})
 	}
 	var unsynced error
-	err = wait.PollUntilContextTimeout(ctx, pollInterval, nodeSyncTimeout, true, func(ctx context.Context) (bool, error) {
-		unsynced = nil
-		for _, c := range probes {
-			if err := c.advance(ctx, client); err != nil {
-				return false, err
+	err = wait.PollUntilContextTimeout(ctx, pollInterval, nodeSyncTimeout,
+		true, func(ctx context.Context) (bool, error) {
+			unsynced = nil
+			for _, c := range probes {
+				if err := c.advance(ctx, client); err != nil {
+					return false, err
+				}
+				if !c.admitted {
+					unsynced = fmt.Errorf("the scheduler or the kubelet has not seen the labels of node %s", c.node)
+				}
 			}
-			if !c.admitted {
-				unsynced = fmt.Errorf("the scheduler or the kubelet has not seen the labels of node %s", c.node)
-			}
-		}
-		return unsynced == nil, nil
-	})
+			return unsynced == nil, nil
+		})
 	if err != nil {
 		return errors.Join(err, unsynced)
 	}
@@ -136,15 +138,21 @@ func (c *syncProbe) advance(ctx context.Context, client kubernetes.Interface) er
 // podSelecting mounts a ConfigMap that does not exist, so the kubelet admits it and never pays for a container.
 func podSelecting(stamp, image string) *corev1.Pod {
 	const name = "podfit-node-sync"
-	missing := corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
+	missing := corev1.VolumeSource{
+		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}},
+	}
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: name + "-", Labels: map[string]string{cluster.AppliedLabel: "true"}},
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName: name + "-", Labels: map[string]string{cluster.AppliedLabel: "true"},
+		},
 		Spec: corev1.PodSpec{
 			NodeSelector:                 map[string]string{stampLabel: stamp},
 			Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 			AutomountServiceAccountToken: new(false),
 			Volumes:                      []corev1.Volume{{Name: name, VolumeSource: missing}},
-			Containers:                   []corev1.Container{{Name: name, Image: image, VolumeMounts: []corev1.VolumeMount{{Name: name, MountPath: "/missing"}}}},
+			Containers: []corev1.Container{
+				{Name: name, Image: image, VolumeMounts: []corev1.VolumeMount{{Name: name, MountPath: "/missing"}}},
+			},
 		},
 	}
 }

@@ -33,7 +33,8 @@ func (c *Cluster) deleteRecorded(dir string, mayBeCreating bool) error {
 		return err
 	}
 	selected := deletion{
-		provider: c.provider, name: string(name), kubeconfig: kubeconfigIn(dir), mayBeCreating: mayBeCreating, timeout: deleteTimeout,
+		provider: c.provider, name: string(name), kubeconfig: kubeconfigIn(dir), mayBeCreating: mayBeCreating,
+		timeout: deleteTimeout,
 	}
 	if err := selected.run(); err != nil {
 		return fmt.Errorf("deleting the kind cluster %s: %w", name, err)
@@ -73,7 +74,8 @@ func (c *Cluster) claimKept(existing []string) string {
 			continue
 		}
 		containers, _ := c.provider.ListInternalNodes(name) // one that cannot be read is not reused
-		if image, err := c.onControlPlane(name, "cat", keptMarker); err != nil || image != c.Image || len(containers) <= c.Workers {
+		if image, err := c.onControlPlane(name, "cat", keptMarker); err != nil || image != c.Image ||
+			len(containers) <= c.Workers {
 			continue
 		}
 		if _, err := c.onControlPlane(name, "rm", keptMarker); err == nil {

@@ -93,7 +93,8 @@ func checkPlatform(ctx context.Context, client kubernetes.Interface, name string
 	}
 	for key, value := range wanted.Labels {
 		if pool.IsPlatformLabel(key) && value != worker.Labels[key] && value != plainNode().Labels[key] {
-			return cluster.Unsupported("node %s is to have %s=%s, and a real worker's kubelet keeps it at %s", wanted.Name, key, value, worker.Labels[key])
+			return cluster.Unsupported("node %s is to have %s=%s, and a real worker's kubelet keeps it at %s",
+				wanted.Name, key, value, worker.Labels[key])
 		}
 	}
 	return nil

@@ -13,7 +13,9 @@ import (
 var missingTemplate = regexp.MustCompile(`no template "([^"]+)"`)
 
 // renderOnly renders the templates and what they depend on, which is most often a small part of the chart.
-func (c *chart) renderOnly(ctx context.Context, prepared *helm.Prepared, values map[string]any, templates []*template) (map[string][]yamldoc.Document, error) {
+func (c *chart) renderOnly(
+	ctx context.Context, prepared *helm.Prepared, values map[string]any, templates []*template,
+) (map[string][]yamldoc.Document, error) {
 	only := c.focus(templates)
 	for {
 		docs, err := prepared.Render(ctx, values, only)

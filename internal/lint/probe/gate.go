@@ -42,7 +42,8 @@ func (e *exploration) openGates(ctx context.Context) {
 	}
 	for _, l := range unreached {
 		if k := l.first.key; !l.refuted(retried) {
-			l.pod.fields[k.shape.field].doubt = fmt.Sprintf("%s is printed under a condition that the probe could not meet", k)
+			l.pod.fields[k.shape.field].doubt = fmt.Sprintf(
+				"%s is printed under a condition that the probe could not meet", k)
 		}
 	}
 }

@@ -22,7 +22,9 @@ func (e *exploration) guessOperations(ctx context.Context) {
 		for _, list := range lists {
 			scouts = append(scouts, e.operation(list, depth, tolerations))
 		}
-		for _, hit := range e.screen(ctx, e.variant, scouts, templatesOf(stuck), func(o *outcome) bool { return len(o.reached) > 0 }) {
+		for _, hit := range e.screen(ctx, e.variant, scouts, templatesOf(stuck), func(o *outcome) bool {
+			return len(o.reached) > 0
+		}) {
 			for _, f := range fields {
 				a := e.operation(hit.key.path.Parent(), depth, f)
 				a.readers = templatesOf(slices.Collect(maps.Keys(hit.reached)))
@@ -38,7 +40,8 @@ func (e *exploration) guessOperations(ctx context.Context) {
 func (e *exploration) operationLists(templates []*template) []keypath.Path {
 	lists := map[keypath.Path]bool{}
 	consider := func(path keypath.Path, value any) {
-		if _, isList := value.([]any); (isList || value == nil) && path.Concrete() && operationsName.MatchString(path.Name()) {
+		if _, isList := value.([]any); (isList || value == nil) && path.Concrete() &&
+			operationsName.MatchString(path.Name()) {
 			lists[e.chart.shared(path)] = true
 		}
 	}

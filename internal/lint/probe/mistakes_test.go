@@ -119,7 +119,8 @@ var mistakes = []struct {
 	},
 	{
 		name: "a Job of installs only is probed beside one of upgrades", values: bothKeys + "hooks: false", want: []string{"error " + noTolerance},
-		template: "{{ if .Values.hooks }}{{ if .Release.IsInstall }}\n" + job("a", selects) + "{{ else }}\n" + job("b", selects+tolerates) + "{{ end }}{{ end }}",
+		template: "{{ if .Values.hooks }}{{ if .Release.IsInstall }}\n" + job("a", selects) + "{{ else }}\n" + job("b",
+			selects+tolerates) + "{{ end }}{{ end }}",
 	},
 	{
 		name: "a chart that refuses an upgrade has its upgrade Job skipped", values: bothKeys, skips: 1,
@@ -178,7 +179,10 @@ var mistakes = []struct {
 	},
 	{
 		name: "a node affinity preset that loses its values is invalid", values: presetKeys, template: job("a", tolerates+preset(".Values.values")),
-		want: []string{"error invalid-field Job/a" + spec + ".affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions[0].values"},
+		want: []string{
+			"error invalid-field Job/a" + spec +
+				".affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions[0].values",
+		},
 	},
 	{
 		name: "a list that is named like a patch and is none is no excuse", values: bothKeys + "patches: []", want: []string{"error " + noTolerance},
@@ -186,7 +190,8 @@ var mistakes = []struct {
 	},
 	{
 		name: "two pods of a file may have a hash in their names", values: bothKeys,
-		template: job("a-{{ toJson .Values | sha256sum | trunc 6 }}", selects+tolerates) + job("b-{{ toJson .Values | sha256sum | trunc 6 }}", selects+tolerates),
+		template: job("a-{{ toJson .Values | sha256sum | trunc 6 }}", selects+tolerates) + job("b-{{ toJson .Values | sha256sum | trunc 6 }}",
+			selects+tolerates),
 	},
 }
 

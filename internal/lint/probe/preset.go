@@ -31,7 +31,8 @@ func (c *chart) presetAt(path keypath.Path) *shape {
 		_, has := members[name]
 		return !has
 	}
-	if !strings.Contains(strings.ToLower(path.Name()), "nodeaffinity") || len(members) != len(presetMembers) || slices.ContainsFunc(presetMembers, lacks) {
+	if !strings.Contains(strings.ToLower(path.Name()), "nodeaffinity") || len(members) != len(presetMembers) ||
+		slices.ContainsFunc(presetMembers, lacks) {
 		return nil
 	}
 	for _, choice := range c.choices[path.Child("type")] {

@@ -158,7 +158,9 @@ func (c *chart) validate(values map[string]any, on func(*part) bool) *refusal {
 			_, wrongType := leaf.ErrorKind.(*kind.Type)
 			at := p.scope.Child(leaf.InstanceLocation...)
 			text := fmt.Sprintf("at '%s': %s", at, leaf.ErrorKind.LocalizedString(message.NewPrinter(language.English)))
-			refused := &refusal{depth: at.Depth(), wrongType: wrongType, limits: p.schema().onlyLimits(leaf), text: text}
+			refused := &refusal{
+				depth: at.Depth(), wrongType: wrongType, limits: p.schema().onlyLimits(leaf), text: text,
+			}
 			if isAboutName(leaf) {
 				refused.depth = unplaced
 			}

@@ -96,7 +96,10 @@ const (
 )
 
 var (
-	selectorShape = &shape{name: "nodeSelector", field: nodeSelector, fits: decodesAs[map[string]string], forms: withText(form{build: labelsValue})}
+	selectorShape = &shape{
+		name: "nodeSelector", field: nodeSelector, fits: decodesAs[map[string]string],
+		forms: withText(form{build: labelsValue}),
+	}
 
 	tolerationsShape = &shape{
 		name: "tolerations", field: tolerations, fits: decodesAs[[]corev1.Toleration],
@@ -127,8 +130,14 @@ var (
 			form{build: func(p Pool) any { return constraints(p, 0)[0] }, single: true},
 		),
 	}
-	termsShape       = &shape{name: "nodeSelectorTerms", field: affinity, fits: decodesAs[[]corev1.NodeSelectorTerm], forms: []form{{build: termsValue}}}
-	expressionsShape = &shape{name: "matchExpressions", field: affinity, fits: decodesAs[[]corev1.NodeSelectorRequirement], forms: []form{{build: expressionsValue}}}
+	termsShape = &shape{
+		name: "nodeSelectorTerms", field: affinity, fits: decodesAs[[]corev1.NodeSelectorTerm],
+		forms: []form{{build: termsValue}},
+	}
+	expressionsShape = &shape{
+		name: "matchExpressions", field: affinity, fits: decodesAs[[]corev1.NodeSelectorRequirement],
+		forms: []form{{build: expressionsValue}},
+	}
 
 	// shapes lists a longer name before any that it ends with.
 	shapes = []*shape{
@@ -145,7 +154,10 @@ var (
 var maxForms = len(spreadShape.forms) + 1
 
 func affinityPart(name string, fits func(any) bool, build func(Pool) any) *shape {
-	return &shape{name: name, field: affinity, fits: fits, members: []string{required, preferred}, forms: withText(form{build: build})}
+	return &shape{
+		name: name, field: affinity, fits: fits, members: []string{required, preferred},
+		forms: withText(form{build: build}),
+	}
 }
 
 func decodesAs[T any](value any) bool {
@@ -210,7 +222,9 @@ func labelsValue(p Pool) any {
 func tolerationsValue(p Pool) any {
 	var entries []any
 	for _, t := range p.Tolerations {
-		entry := map[string]any{"key": t.Key, "operator": string(t.Operator), "value": t.Value, "effect": string(t.Effect)}
+		entry := map[string]any{
+			"key": t.Key, "operator": string(t.Operator), "value": t.Value, "effect": string(t.Effect),
+		}
 		maps.DeleteFunc(entry, func(_ string, value any) bool { return value == "" })
 		entries = append(entries, entry)
 	}
@@ -220,7 +234,8 @@ func tolerationsValue(p Pool) any {
 func expressionsValue(p Pool) any {
 	var expressions []any
 	for _, name := range p.labelNames() {
-		expressions = append(expressions, map[string]any{"key": name, "operator": "In", "values": []any{p.Labels[name]}})
+		expressions = append(expressions,
+			map[string]any{"key": name, "operator": "In", "values": []any{p.Labels[name]}})
 	}
 	return expressions
 }
@@ -234,7 +249,8 @@ func nodeAffinityValue(p Pool) any {
 func podAffinityValue(p Pool) any {
 	var terms []any
 	for _, name := range p.labelNames() {
-		terms = append(terms, map[string]any{"topologyKey": name, "labelSelector": map[string]any{"matchLabels": labelsValue(p)}})
+		terms = append(terms,
+			map[string]any{"topologyKey": name, "labelSelector": map[string]any{"matchLabels": labelsValue(p)}})
 	}
 	return map[string]any{required: terms}
 }

@@ -105,19 +105,25 @@ func TestBrokenDocumentsGetLineAndCauseAndHideNoOther(t *testing.T) {
 		"bad indentation":           {"kind: Pod\nspec:\n  a: b\n   c: d\n", "in.yaml:11: not valid YAML: mapping values are not allowed"},
 		"a key that is out of line": {"kind: Pod\nspec:\n    a: b\n  c: d\n", "in.yaml:11: not valid YAML: did not find expected key"},
 		"an indented first line":    {"# a\n apiVersion: v1\nkind: Pod\n", "in.yaml:9: not valid YAML: this line is indented"},
-		"a misspelt kind":           {"apiVersion: apps/v1\nkind: Statefulset\nmetadata: {}\nspec: {}\n", `in.yaml:9: apps/v1 has no kind "Statefulset"; did you mean "StatefulSet"?`},
-		"a no-break space":          {"kind: Pod\nspec:\u00a0a\nb: c\n", "in.yaml:9: not valid YAML: the line has a no-break space"},
-		"a code fence":              {"```yaml\nkind: Pod\n```", "in.yaml:8: not valid YAML: the line is a Markdown code fence"},
-		"a tab":                     {"kind: Pod\nspec:\n\ta: b\n", "in.yaml:10: not valid YAML: a tab is used to indent"},
-		"a template as a value":     {"kind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "in.yaml:10: not valid YAML: {{ }} is an unrendered template"},
-		"a template as a line":      {"kind: Pod\nspec:\n  {{- with .Values.a }}\n  a: b\n  {{- end }}\n", "in.yaml:10: not valid YAML: {{ }} is an unrendered"},
-		"an unknown anchor":         {"kind: Pod\nspec: *gone\n", "in.yaml:9: not valid YAML: unknown anchor 'gone'"},
-		"bytes that are no UTF-8":   {"kind: Pod\nname: caf\xe9\n", "in.yaml:9: not valid YAML: "},
-		"an anchor within itself":   {"kind: Pod\nspec: &a {b: *a}\n", "in.yaml:8: not valid YAML: anchor 'a' value contains itself"},
-		"no kind":                   {"apiVersion: v1\nKind: Pod\nmetadata: {}\nspec: {}\n", "in.yaml:8: the object has no kind"},
-		"deep nesting":              {"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "in.yaml:8: nested deeper than the limit of 200"},
-		"endless nesting":           {"a: " + strings.Repeat("[", 1e5), "exceeded max depth"},
-		"aliases that expand":       {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 40) + "]", "in.yaml:8: aliases expand past the limit"},
+		"a misspelt kind": {
+			"apiVersion: apps/v1\nkind: Statefulset\nmetadata: {}\nspec: {}\n", `in.yaml:9: apps/v1 has no kind "Statefulset"; did you mean "StatefulSet"?`,
+		},
+		"a no-break space":      {"kind: Pod\nspec:\u00a0a\nb: c\n", "in.yaml:9: not valid YAML: the line has a no-break space"},
+		"a code fence":          {"```yaml\nkind: Pod\n```", "in.yaml:8: not valid YAML: the line is a Markdown code fence"},
+		"a tab":                 {"kind: Pod\nspec:\n\ta: b\n", "in.yaml:10: not valid YAML: a tab is used to indent"},
+		"a template as a value": {"kind: Pod\nmetadata:\n  name: {{ .Release.Name }}\n", "in.yaml:10: not valid YAML: {{ }} is an unrendered template"},
+		"a template as a line": {
+			"kind: Pod\nspec:\n  {{- with .Values.a }}\n  a: b\n  {{- end }}\n", "in.yaml:10: not valid YAML: {{ }} is an unrendered",
+		},
+		"an unknown anchor":       {"kind: Pod\nspec: *gone\n", "in.yaml:9: not valid YAML: unknown anchor 'gone'"},
+		"bytes that are no UTF-8": {"kind: Pod\nname: caf\xe9\n", "in.yaml:9: not valid YAML: "},
+		"an anchor within itself": {"kind: Pod\nspec: &a {b: *a}\n", "in.yaml:8: not valid YAML: anchor 'a' value contains itself"},
+		"no kind":                 {"apiVersion: v1\nKind: Pod\nmetadata: {}\nspec: {}\n", "in.yaml:8: the object has no kind"},
+		"deep nesting":            {"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "in.yaml:8: nested deeper than the limit of 200"},
+		"endless nesting":         {"a: " + strings.Repeat("[", 1e5), "exceeded max depth"},
+		"aliases that expand": {
+			"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 40) + "]", "in.yaml:8: aliases expand past the limit",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			objects, _, err := Decode(yamldoc.Split("in.yaml", []byte(faultyPod+"---\n"+c.text+"\n---\n"+faultyPod)), Options{})

@@ -25,9 +25,11 @@ func resourceOf(kind, spec string) string {
 func TestMappedResourcesAreJudgedAtTheirOwnPaths(t *testing.T) {
 	const badToleration = "tolerations: [{key: a, effect: Never}]"
 	for name, c := range map[string]struct{ kind, spec, want string }{
-		"etcd's fields, right":      {"EtcdCluster", "{size: 3, podTemplate: {spec: {nodeSelector: {a: b}}}}", ""},
-		"etcd without a template":   {"EtcdCluster", "{size: 3}", ""},
-		"a bad toleration":          {"EtcdCluster", "{podTemplate: {spec: {" + badToleration + "}}}", "invalid-field spec.podTemplate.spec.tolerations[0].effect"},
+		"etcd's fields, right":    {"EtcdCluster", "{size: 3, podTemplate: {spec: {nodeSelector: {a: b}}}}", ""},
+		"etcd without a template": {"EtcdCluster", "{size: 3}", ""},
+		"a bad toleration": {
+			"EtcdCluster", "{podTemplate: {spec: {" + badToleration + "}}}", "invalid-field spec.podTemplate.spec.tolerations[0].effect",
+		},
 		"a level left out":          {"EtcdCluster", "{podTemplate: {nodeSelector: {a: b}}}", "misplaced-field spec.podTemplate.nodeSelector"},
 		"a typo":                    {"EtcdCluster", "{podTemplate: {spec: {toleration: []}}}", "misplaced-field spec.podTemplate.spec.toleration"},
 		"a size in quotes":          {"EtcdCluster", "{size: '3'}", "invalid-field spec.size"},
@@ -38,7 +40,9 @@ func TestMappedResourcesAreJudgedAtTheirOwnPaths(t *testing.T) {
 		"Prometheus's own spread key": {
 			"Prometheus", "{" + spread + ": [{maxSkew: 1, topologyKey: z, whenUnsatisfiable: DoNotSchedule, additionalLabelSelectors: OnResource}]}", "",
 		},
-		"a Rollout's container":        {"Rollout", "{template: {spec: {containers: [{name: a, nodeSelector: {}}]}}}", "misplaced-field spec.template.spec.containers[0].nodeSelector"},
+		"a Rollout's container": {
+			"Rollout", "{template: {spec: {containers: [{name: a, nodeSelector: {}}]}}}", "misplaced-field spec.template.spec.containers[0].nodeSelector",
+		},
 		"a Rollout's own antiAffinity": {"Rollout", "{strategy: {canary: {antiAffinity: {" + required + ": {}}}}, template: {spec: {}}}", ""},
 		"CloudNativePG's own shape": {
 			"Cluster", "{affinity: {enablePodAntiAffinity: true, topologyKey: zone, podAntiAffinityType: required, nodeSelector: {a: b}}}", "",
@@ -47,11 +51,14 @@ func TestMappedResourcesAreJudgedAtTheirOwnPaths(t *testing.T) {
 			"Cluster", "{affinity: {enablePodAntiAffinity: false, podAntiAffinityType: Required}}",
 			"invalid-field spec.affinity.podAntiAffinityType",
 		},
-		"a pod's shape in CloudNativePG":  {"Cluster", "{affinity: {podAntiAffinity: {}}}", "misplaced-field spec.affinity.podAntiAffinity"},
-		"a selector beside its affinity":  {"Cluster", "{nodeSelector: {a: b}}", "misplaced-field spec.nodeSelector"},
-		"a bad toleration in it":          {"Cluster", "{affinity: {" + badToleration + "}}", "invalid-field spec.affinity.tolerations[0].effect"},
-		"a bad term in its anti-affinity": {"Cluster", "{affinity: {additionalPodAntiAffinity: {" + required + ": [{}]}}}", "invalid-field spec.affinity.additionalPodAntiAffinity." + required + "[0].topologyKey"},
-		"a collector's bad toleration":    {"OpenTelemetryCollector", "{" + badToleration + "}", "invalid-field spec.tolerations[0].effect"},
+		"a pod's shape in CloudNativePG": {"Cluster", "{affinity: {podAntiAffinity: {}}}", "misplaced-field spec.affinity.podAntiAffinity"},
+		"a selector beside its affinity": {"Cluster", "{nodeSelector: {a: b}}", "misplaced-field spec.nodeSelector"},
+		"a bad toleration in it":         {"Cluster", "{affinity: {" + badToleration + "}}", "invalid-field spec.affinity.tolerations[0].effect"},
+		"a bad term in its anti-affinity": {
+			"Cluster", "{affinity: {additionalPodAntiAffinity: {" + required + ": [{}]}}}",
+			"invalid-field spec.affinity.additionalPodAntiAffinity." + required + "[0].topologyKey",
+		},
+		"a collector's bad toleration": {"OpenTelemetryCollector", "{" + badToleration + "}", "invalid-field spec.tolerations[0].effect"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o, findings := decodeOne(t, resourceOf(c.kind, c.spec))

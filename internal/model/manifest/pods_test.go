@@ -14,7 +14,9 @@ func TestTemplatesWhosePodsAreRefused(t *testing.T) {
 		preferred = "preferredDuringSchedulingIgnoredDuringExecution"
 	)
 	for name, c := range map[string]struct{ lines, want string }{
-		"a spread constraint repeats a key": {spread + ": [{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, " + repeating + "}]", spread + "[0].matchLabelKeys[0]"},
+		"a spread constraint repeats a key": {
+			spread + ": [{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, " + repeating + "}]", spread + "[0].matchLabelKeys[0]",
+		},
 		"a required term repeats a key": {
 			"affinity: {podAntiAffinity: {" + required + ": [{" + repeating + "}]}}", "affinity.podAntiAffinity." + required + "[0].matchLabelKeys[0]",
 		},

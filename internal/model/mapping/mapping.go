@@ -1,4 +1,5 @@
-// Package mapping says, as data, where a custom resource keeps the scheduling fields of the pods that its operator makes.
+// Package mapping says, as data, where a custom resource keeps the scheduling fields of the pods that its operator
+// makes.
 package mapping
 
 import (
@@ -61,7 +62,8 @@ type Mapping struct {
 
 	// AntiAffinity is set where the operator adds a term that keeps the resource's own pods apart.
 	AntiAffinity *AntiAffinity `json:"antiAffinity,omitempty"`
-	// SpreadOwnPodsIf is a key. The operator gives a spread constraint that has it a selector for the resource's own pods.
+	// SpreadOwnPodsIf is a key. The operator gives a spread constraint that has it a selector for the resource's own
+	// pods.
 	SpreadOwnPodsIf string `json:"spreadOwnPodsIf,omitempty"`
 
 	// Update is nil where it is not known how the operator replaces pods.

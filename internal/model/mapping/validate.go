@@ -53,8 +53,9 @@ func (m Mapping) Validate() error {
 
 func (m Mapping) validatePaths(p *problems) {
 	optional := map[string]string{
-		"podSpec": m.PodSpec, "replicas": m.Replicas, "minReplicas": m.MinReplicas, "resources": m.Resources, "noPodsIf": m.NoPodsIf,
-		"ports": m.Ports, "sidecars": m.Sidecars, "volumes": m.Volumes, "claimTemplates": m.ClaimTemplates,
+		"podSpec": m.PodSpec, "replicas": m.Replicas, "minReplicas": m.MinReplicas, "resources": m.Resources,
+		"noPodsIf": m.NoPodsIf,
+		"ports":    m.Ports, "sidecars": m.Sidecars, "volumes": m.Volumes, "claimTemplates": m.ClaimTemplates,
 		"workloadRef": m.WorkloadRef,
 	}
 	if a := m.AntiAffinity; a != nil {

@@ -45,11 +45,13 @@ func TestParseRefuses(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 10))
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"a file of comments":          {"# none\n---\n", "f: the file is empty"},
-		"a second document":           {"a: 1\n---\nb: 2\n", "f:2: a second YAML document"},
-		"a tab":                       {"a:\n\tb: 1\n", "f:2: not valid YAML: a tab is used to indent"},
-		"a no-break space":            {"a:\u00a01\nb: 2\n", "f:1: not valid YAML: the line has a no-break space"},
-		"a bare star":                 {"a: 1\npods: *\n", `f:2: not valid YAML: did not find expected alphabetic or numeric character; a value that starts with *`},
+		"a file of comments": {"# none\n---\n", "f: the file is empty"},
+		"a second document":  {"a: 1\n---\nb: 2\n", "f:2: a second YAML document"},
+		"a tab":              {"a:\n\tb: 1\n", "f:2: not valid YAML: a tab is used to indent"},
+		"a no-break space":   {"a:\u00a01\nb: 2\n", "f:1: not valid YAML: the line has a no-break space"},
+		"a bare star": {
+			"a: 1\npods: *\n", `f:2: not valid YAML: did not find expected alphabetic or numeric character; a value that starts with *`,
+		},
 		"an alias bomb":               {bomb, "limit of 1000000 values"},
 		"an anchor that holds itself": {"a: &a [*a]", "an anchor contains itself"},
 		"deep nesting":                {strings.Repeat("[", 300) + strings.Repeat("]", 300), "limit of 200 levels"},

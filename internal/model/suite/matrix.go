@@ -64,11 +64,13 @@ func decodeAxes(matrix strictyaml.Value) []axis {
 	var axes []axis
 	for _, entry := range matrix.Entries() {
 		if !setKey.MatchString(entry.Name) {
-			entry.Errorf(`matrix key %q is no key as in --set, such as tls.enabled, ports[0].name or nodeSelector.kubernetes\.io/os`, entry.Name)
+			entry.Errorf(
+				`matrix key %q is no key as in --set, such as tls.enabled, ports[0].name or nodeSelector.kubernetes\.io/os`, entry.Name)
 			continue
 		}
 		if !entry.IsList() || len(entry.Items()) == 0 {
-			entry.Errorf("matrix key %q needs a list of one or more values; write a nested key with dots, as in tls.enabled: [true, false]", entry.Name)
+			entry.Errorf("matrix key %q needs a list of one or more values; write a nested key with dots, "+
+				"as in tls.enabled: [true, false]", entry.Name)
 			continue
 		}
 		if choices := distinctChoices(entry); len(choices) > 0 {

@@ -37,7 +37,8 @@ func (s *Installation) createImplied(ctx context.Context, items []*Item) error {
 	for _, name := range sets.List(namespaces.Delete("")) {
 		implied = append(implied, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 		if s.API.HasKubelets { // where admission wants it, and a controller would make it only a moment later
-			implied = append(implied, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default", Namespace: name}})
+			implied = append(implied,
+				&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default", Namespace: name}})
 		}
 	}
 	for _, object := range implied {

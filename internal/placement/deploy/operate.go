@@ -63,7 +63,9 @@ func (s *Installation) switchOver(ctx context.Context, state *settle.State, item
 
 // relabel first lets the budgets count the last change. A switchover ends with the counts that it began with, so they
 // could otherwise look current while the controller has its middle still to come.
-func (s *Installation) relabel(ctx context.Context, state *settle.State, pod *corev1.Pod, role labels.Set) (string, error) {
+func (s *Installation) relabel(
+	ctx context.Context, state *settle.State, pod *corev1.Pod, role labels.Set,
+) (string, error) {
 	if step, err := settle.BudgetsAreCurrent(ctx, state); step != "" || err != nil {
 		return step, err
 	}

@@ -92,7 +92,8 @@ func (s *Installation) plan(objects []*manifest.Object) ([]*Item, error) {
 	for _, object := range objects {
 		item := &Item{
 			Workload: workloadOf(object),
-			Source:   object, ownsPods: s.IsWorkload(object), Operated: slices.Contains(s.Operated, object.GroupVersionKind().GroupKind()),
+			Source:   object, ownsPods: s.IsWorkload(object),
+			Operated: slices.Contains(s.Operated, object.GroupVersionKind().GroupKind()),
 		}
 		if s.rank(item) < 0 || isOwnedWithin(object, objects) {
 			s.notApplied.Insert(item.String())

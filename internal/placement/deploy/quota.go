@@ -27,7 +27,9 @@ func (s *Installation) quotasAreInForce(ctx context.Context, state *settle.State
 			return step, err
 		}
 	}
-	if slices.EqualFunc(quotas, s.quotasInForce, func(a, b *corev1.ResourceQuota) bool { return a.ResourceVersion == b.ResourceVersion }) {
+	if slices.EqualFunc(quotas, s.quotasInForce, func(a, b *corev1.ResourceQuota) bool {
+		return a.ResourceVersion == b.ResourceVersion
+	}) {
 		return "", nil
 	}
 	s.quotasInForce = quotas
@@ -38,15 +40,19 @@ func (s *Installation) quotasAreInForce(ctx context.Context, state *settle.State
 // one it knows the others.
 func (s *Installation) awaitQuotas(ctx context.Context, namespace string) error {
 	sentinel := &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "podfit-", Namespace: namespace, Labels: map[string]string{cluster.AppliedLabel: "true"}},
-		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"count/podtemplates": {}}},
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName: "podfit-", Namespace: namespace, Labels: map[string]string{cluster.AppliedLabel: "true"},
+		},
+		Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"count/podtemplates": {}}},
 	}
 	if err := s.API.Client.Create(ctx, sentinel); err != nil {
 		return err
 	}
 	err := await(ctx, "the quotas of "+namespace, func(ctx context.Context) (bool, error) {
 		pod := MinimalPod(namespace, "")
-		err := s.API.Client.Create(ctx, &corev1.PodTemplate{ObjectMeta: pod.ObjectMeta, Template: corev1.PodTemplateSpec{Spec: pod.Spec}}, client.DryRunAll)
+		err := s.API.Client.Create(ctx, &corev1.PodTemplate{
+			ObjectMeta: pod.ObjectMeta, Template: corev1.PodTemplateSpec{Spec: pod.Spec},
+		}, client.DryRunAll)
 		if apierrors.IsForbidden(err) {
 			return strings.Contains(err.Error(), sentinel.Name), nil
 		}

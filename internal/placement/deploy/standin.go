@@ -35,7 +35,8 @@ func standIn(spec *corev1.PodSpec, image string) corev1.PodSpec {
 		TopologySpreadConstraints: spec.TopologySpreadConstraints, SchedulingGates: spec.SchedulingGates,
 		PriorityClassName: spec.PriorityClassName, Priority: spec.Priority, PreemptionPolicy: spec.PreemptionPolicy,
 		RuntimeClassName: spec.RuntimeClassName, Overhead: spec.Overhead, Resources: spec.Resources,
-		HostNetwork: spec.HostNetwork, RestartPolicy: spec.RestartPolicy, ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds,
+		HostNetwork: spec.HostNetwork, RestartPolicy: spec.RestartPolicy,
+		ActiveDeadlineSeconds:        spec.ActiveDeadlineSeconds,
 		AutomountServiceAccountToken: new(false),
 		Containers:                   standInContainers(spec, image),
 		Volumes: slices.DeleteFunc(slices.Clone(spec.Volumes), func(volume corev1.Volume) bool {
@@ -55,8 +56,11 @@ func standInContainers(spec *corev1.PodSpec, image string) []corev1.Container {
 	var containers []corev1.Container
 	for _, container := range slices.Concat(original.Spec.Containers, sidecars) {
 		containers = append(containers, corev1.Container{
-			Name: container.Name, Image: image, ImagePullPolicy: corev1.PullIfNotPresent, Resources: container.Resources,
-			Ports: slices.DeleteFunc(slices.Clone(container.Ports), func(port corev1.ContainerPort) bool { return port.HostPort == 0 }),
+			Name: container.Name, Image: image, ImagePullPolicy: corev1.PullIfNotPresent,
+			Resources: container.Resources,
+			Ports: slices.DeleteFunc(slices.Clone(container.Ports), func(port corev1.ContainerPort) bool {
+				return port.HostPort == 0
+			}),
 		})
 	}
 	if len(containers) == 0 {
@@ -64,13 +68,17 @@ func standInContainers(spec *corev1.PodSpec, image string) []corev1.Container {
 	}
 	excess := quota.RemoveZeros(quota.SubtractWithNonNegativeResult(
 		resourcehelper.AggregateContainerRequests(original, resourcehelper.PodResourcesOptions{}),
-		resourcehelper.AggregateContainerRequests(&corev1.Pod{Spec: corev1.PodSpec{Containers: containers}}, resourcehelper.PodResourcesOptions{})))
+		resourcehelper.AggregateContainerRequests(&corev1.Pod{Spec: corev1.PodSpec{Containers: containers}},
+			resourcehelper.PodResourcesOptions{})))
 	if len(excess) > 0 {
 		first := &containers[0].Resources
 		// Only cpu, memory and disk may be requested without a limit.
-		unlimited := quota.Difference([]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}, quota.ResourceNames(first.Limits))
+		unlimited := quota.Difference([]corev1.ResourceName{
+			corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage,
+		}, quota.ResourceNames(first.Limits))
 		first.Requests = quota.Add(first.Requests, excess)
-		first.Limits = quota.Add(first.Limits, quota.Mask(excess, quota.Difference(quota.ResourceNames(excess), unlimited)))
+		first.Limits = quota.Add(first.Limits,
+			quota.Mask(excess, quota.Difference(quota.ResourceNames(excess), unlimited)))
 	}
 	return containers
 }

@@ -29,7 +29,8 @@ volumes:
 	pause := &corev1.Pod{Spec: standIn(&original.Spec, "pause")}
 	corev1defaults.SetObjectDefaults_Pod(&original)
 
-	want, got := resourcehelper.PodRequests(&original, resourcehelper.PodResourcesOptions{}), resourcehelper.PodRequests(pause, resourcehelper.PodResourcesOptions{})
+	want, got := resourcehelper.PodRequests(&original, resourcehelper.PodResourcesOptions{}), resourcehelper.PodRequests(pause,
+		resourcehelper.PodResourcesOptions{})
 	assert.True(t, quota.Equals(want, got), "want %v, got %v", want, got)
 	assert.Equal(t, "db", pause.Spec.NodeSelector["pool"])
 	assert.Empty(t, pause.Spec.InitContainers)

@@ -50,7 +50,8 @@ func (s *Installation) prepareWorkload(item *Item, all []*manifest.Object) error
 	case spec == nil:
 		return nil
 	case spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName && spec.NodeName == "":
-		return cluster.Unsupported("%s asks for the scheduler %q, and the cluster runs only the default one", item, spec.SchedulerName)
+		return cluster.Unsupported("%s asks for the scheduler %q, and the cluster runs only the default one",
+			item, spec.SchedulerName)
 	case len(spec.ResourceClaims) > 0:
 		return cluster.Unsupported("%s claims devices, and the cluster has no device driver", item)
 	}
@@ -97,7 +98,8 @@ func (s *Installation) prepareJob(item *Item, job *batchv1.Job) {
 		delete(job.Spec.Template.Labels, "controller-uid")
 	}
 	most := int64(maxJobRounds) * int64(max(ptr.Deref(job.Spec.Parallelism, 1), 1))
-	if job.Spec.Completions != nil && int64(*job.Spec.Completions) > most && job.Spec.SuccessPolicy == nil && job.Spec.MaxFailedIndexes == nil {
+	if job.Spec.Completions != nil && int64(*job.Spec.Completions) > most && job.Spec.SuccessPolicy == nil &&
+		job.Spec.MaxFailedIndexes == nil {
 		s.note(item, "ran %d of its %d completions", most, *job.Spec.Completions)
 		job.Spec.Completions = new(int32(most))
 	}

@@ -82,10 +82,12 @@ func (j *judge) noMatch(key, pattern string, withGiven bool) result.Failure {
 	}
 	if known := workloadNames(j.workloads(withGiven)); len(known) > 0 {
 		slices.Sort(known)
-		failure.Message = fmt.Sprintf("%s: %s matches no workload; the workloads are %s", key, pattern, phrase.Some(known, workloadsShown))
+		failure.Message = fmt.Sprintf("%s: %s matches no workload; the workloads are %s",
+			key, pattern, phrase.Some(known, workloadsShown))
 	}
 	if len(j.match(pattern, true).workloads) > 0 {
-		failure.Fix = "It matches only what `given` holds, which is not judged. Name that in apartFrom or alongside instead."
+		failure.Fix = "It matches only what `given` holds, which is not judged. " +
+			"Name that in apartFrom or alongside instead."
 	}
 	return failure
 }

@@ -22,14 +22,18 @@ func (g *prover) breakByPreemption(ctx context.Context, c check, goal search.Goa
 			return corehelpers.PodPriority(g.record.Pods[i].Pod) <= corehelpers.PodPriority(given.Pod)
 		})
 	}
-	if !slices.ContainsFunc(g.record.Pods, func(pod scheduling.Pod) bool { return pod.Until != scheduling.Forever && isOutranked(pod) }) {
+	if !slices.ContainsFunc(g.record.Pods, func(pod scheduling.Pod) bool {
+		return pod.Until != scheduling.Forever && isOutranked(pod)
+	}) {
 		return nil, nil
 	}
 	cleared := *g.record
 	cleared.Pods = slices.Clone(cleared.Pods)
 	for i, pod := range cleared.Pods {
 		if isOutranked(pod) { // emptied and not removed, as a goal names pods by their place in the list
-			cleared.Pods[i].Pod = &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName}}
+			cleared.Pods[i].Pod = &corev1.Pod{
+				ObjectMeta: pod.ObjectMeta, Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName},
+			}
 			cleared.Pods[i].Labels = nil
 		}
 	}

@@ -57,7 +57,9 @@ func (a ArgoCD) Install(objects []*manifest.Object) []Step { return a.Upgrade(ni
 func (a ArgoCD) Upgrade(from, to []*manifest.Object) []Step {
 	// Argo CD moves a Namespace ahead of what lies in it.
 	namespaces := only(a.inPhase(to, "Sync"), func(o *manifest.Object) bool { return o.GetKind() == "Namespace" })
-	pruned := only(dropped(from, to), func(o *manifest.Object) bool { return !a.IsHook(o) && !hasOption(o, "Prune=false") })
+	pruned := only(dropped(from, to), func(o *manifest.Object) bool {
+		return !a.IsHook(o) && !hasOption(o, "Prune=false")
+	})
 	prunesLast := func(o *manifest.Object) bool { return hasOption(o, "PruneLast=true") }
 	return slices.Concat(
 		step(Apply, namespaces...),

@@ -107,7 +107,8 @@ func kindRank(o *manifest.Object) int {
 func deleteHook(o *manifest.Object, policy release.HookDeletePolicy) []Step {
 	hook, _ := o.Hook()
 	isDefault := len(hook.DeletePolicies) == 0 && policy == release.HookBeforeHookCreation
-	if o.GetKind() == "CustomResourceDefinition" || !isDefault && !slices.Contains(hook.DeletePolicies, policy.String()) {
+	if o.GetKind() == "CustomResourceDefinition" ||
+		!isDefault && !slices.Contains(hook.DeletePolicies, policy.String()) {
 		return nil
 	}
 	return step(Delete, o)

@@ -29,7 +29,9 @@ func CRDs(objects ...*manifest.Object) []*manifest.Object {
 	var crds []*manifest.Object
 	for _, object := range objects {
 		if object.GroupVersionKind().GroupKind() == crdKind &&
-			!slices.ContainsFunc(crds, func(known *manifest.Object) bool { return known.GetName() == object.GetName() }) {
+			!slices.ContainsFunc(crds, func(known *manifest.Object) bool {
+				return known.GetName() == object.GetName()
+			}) {
 			crds = append(crds, object)
 		}
 	}
@@ -61,15 +63,16 @@ func InstallCRDs(ctx context.Context, api *cluster.API, crds []*manifest.Object)
 	}
 	var missing error
 	established := 0
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, settle.StallTimeout, true, func(ctx context.Context) (bool, error) {
-		for ; established < len(crds); established++ {
-			if missing = backdate(ctx, api.Client, crds[established].GetName()); missing != nil {
-				return false, nil //nolint:nilerr // It is reported if it lasts.
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, settle.StallTimeout,
+		true, func(ctx context.Context) (bool, error) {
+			for ; established < len(crds); established++ {
+				if missing = backdate(ctx, api.Client, crds[established].GetName()); missing != nil {
+					return false, nil //nolint:nilerr // It is reported if it lasts.
+				}
 			}
-		}
-		missing = areServed(ctx, api, Kinds(crds))
-		return missing == nil, nil
-	})
+			missing = areServed(ctx, api, Kinds(crds))
+			return missing == nil, nil
+		})
 	if err != nil {
 		return fmt.Errorf("waiting for the CRDs: %w: %w", err, missing)
 	}

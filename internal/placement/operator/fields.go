@@ -15,7 +15,8 @@ import (
 )
 
 var followed = []string{
-	"nodeSelector", "tolerations", "nodeAffinity", "podAffinity", "podAntiAffinity", "topologySpreadConstraints", "priorityClassName",
+	"nodeSelector", "tolerations", "nodeAffinity", "podAffinity", "podAntiAffinity", "topologySpreadConstraints",
+	"priorityClassName",
 }
 
 // field is a scheduling field that a resource sets.
@@ -101,14 +102,18 @@ func contains(whole, part any) bool {
 func lost(fields, earlier []field, specs []*corev1.PodSpec) []string {
 	var faults []string
 	for _, f := range fields {
-		hasTwin := slices.ContainsFunc(fields, func(other field) bool { return other.name == f.name && other.path != f.path })
+		hasTwin := slices.ContainsFunc(fields, func(other field) bool {
+			return other.name == f.name && other.path != f.path
+		})
 		missesOne := slices.ContainsFunc(specs, func(spec *corev1.PodSpec) bool { return !f.isIn(spec) })
 		if missesOne && (!hasTwin || !slices.ContainsFunc(specs, f.isIn)) {
 			faults = append(faults, f.String()+" does not arrive in the pods")
 		}
 	}
 	for _, f := range earlier {
-		kept := slices.ContainsFunc(fields, func(now field) bool { return now.name == f.name && contains(now.value, f.value) })
+		kept := slices.ContainsFunc(fields, func(now field) bool {
+			return now.name == f.name && contains(now.value, f.value)
+		})
 		if !kept && slices.ContainsFunc(specs, f.isIn) {
 			faults = append(faults, "the old "+f.String()+" is still in the pods")
 		}

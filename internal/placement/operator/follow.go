@@ -84,7 +84,8 @@ func (f *Follower) current() []*request {
 		}
 		if known := f.requests[item.UID]; known == nil || known.item != item {
 			f.requests[item.UID] = &request{
-				item: item, since: time.Now(), pods: PodsAskedFor(item.Source), fields: fieldsOf(item.Source.Object), previous: known,
+				item: item, since: time.Now(), pods: PodsAskedFor(item.Source), fields: fieldsOf(item.Source.Object),
+				previous: known,
 			}
 		}
 		requests = append(requests, f.requests[item.UID])
@@ -175,8 +176,10 @@ func (f *Follower) Failures() []result.Failure {
 	for _, r := range f.current() {
 		if faults := r.lost(f.installation.State); len(faults) > 0 {
 			failures = append(failures, result.Failure{
-				Check: CheckPropagated, Workload: r.item.String(), Message: r.item.String() + ": " + strings.Join(faults, "; "),
-				Fix: "Have the operator copy the field to the pods, also when the resource is edited, and keep the field in the CRD's schema.",
+				Check: CheckPropagated, Workload: r.item.String(),
+				Message: r.item.String() + ": " + strings.Join(faults, "; "),
+				Fix: "Have the operator copy the field to the pods, also when the resource is edited, " +
+					"and keep the field in the CRD's schema.",
 			})
 		}
 	}

@@ -14,11 +14,14 @@ import (
 type group struct{ leader *exec.Cmd }
 
 func startInGroup(cmd *exec.Cmd) (*group, error) {
-	g := &group{leader: exec.Command("/bin/sh", "-c", "trap '' TERM; read -r _; kill -s KILL 0")} //nolint:noctx // kill ends it.
+	g := &group{
+		leader: exec.Command("/bin/sh", "-c", "trap '' TERM; read -r _; kill -s KILL 0"),
+	} //nolint:noctx // kill ends it.
 	g.leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	_, err := g.leader.StdinPipe()
 	if err := errors.Join(err, g.leader.Start()); err != nil {
-		return nil, fmt.Errorf("starting the operator's watchdog: %v", err) //nolint:errorlint // It must not pass for a fault of the command.
+		return nil, fmt.Errorf("starting the operator's watchdog: %v",
+			err) //nolint:errorlint // It must not pass for a fault of the command.
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.leader.Process.Pid}
 	if err := cmd.Start(); err != nil {

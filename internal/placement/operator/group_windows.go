@@ -14,7 +14,8 @@ func startInGroup(cmd *exec.Cmd) (*group, error) {
 	return &group{root: cmd.Process}, err
 }
 
-// terminate ends the whole tree, as Windows has no gentler way. While the handle is held, the id cannot pass to another.
+// terminate ends the whole tree, as Windows has no gentler way. While the handle is held, the id cannot pass to
+// another.
 func (g *group) terminate() {
 	_ = g.root.WithHandle(func(uintptr) {
 		_ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(g.root.Pid)).Run() // kill follows

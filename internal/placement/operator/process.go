@@ -18,7 +18,8 @@ const stopGrace = 2 * time.Second
 // StartCommand runs a suite's operator in a process group of its own, with kubeconfig as its only way to a cluster.
 func StartCommand(spec *suite.Operator, kubeconfig string) (*Operator, error) {
 	o := newOperator()
-	cmd := exec.Command(spec.Command[0], spec.Command[1:]...) //nolint:gosec,noctx // The user allowed it, and Stop ends its whole group.
+	cmd := exec.Command(spec.Command[0],
+		spec.Command[1:]...) //nolint:gosec,noctx // The user allowed it, and Stop ends its whole group.
 	cmd.Dir, cmd.Stdout, cmd.Stderr = spec.Dir, o.log, o.log
 	cmd.WaitDelay = stopGrace // a child that outlives it may hold the log's pipe
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), pointsAtACluster), "KUBECONFIG="+kubeconfig)
@@ -47,5 +48,7 @@ func StartCommand(spec *suite.Operator, kubeconfig string) (*Operator, error) {
 // pointsAtACluster spots the variables by which a client would find the cluster that podfit itself runs in.
 func pointsAtACluster(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains([]string{"KUBECONFIG", "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "KUBERNETES_MASTER"}, name)
+	return slices.Contains([]string{
+		"KUBECONFIG", "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "KUBERNETES_MASTER",
+	}, name)
 }

@@ -26,14 +26,17 @@ var standInPolicy string
 // InstallStandIns has a real cluster's admission turn an operator's pods into stand-ins. podfit does not create those
 // pods, and the operator would undo a change to their workloads.
 func InstallStandIns(ctx context.Context, api *cluster.API) error {
-	for document := range strings.SplitSeq(strings.ReplaceAll(standInPolicy, "STAND_IN_IMAGE", api.StandInImage), "\n---\n") {
+	for document := range strings.SplitSeq(strings.ReplaceAll(standInPolicy, "STAND_IN_IMAGE", api.StandInImage),
+		"\n---\n") {
 		object := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(document), object); err != nil {
 			return err
 		}
 		served, err := api.Client.RESTMapper().RESTMapping(object.GroupVersionKind().GroupKind())
 		if meta.IsNoMatchError(err) {
-			return cluster.Unsupported("the cluster serves no MutatingAdmissionPolicy, so an operator's pods cannot be replaced by stand-ins; use Kubernetes 1.34 or later")
+			return cluster.Unsupported(
+				"the cluster serves no MutatingAdmissionPolicy, " +
+					"so an operator's pods cannot be replaced by stand-ins; use Kubernetes 1.34 or later")
 		} else if err != nil {
 			return err
 		}
@@ -43,11 +46,12 @@ func InstallStandIns(ctx context.Context, api *cluster.API) error {
 		}
 	}
 	var refusal error
-	err := wait.PollUntilContextTimeout(ctx, 10*pollInterval, settle.StallTimeout, true, func(ctx context.Context) (bool, error) {
-		pod := deploy.MinimalPod(metav1.NamespaceDefault, "")
-		refusal = api.Client.Create(ctx, pod, client.DryRunAll)
-		return pod.Spec.NodeSelector[nodes.PooledLabel] != "", nil
-	})
+	err := wait.PollUntilContextTimeout(ctx, 10*pollInterval, settle.StallTimeout,
+		true, func(ctx context.Context) (bool, error) {
+			pod := deploy.MinimalPod(metav1.NamespaceDefault, "")
+			refusal = api.Client.Create(ctx, pod, client.DryRunAll)
+			return pod.Spec.NodeSelector[nodes.PooledLabel] != "", nil
+		})
 	if err != nil {
 		return fmt.Errorf("waiting for the stand-in policy: %w", errors.Join(err, refusal))
 	}

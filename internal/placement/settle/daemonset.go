@@ -28,13 +28,15 @@ func (s *State) daemonNodesOf(set *appsv1.DaemonSet) (nodes []daemonNode, hasMis
 	for _, node := range All[*corev1.Node](s) {
 		shouldRun, mayStay := daemon.NodeShouldRunDaemonPod(logr.Discard(), node, set)
 		pods := onNode[node.Name]
-		hasMisscheduled = hasMisscheduled || !mayStay && len(pods) > 0 || slices.ContainsFunc(pods, podutil.IsPodTerminal)
+		hasMisscheduled = hasMisscheduled || !mayStay && len(pods) > 0 ||
+			slices.ContainsFunc(pods, podutil.IsPodTerminal)
 		if !shouldRun {
 			continue
 		}
 		var here daemonNode
 		for _, pod := range pods {
-			if daemonutil.IsPodUpdated(pod, "", generation) || set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+			if daemonutil.IsPodUpdated(pod, "", generation) ||
+				set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
 				here.updated = pod
 			} else {
 				here.outdated = pod

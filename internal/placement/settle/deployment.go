@@ -25,7 +25,8 @@ func (s *State) nextForDeployment(deployment *appsv1.Deployment) nextAction {
 	if len(old) == 0 && *current.Spec.Replicas == *deployment.Spec.Replicas {
 		return nextAction{}
 	}
-	if len(old) == 0 || !deploymentutil.IsRollingUpdate(deployment) || canScaleUp(deployment, all, current) || canScaleDown(deployment, all, old, current) {
+	if len(old) == 0 || !deploymentutil.IsRollingUpdate(deployment) || canScaleUp(deployment, all, current) ||
+		canScaleDown(deployment, all, old, current) {
 		return nextAction{step: "has a ReplicaSet to scale"}
 	}
 	return nextAction{}
@@ -43,7 +44,8 @@ func canScaleDown(deployment *appsv1.Deployment, all, old []*appsv1.ReplicaSet, 
 		return false
 	}
 	hasUnavailablePods := func(set *appsv1.ReplicaSet) bool { return set.Status.AvailableReplicas < *set.Spec.Replicas }
-	return slices.ContainsFunc(old, hasUnavailablePods) || deploymentutil.GetAvailableReplicaCountForReplicaSets(all) > minAvailable
+	return slices.ContainsFunc(old, hasUnavailablePods) ||
+		deploymentutil.GetAvailableReplicaCountForReplicaSets(all) > minAvailable
 }
 
 // unavailableOf counts the replicas that are not both updated and Ready.

@@ -24,7 +24,9 @@ func newOwnerGraph(c client.Client) *ownerGraph {
 func (l *ownerGraph) own(uid types.UID) { l.roots[uid] = uid }
 
 // resolve returns the root of each object that has one, of deleted objects too.
-func (l *ownerGraph) resolve(ctx context.Context, live map[types.UID]client.Object, owners map[types.UID][]metav1.OwnerReference) (map[types.UID]types.UID, error) {
+func (l *ownerGraph) resolve(
+	ctx context.Context, live map[types.UID]client.Object, owners map[types.UID][]metav1.OwnerReference,
+) (map[types.UID]types.UID, error) {
 	const deepest = 8 // owner references can form a cycle
 	var rootOf func(uid types.UID, namespace string, depth int) (types.UID, error)
 	rootOf = func(uid types.UID, namespace string, depth int) (types.UID, error) {

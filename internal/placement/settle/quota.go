@@ -24,14 +24,16 @@ func QuotaResources(hard corev1.ResourceList) corev1.ResourceList {
 // QuotasAreCurrent holds when each quota's status counts what exists. Admission goes by the status, so until then a
 // refusal may be passing.
 func QuotasAreCurrent(_ context.Context, s *State) (string, error) {
-	registry := generic.NewRegistry(cluster.QuotaEvaluators(func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
-		if resource.Resource == "pods" {
-			return cluster.ListerOf(All[*corev1.Pod](s), resource)
-		}
-		return cluster.ListerOf(All[*corev1.PersistentVolumeClaim](s), resource)
-	}))
+	registry := generic.NewRegistry(
+		cluster.QuotaEvaluators(func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
+			if resource.Resource == "pods" {
+				return cluster.ListerOf(All[*corev1.Pod](s), resource)
+			}
+			return cluster.ListerOf(All[*corev1.PersistentVolumeClaim](s), resource)
+		}))
 	for _, limit := range All[*corev1.ResourceQuota](s) {
-		used, err := quota.CalculateUsage(limit.Namespace, limit.Spec.Scopes, limit.Spec.Hard, registry, limit.Spec.ScopeSelector)
+		used, err := quota.CalculateUsage(limit.Namespace, limit.Spec.Scopes, limit.Spec.Hard, registry,
+			limit.Spec.ScopeSelector)
 		if err != nil {
 			return "", err
 		}

@@ -19,14 +19,16 @@ func (s *State) nextForReplicaSet(set *appsv1.ReplicaSet) nextAction {
 	switch {
 	case set.Status.ObservedGeneration < set.Generation:
 		return nextAction{step: notObserved}
-	case int(set.Status.Replicas) != len(active) || int(set.Status.AvailableReplicas) != count(active, podutil.IsPodReady):
+	case int(set.Status.Replicas) != len(active) ||
+		int(set.Status.AvailableReplicas) != count(active, podutil.IsPodReady):
 		return nextAction{step: "has a stale status"} // which its Deployment acts on
 	}
 	return nextForCount(set, &set.Spec.Template, int(*set.Spec.Replicas), len(active))
 }
 
 func (s *State) nextForReplicationController(controller *corev1.ReplicationController) nextAction {
-	return nextForCount(controller, controller.Spec.Template, int(*controller.Spec.Replicas), len(s.activePods(controller)))
+	return nextForCount(controller, controller.Spec.Template, int(*controller.Spec.Replicas),
+		len(s.activePods(controller)))
 }
 
 func (s *State) nextForJob(job *batchv1.Job) nextAction {

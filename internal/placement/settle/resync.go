@@ -20,9 +20,9 @@ type resyncKey struct {
 	pods int
 }
 
-// forceResync makes a controller look at an object now, instead of minutes later. A controller backs off after admission has
-// refused its pods, and the disruption controller follows only one of the budgets that cover a pod. It changes when the
-// step is taken, never which.
+// forceResync makes a controller look at an object now, instead of minutes later. A controller backs off after
+// admission has refused its pods, and the disruption controller follows only one of the budgets that cover a pod. It
+// changes when the step is taken, never which.
 func (r resyncCounts) forceResync(ctx context.Context, c client.Client, state *State) error {
 	if state.needsResync == nil {
 		return nil
@@ -37,7 +37,8 @@ func (r resyncCounts) forceResync(ctx context.Context, c client.Client, state *S
 // Touch sets an annotation that means nothing, so that whatever watches the object looks again if stamp is new.
 func Touch(ctx context.Context, c client.Client, object client.Object, stamp int64) error {
 	own, _ := object.DeepCopyObject().(client.Object)
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{"podfit/touched":"%d"}}}`, stamp))
+	patch := client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata":{"annotations":{"podfit/touched":"%d"}}}`, stamp))
 	if err := c.Patch(ctx, own, patch); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("touching %s: %w", object.GetName(), err)
 	}

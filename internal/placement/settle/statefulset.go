@@ -33,7 +33,9 @@ func (s *State) statefulPodsOf(set *appsv1.StatefulSet) statefulPods {
 		m.replicas[i] = byName[m.name(i)]
 		delete(byName, m.name(i))
 	}
-	m.condemned = slices.SortedFunc(maps.Values(byName), func(a, b *corev1.Pod) int { return scheduling.CompareNumbered(a.Name, b.Name) })
+	m.condemned = slices.SortedFunc(maps.Values(byName), func(a, b *corev1.Pod) int {
+		return scheduling.CompareNumbered(a.Name, b.Name)
+	})
 	return m
 }
 
@@ -68,7 +70,8 @@ func (s *State) nextForStatefulSet(set *appsv1.StatefulSet) nextAction {
 		return nextAction{step: notObserved}
 	case len(m.condemned) > 0:
 		// In order, the last pod goes only if it is Ready, or the first that is not.
-		if last := len(m.condemned) - 1; ordered && isUnready(m.condemned[last]) && slices.IndexFunc(m.condemned, isUnready) != last {
+		if last := len(m.condemned) - 1; ordered && isUnready(m.condemned[last]) && slices.IndexFunc(m.condemned,
+			isUnready) != last {
 			return nextAction{}
 		}
 		return nextAction{step: "has pods to delete"}
@@ -101,7 +104,8 @@ func (m statefulPods) canUpdate() bool {
 	}
 	rolling := m.set.Spec.UpdateStrategy.RollingUpdate
 	if rolling != nil && rolling.MaxUnavailable != nil {
-		budget, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, len(m.replicas), false) // validated by the API server
+		// validated by the API server
+		budget, _ := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, len(m.replicas), false)
 		return count(m.replicas, isUnready) < max(budget, 1) || slices.ContainsFunc(outdated, isUnready)
 	}
 	// Without that field the controller goes down from the last pod, and stops at one that is updated but not Ready.
@@ -129,7 +133,9 @@ func (m statefulPods) objectsOf(index int) []client.Object {
 		}
 		objects = append(objects, claim)
 		pod.Spec.Volumes = append(
-			slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == template.Name }),
+			slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+				return volume.Name == template.Name
+			}),
 			corev1.Volume{Name: template.Name, VolumeSource: corev1.VolumeSource{
 				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
 			}})

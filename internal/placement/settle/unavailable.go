@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Unavailable counts the replicas under root that are not both updated and Ready. Replicas that the update strategy leaves
-// alone, through OnDelete or a partition, need only be Ready.
+// Unavailable counts the replicas under root that are not both updated and Ready. Replicas that the update strategy
+// leaves alone, through OnDelete or a partition, need only be Ready.
 func (s *State) Unavailable(root types.UID) int {
 	total := 0
 	for _, object := range Under[client.Object](s, root) {

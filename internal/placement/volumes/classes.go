@@ -79,7 +79,8 @@ func isDefault(class *storagev1.StorageClass) bool {
 }
 
 func waitsForConsumer(class *storagev1.StorageClass) bool {
-	return class != nil && class.VolumeBindingMode != nil && *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
+	return class != nil && class.VolumeBindingMode != nil &&
+		*class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
 }
 
 func isBound(claim *corev1.PersistentVolumeClaim) bool {

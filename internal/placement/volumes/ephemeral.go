@@ -22,7 +22,9 @@ func (p *Provisioner) syncEphemeralClaims(ctx context.Context, state *settle.Sta
 			if source.Ephemeral == nil {
 				continue
 			}
-			wanted := metav1.ObjectMeta{Namespace: pod.Namespace, Name: ephemeral.VolumeClaimName(pod.Pod, &pod.Spec.Volumes[i])}
+			wanted := metav1.ObjectMeta{
+				Namespace: pod.Namespace, Name: ephemeral.VolumeClaimName(pod.Pod, &pod.Spec.Volumes[i]),
+			}
 			switch claim := claims[client.ObjectKey{Namespace: wanted.Namespace, Name: wanted.Name}]; {
 			case pod.Deleted && claim != nil && metav1.IsControlledBy(claim, pod.Pod):
 				left = "PersistentVolumeClaim " + claim.Name + " has outlived its pod"
@@ -41,8 +43,11 @@ func (p *Provisioner) syncEphemeralClaims(ctx context.Context, state *settle.Sta
 	return left, nil
 }
 
-func (p *Provisioner) awaitClaim(ctx context.Context, state *settle.State, name metav1.ObjectMeta, template *corev1.PersistentVolumeClaimTemplate) (string, error) {
-	err := p.Client.Create(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: name, Spec: *template.Spec.DeepCopy()}, client.DryRunAll)
+func (p *Provisioner) awaitClaim(
+	ctx context.Context, state *settle.State, name metav1.ObjectMeta, template *corev1.PersistentVolumeClaimTemplate,
+) (string, error) {
+	err := p.Client.Create(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: name, Spec: *template.Spec.DeepCopy()},
+		client.DryRunAll)
 	if apierrors.IsForbidden(err) {
 		return settle.QuotasAreCurrent(ctx, state)
 	}

@@ -37,7 +37,8 @@ func (p *Provisioner) requeuePods(ctx context.Context, state *settle.State, know
 func (s known) firstIfAllUsable(names []client.ObjectKey) *corev1.PersistentVolumeClaim {
 	for _, name := range names {
 		claim := s.claims[name]
-		if claim == nil || !isBound(claim) && !waitsForConsumer(s.classes[client.ObjectKey{Name: volume.GetPersistentVolumeClaimClass(claim)}]) {
+		if claim == nil || !isBound(claim) &&
+			!waitsForConsumer(s.classes[client.ObjectKey{Name: volume.GetPersistentVolumeClaimClass(claim)}]) {
 			return nil
 		}
 	}

@@ -96,7 +96,11 @@ func (e *explainer) missingCompanions(node *corev1.Node) []cause {
 		case !has:
 			causes = append(causes, cause{what: "its pod affinity needs the node label " + term.TopologyKey})
 		case !first && !e.companion[d]:
-			causes = append(causes, cause{what: fmt.Sprintf("its pod affinity finds no pod with %s on the same %s", term.Selector, term.TopologyKey)})
+			causes = append(causes,
+				cause{
+					what: fmt.Sprintf("its pod affinity finds no pod with %s on the same %s",
+						term.Selector, term.TopologyKey),
+				})
 		}
 	}
 	return causes
@@ -163,5 +167,6 @@ func (s spreadCount) word() string {
 		emptiest := values[slices.IndexFunc(values, func(value string) bool { return s.counts[value] == s.least })]
 		floor = fmt.Sprintf("%s holds %d", emptiest, s.least)
 	}
-	return fmt.Sprintf("its spread (%s) over %s has maxSkew %d, and as %s the skew would be", s.selector, s.TopologyKey, s.MaxSkew, floor)
+	return fmt.Sprintf("its spread (%s) over %s has maxSkew %d, and as %s the skew would be",
+		s.selector, s.TopologyKey, s.MaxSkew, floor)
 }

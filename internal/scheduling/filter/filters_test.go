@@ -83,7 +83,8 @@ func TestExplainNamesTheCulprit(t *testing.T) {
 		{
 			name: "spread names the skew and the empty domain", nodes: twoPools(),
 			bound: pods{pt.Pod("web", 0, pt.On("general-1")), pt.Pod("web", 1, pt.On("general-2"))}, pod: pt.Pod("web", 2, pt.Spreads(pt.Zone, 1, "web")),
-			want: "pool general: its spread (app=web) over topology.kubernetes.io/zone has maxSkew 1, and as c holds 0 the skew would be 2 in a, 2 in b; " + taint,
+			want: "pool general: its spread (app=web) over topology.kubernetes.io/zone has maxSkew 1, and as c holds 0 the skew would be 2 in a, 2 in b; " +
+				taint,
 		},
 		{
 			name: "spread names a label that the nodes lack", nodes: pt.Nodes("general", 2), pod: pt.Pod("web", 0, pt.Spreads(pt.Zone, 1, "web")),
@@ -170,12 +171,15 @@ func TestKubeletRefusal(t *testing.T) {
 	}{
 		"a NoSchedule taint is not the kubelet's concern": {pt.Pod("web", 0, pt.On("db-1")), ""},
 		"a pod does not stand in its own way":             {pt.Pod("web", 0, pt.On("db-1"), pt.CPU("3"), pt.Port(80)), ""},
-		"a NoExecute taint refuses":                       {pt.Pod("web", 0, pt.On("edge-1")), "nodeName edge-1 (pool edge): untolerated taint dedicated=edge:NoExecute"},
+		"a NoExecute taint refuses": {
+			pt.Pod("web", 0, pt.On("edge-1")), "nodeName edge-1 (pool edge): untolerated taint dedicated=edge:NoExecute",
+		},
 		"a selector refuses": {
 			pt.Pod("web", 0, pt.On("db-1"), pt.Selects("pool", "general")), "nodeName db-1 (pool db): nodeSelector wants pool=general but it has pool=db",
 		},
 		"a waiting claim is never bound": {
-			pt.Pod("web", 0, pt.On("db-1"), pt.Mounts("data")), "nodeName db-1 (pool db): PersistentVolumeClaim data waits for the scheduler, which nodeName bypasses",
+			pt.Pod("web", 0, pt.On("db-1"), pt.Mounts("data")),
+			"nodeName db-1 (pool db): PersistentVolumeClaim data waits for the scheduler, which nodeName bypasses",
 		},
 		"an unknown node is named": {pt.Pod("web", 0, pt.On("worker")), "nodeName worker names no node; the nodes are general-1, general-2, db-1 and 1 more"},
 	} {

@@ -29,7 +29,8 @@ func (f *Filters) KubeletRefusal(ctx context.Context, pod *corev1.Pod) (string, 
 		for _, node := range f.Nodes {
 			known = append(known, node.Name)
 		}
-		return fmt.Sprintf("nodeName %s names no node; the nodes are %s", pod.Spec.NodeName, phrase.Some(known, namesShown)), nil
+		return fmt.Sprintf("nodeName %s names no node; the nodes are %s",
+			pod.Spec.NodeName, phrase.Some(known, namesShown)), nil
 	}
 	node, err := withoutPod(f.Snapshot.Nodes[i], pod)
 	if err != nil {
@@ -100,7 +101,8 @@ func (e *explainer) unmountable() []cause {
 		case claim == nil:
 			causes = append(causes, cause{what: "PersistentVolumeClaim " + name + " does not exist"})
 		case e.Objects.WaitsForConsumer(claim) && claim.Annotations[volume.AnnSelectedNode] == "":
-			causes = append(causes, cause{what: "PersistentVolumeClaim " + name + " waits for the scheduler, which nodeName bypasses"})
+			causes = append(causes,
+				cause{what: "PersistentVolumeClaim " + name + " waits for the scheduler, which nodeName bypasses"})
 		}
 	}
 	return causes

@@ -109,7 +109,8 @@ func (s *Objects) WaitsForConsumer(claim *corev1.PersistentVolumeClaim) bool {
 func (s *Objects) AvailableVolumes() []*corev1.PersistentVolume {
 	var volumes []*corev1.PersistentVolume
 	for _, object := range s.Volumes.List() {
-		if pv, ok := object.(*corev1.PersistentVolume); ok && pv.Spec.ClaimRef == nil && pv.Status.Phase == corev1.VolumeAvailable {
+		if pv, ok := object.(*corev1.PersistentVolume); ok && pv.Spec.ClaimRef == nil &&
+			pv.Status.Phase == corev1.VolumeAvailable {
 			volumes = append(volumes, pv)
 		}
 	}

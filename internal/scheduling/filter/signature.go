@@ -11,7 +11,9 @@ import (
 // Signature is equal for pods that the filters cannot tell apart, claims aside. Of the labels, only the keys that some
 // selector reads count, so the members of a StatefulSet share a shape.
 func Signature(pod *corev1.Pod, readKeys sets.Set[string]) (string, error) {
-	like := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: map[string]string{}}, Spec: pod.Spec}
+	like := corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Labels: map[string]string{}}, Spec: pod.Spec,
+	}
 	for key, value := range pod.Labels {
 		if readKeys.Has(key) {
 			like.Labels[key] = value
@@ -32,7 +34,8 @@ func demands(containers []corev1.Container) []corev1.Container {
 	for i := range containers {
 		c := &containers[i]
 		kept[i] = corev1.Container{
-			Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy, RestartPolicyRules: c.RestartPolicyRules,
+			Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
+			RestartPolicyRules: c.RestartPolicyRules,
 		}
 	}
 	return kept

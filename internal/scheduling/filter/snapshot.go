@@ -25,7 +25,9 @@ type Snapshot struct {
 }
 
 func NewSnapshot(nodes []scheduling.Node) *Snapshot {
-	b := &Snapshot{SharedLister: cache.NewEmptySnapshot(), Index: make(map[string]int, len(nodes)), users: map[string]int{}}
+	b := &Snapshot{
+		SharedLister: cache.NewEmptySnapshot(), Index: make(map[string]int, len(nodes)), users: map[string]int{},
+	}
 	for i, node := range nodes {
 		info := framework.NewNodeInfo()
 		info.SetNode(node.Node)

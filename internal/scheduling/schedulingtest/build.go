@@ -28,7 +28,9 @@ func Nodes(name string, count int, zones ...string) []scheduling.Node {
 		if len(zones) > 0 {
 			node.Labels[Zone] = zones[i%len(zones)]
 		}
-		node.Status.Allocatable = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourcePods: resource.MustParse("10000")}
+		node.Status.Allocatable = corev1.ResourceList{
+			corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourcePods: resource.MustParse("10000"),
+		}
 		nodes[i] = scheduling.Node{Node: node, Pool: name}
 	}
 	return nodes
@@ -49,8 +51,10 @@ type Trait func(*scheduling.Pod)
 func Pod(app string, index int, traits ...Trait) scheduling.Pod {
 	pod := scheduling.Pod{
 		Pod: &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s-%d", app, index), Namespace: "default", Labels: map[string]string{"app": app}},
-			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}, Affinity: &corev1.Affinity{}},
+			ObjectMeta: metav1.ObjectMeta{
+				Name: fmt.Sprintf("%s-%d", app, index), Namespace: "default", Labels: map[string]string{"app": app},
+			},
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}, Affinity: &corev1.Affinity{}},
 		},
 		Workload: scheduling.Workload{Kind: "Deployment", Namespace: "default", Name: app},
 		Until:    scheduling.Forever,
@@ -85,7 +89,9 @@ func Selects(key, value string) Trait {
 
 // Requires adds an alternative to the required node affinity.
 func Requires(key string, operator corev1.NodeSelectorOperator, values ...string) Trait {
-	return nodeTerm(corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: operator, Values: values}}})
+	return nodeTerm(corev1.NodeSelectorTerm{
+		MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: operator, Values: values}},
+	})
 }
 
 // DaemonOn ties the pod to a node the way the DaemonSet controller does.
@@ -98,7 +104,9 @@ func DaemonOn(node string) Trait {
 func nodeTerm(term corev1.NodeSelectorTerm) Trait {
 	return func(p *scheduling.Pod) {
 		if p.Spec.Affinity.NodeAffinity == nil {
-			p.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{}}
+			p.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{
+				RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{},
+			}
 		}
 		selector := p.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		selector.NodeSelectorTerms = append(selector.NodeSelectorTerms, term)
@@ -107,7 +115,8 @@ func nodeTerm(term corev1.NodeSelectorTerm) Trait {
 
 // Tolerant tolerates every pool's taint.
 func Tolerant(p *scheduling.Pod) {
-	p.Spec.Tolerations = append(p.Spec.Tolerations, corev1.Toleration{Key: "dedicated", Operator: corev1.TolerationOpExists})
+	p.Spec.Tolerations = append(p.Spec.Tolerations,
+		corev1.Toleration{Key: "dedicated", Operator: corev1.TolerationOpExists})
 }
 
 // CPU sets the request.
@@ -129,7 +138,11 @@ func selecting(apps ...string) *metav1.LabelSelector {
 	if len(apps) == 1 {
 		return &metav1.LabelSelector{MatchLabels: map[string]string{"app": apps[0]}}
 	}
-	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: metav1.LabelSelectorOpIn, Values: apps}}}
+	return &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: "app", Operator: metav1.LabelSelectorOpIn, Values: apps},
+		},
+	}
 }
 
 // Avoids adds a required anti-affinity term.
@@ -158,7 +171,8 @@ func Joins(key string, apps ...string) Trait {
 func Spreads(key string, maxSkew int32, apps ...string) Trait {
 	return func(p *scheduling.Pod) {
 		p.Spec.TopologySpreadConstraints = append(p.Spec.TopologySpreadConstraints, corev1.TopologySpreadConstraint{
-			TopologyKey: key, MaxSkew: maxSkew, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: selecting(apps...),
+			TopologyKey: key, MaxSkew: maxSkew, WhenUnsatisfiable: corev1.DoNotSchedule,
+			LabelSelector: selecting(apps...),
 		})
 	}
 }
@@ -184,7 +198,9 @@ func Class(name, provisioner string) *storagev1.StorageClass {
 func Claim(name, class string, mode corev1.PersistentVolumeAccessMode) *corev1.PersistentVolumeClaim {
 	return &corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "default"},
-		Spec:       corev1.PersistentVolumeClaimSpec{StorageClassName: &class, AccessModes: []corev1.PersistentVolumeAccessMode{mode}},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			StorageClassName: &class, AccessModes: []corev1.PersistentVolumeAccessMode{mode},
+		},
 	}
 }
 
@@ -195,7 +211,9 @@ func Volume(name, class, key, value string) *corev1.PersistentVolume {
 		Spec: corev1.PersistentVolumeSpec{
 			StorageClassName: class, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}},
+				MatchExpressions: []corev1.NodeSelectorRequirement{
+					{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}},
+				},
 			}}}},
 		},
 		Status: corev1.PersistentVolumeStatus{Phase: corev1.VolumeAvailable},
