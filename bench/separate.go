@@ -81,7 +81,8 @@ func (p *controlPlane) start(ctx context.Context) error {
 	key, err := keyutil.MakeEllipticPrivateKeyPEM()
 	kubeconfig := fmt.Appendf(nil,
 		`{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: c}}],
-users: [{name: c, user: {token: %q}}], clusters: [{name: c, cluster: {server: "https://127.0.0.1:%d", insecure-skip-tls-verify: true}}]}`, token, ports[2])
+users: [{name: c, user: {token: %q}}],
+clusters: [{name: c, cluster: {server: "https://127.0.0.1:%d", insecure-skip-tls-verify: true}}]}`, token, ports[2])
 	for name, data := range map[string][]byte{
 		"key": key, "tokens": []byte(token + ",admin,admin,system:masters\n"), "kubeconfig": kubeconfig,
 	} {

@@ -27,6 +27,9 @@ type Record struct {
 	// waits for its first consumer is unbound, and the volume made for it is absent.
 	ClusterObjects []runtime.Object
 	Budgets        []*policyv1.PodDisruptionBudget
+	Quotas         []*corev1.ResourceQuota
+	// Preempted is set if the scheduler has preempted any pod.
+	Preempted bool
 	// Readiness is, in the record of a scenario, each change in the number of Ready pods since it began.
 	Readiness []ReadyChange
 	// UninstalledAt is the stage of the first post-delete hook, or 0.

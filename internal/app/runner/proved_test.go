@@ -94,6 +94,39 @@ func TestAScenarioIsAGuarantee(t *testing.T) {
 	}})
 }
 
+func TestWhatAProofMustAllowFor(t *testing.T) {
+	const nineNodes, oneByOne = `{general: {count: 9, zones: [a, b, c], capacity: {cpu: 4}}}`, "strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 1}}"
+	web, critical := deployment("web", "replicas: 2", apartFrom("web")), priorityClass("high", 1000)
+	tell(t, []story{{
+		name: "an upgrade's hook may share a node", nodes: sixNodes, release: []string{web}, next: []string{web, hook("post-upgrade", 0, job("migrate", ""))},
+		rest: `then: [{upgrade: next.yaml, expect: [{pods: Job/migrate, apartFrom: Deployment/web}]}]`, fails: []string{"apartFrom Job/migrate"},
+	}, {
+		name: "a surge pod may preempt", nodes: `{general: {count: 4, capacity: {cpu: 2}}}`,
+		release: []string{
+			critical, deployment("api", "replicas: 2, "+oneByOne, "priorityClassName: high", asksFor("cpu: 2")),
+			deployment("worker", "replicas: 2", asksFor("cpu: 1"), prefersOneNode),
+		},
+		rest:     `then: [{rollout: Deployment/api, expect: [{pods: Deployment/worker, alwaysReady: 2}]}]`,
+		observed: []string{"rollout: Deployment/api: alwaysReady of Deployment/worker"},
+	}, {
+		name: "a DaemonSet's surge pod may find its node full", nodes: `{general: {count: 6, capacity: {cpu: 4}}}`,
+		release: []string{
+			workload("DaemonSet", "agent", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", asksFor("cpu: 1")),
+			deployment("web", "replicas: 3", asksFor("cpu: 1")),
+		},
+		rest: `then: [{rollout: "*"}]`, fails: []string{"rollout DaemonSet/agent"},
+	}, {
+		name: "members return to the zones of their volumes", nodes: nineNodes,
+		release: []string{
+			statefulSet("db", "replicas: 3, "+claimTemplate(""), affinity("podAntiAffinity", "db", "topology.kubernetes.io/zone"), asksFor("cpu: 1")),
+			statefulSet("log", "replicas: 6, "+claimTemplate(""), overZones("log", ""), asksFor("cpu: 250m")),
+			deployment("web", "replicas: 4", asksFor("cpu: 500m")), allowsOneEviction("db"), allowsOneEviction("log"),
+		},
+		rest:   `then: [{rollout: "*"}, {drain: each, expect: [{pods: "*/db", alwaysReady: 2}]}, {loseZone: each, expect: [{pods: "*/log", minReady: 4}]}]`,
+		proved: []string{"rollout: *", "drain: each", "drain: each: alwaysReady of StatefulSet/db", "loseZone: each: minReady of StatefulSet/log"},
+	}})
+}
+
 func TestOneInputGivesOneReport(t *testing.T) {
 	s := story{nodes: sixNodes, release: []string{deployment("web", "replicas: 4"), statefulSet("db", "replicas: 2"), workload("DaemonSet", "agent", "")}}
 	first := s.run(t).Cases[0]

@@ -29,9 +29,10 @@ func (c *controllers) addScheduler(ctx context.Context) error {
 		return err
 	}
 	c.stepper.enable(&settings)
-	plugins := frameworkruntime.Registry{stepperName: func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) {
+	plugins := frameworkruntime.Registry{}
+	plugins[stepperName] = func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) {
 		return c.stepper, nil
-	}}
+	}
 	sched, err := scheduler.New(ctx, c.client, c.informers, nil,
 		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
 		scheduler.WithPodInitialBackoffSeconds(0), scheduler.WithPodMaxBackoffSeconds(0),

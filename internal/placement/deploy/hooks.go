@@ -63,7 +63,8 @@ func (s *Installation) finishPods(ctx context.Context) (int, error) {
 func (s *Installation) finish(ctx context.Context, pod *corev1.Pod) error {
 	succeeded := client.RawPatch(types.StrategicMergePatchType,
 		[]byte(
-			`{"status":{"phase":"Succeeded","conditions":[{"type":"Ready","status":"False","reason":"PodCompleted"}]}}`))
+			`{"status":{"phase":"Succeeded",`+
+				`"conditions":[{"type":"Ready","status":"False","reason":"PodCompleted"}]}}`))
 	if err := s.API.Client.Status().Patch(ctx, pod.DeepCopy(), succeeded); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("ending pod %s: %w", pod.Name, err)
 	}

@@ -71,6 +71,7 @@ func (s *Installation) record(
 	maps.Copy(reasons, s.stuck)
 	record := &scheduling.Record{
 		Nodes:   s.currentNodes(),
+		Quotas:  settle.All[*corev1.ResourceQuota](s.State),
 		Budgets: settle.All[*policyv1.PodDisruptionBudget](s.State),
 		MissingReplicas: append(slices.Clone(s.missingReplicas),
 			s.missingReplicasOf(func(item *Item) bool { return !item.given })...),
@@ -91,6 +92,9 @@ func (s *Installation) record(
 	}
 	for i, seen := range s.State.History {
 		item := s.roots[s.State.Root(seen)]
+		_, disrupted := podutil.GetPodCondition(&seen.Status, corev1.DisruptionTarget)
+		record.Preempted = record.Preempted ||
+			disrupted != nil && disrupted.Reason == corev1.PodReasonPreemptionByScheduler
 		if neverPlaced := seen.Spec.NodeName == ""; !keep(i, seen) || s.isOrphan(i) ||
 			neverPlaced && (item.given || reasons[seen.UID] == "") {
 			continue

@@ -21,7 +21,7 @@ const (
 	checkMaxPerNode  = "maxPerNode"
 	checkMinZones    = "minZones"
 	checkMinReady    = "minReady"
-	checkAlwaysReady = "alwaysReady"
+	CheckAlwaysReady = "alwaysReady"
 	checkPending     = "pending"
 	checkApartFrom   = "apartFrom"
 	checkAlongside   = "alongside"
@@ -139,7 +139,7 @@ func (j *judge) checksOf(e suite.Expectation) (checks []check, unmatched []resul
 	addNumber(checkMaxPerNode, e.MaxPerNode)
 	addNumber(checkMinZones, e.MinZones)
 	addNumber(checkMinReady, e.MinReady)
-	addNumber(checkAlwaysReady, e.AlwaysReady)
+	addNumber(CheckAlwaysReady, e.AlwaysReady)
 	addNumber(checkPending, e.Pending)
 	addPattern(checkApartFrom, e.ApartFrom)
 	addPattern(checkAlongside, e.Alongside)
@@ -148,7 +148,7 @@ func (j *judge) checksOf(e suite.Expectation) (checks []check, unmatched []resul
 
 // observe judges one check on the record's placement.
 func (j *judge) observe(c check) []result.Failure {
-	if slices.Contains([]string{checkPending, checkMinReady, checkAlwaysReady, checkOnEvery, checkMinZones}, c.name) {
+	if slices.Contains([]string{checkPending, checkMinReady, CheckAlwaysReady, checkOnEvery, checkMinZones}, c.name) {
 		return j.examine(c) // these count, so having no pods is an answer
 	}
 	for _, g := range []group{c.subject, c.other} {
@@ -165,7 +165,7 @@ func (j *judge) examine(c check) []result.Failure {
 		return j.pending(c)
 	case checkMinReady:
 		return j.minReady(c)
-	case checkAlwaysReady:
+	case CheckAlwaysReady:
 		return j.alwaysReady(c)
 	case checkOnEvery:
 		return j.onEvery(c)

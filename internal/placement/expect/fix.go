@@ -117,6 +117,10 @@ func (j *judge) untolerated(g group, nodes []scheduling.Node) string {
 // alongsideFix has a DaemonSet cover the node, where it can. Affinity would only keep the pod away from it.
 func (j *judge) alongsideFix(alone, other *scheduling.Pod) string {
 	if other.Controller.Kind != "DaemonSet" {
+		if len(filter.AffinityTerms(alone.Pod)) > 0 && other.Stage > alone.Stage {
+			return fmt.Sprintf("podAffinity is ignored once a pod runs. Run %s as a DaemonSet, or as a sidecar.",
+				other.Workload)
+		}
 		return termFix("podAffinity", alone, other)
 	}
 	node := j.nodes[alone.Spec.NodeName]

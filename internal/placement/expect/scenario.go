@@ -88,7 +88,7 @@ func (c check) forCourses() course.Check {
 	kind := map[string]course.Kind{
 		checkOnlyOn: course.KeepOff, checkNeverOn: course.KeepOff, checkOnEvery: course.OnEvery,
 		checkMaxPerNode: course.MaxPerNode, checkMinZones: course.MinZones, checkMinReady: course.MinReady,
-		checkAlwaysReady: course.AlwaysReady, checkPending: course.Pending, checkApartFrom: course.Apart,
+		CheckAlwaysReady: course.AlwaysReady, checkPending: course.Pending, checkApartFrom: course.Apart,
 		checkAlongside: course.Alongside,
 	}[c.name]
 	converted := course.Check{

@@ -108,6 +108,8 @@ func (j *judge) scheduled() []result.Failure {
 		switch {
 		case len(l.pending) > 0 && strings.HasPrefix(l.pending[0].Reason, "PersistentVolumeClaim "):
 			remedy = claimFix
+		case len(l.pending) > 0 && j.holders(l) != "" && l.pending[0].Controller.Kind == "DaemonSet":
+			remedy = "Give the DaemonSet a priorityClassName above that of the other pods, so that it preempts them."
 		case len(l.pending) > 0 && j.holders(l) != "":
 			remedy = "Keep the other pods off the nodes that these need, or add a node."
 		case len(l.pending) > 0:

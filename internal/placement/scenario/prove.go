@@ -114,5 +114,8 @@ func (p *run) proveCompletion(ctx context.Context, model *course.Model) error {
 func (p *run) replay(ctx context.Context, steps course.Course, expectations ...suite.Expectation) (*run, error) {
 	again := &run{Scenario: p.Scenario, env: p.env, course: steps}
 	again.Expect, again.OwnExpect = expectations, true
-	return again, again.play(ctx)
+	if err := again.play(ctx); err != nil {
+		return again, fmt.Errorf("forcing a counterexample, which `observed: true` avoids: %w", err)
+	}
+	return again, nil
 }

@@ -153,7 +153,11 @@ func (p *run) judge(ctx context.Context, moment string) error {
 		if reported[[2]string{failure.Check, failure.Workload}] {
 			continue
 		}
-		failure.Message = moment + ", " + failure.Message
+		when := moment
+		if failure.Check == expect.CheckAlwaysReady {
+			when = strings.Replace(moment, "after the ", "during the ", 1)
+		}
+		failure.Message = when + ", " + failure.Message
 		for _, want := range unmetIn(record) {
 			if want.workload.String() == failure.Workload && !strings.Contains(failure.Message, want.reason) {
 				failure.Message += "; " + want.String()

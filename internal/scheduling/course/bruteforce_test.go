@@ -44,8 +44,7 @@ func drawTraits(t *rapid.T, app string) (traits []pt.Trait) {
 }
 
 // drawPods returns the pods of one revision of a workload.
-func drawPods(t *rapid.T, r *scheduling.Record, c scheduling.Controller, replicas int, revision, class string) []scheduling.Pod {
-	traits := drawTraits(t, c.Name)
+func drawPods(t *rapid.T, r *scheduling.Record, c scheduling.Controller, replicas int, revision, class string, traits []pt.Trait) []scheduling.Pod {
 	if c.Kind == "DaemonSet" {
 		replicas = len(r.Nodes)
 		traits = []pt.Trait{oneOf(t, "daemon", pt.CPU("1"), pt.Port(80), pt.CPU("2"))}
@@ -53,6 +52,9 @@ func drawPods(t *rapid.T, r *scheduling.Record, c scheduling.Controller, replica
 	var pods []scheduling.Pod
 	for i := range replicas {
 		p := pt.Pod(c.Name, i, traits...)
+		p.Spec.TopologySpreadConstraints = slices.CompactFunc(p.Spec.TopologySpreadConstraints, func(a, b corev1.TopologySpreadConstraint) bool {
+			return a.TopologyKey == b.TopologyKey // the API server refuses the second
+		})
 		p.UID, p.Controller, p.Stage, p.Labels["revision"] = types.UID(p.Name+revision), c, 1, revision
 		switch {
 		case c.Kind == "DaemonSet":
@@ -93,7 +95,8 @@ func drawCase(t *rapid.T) (*scheduling.Record, Scenario) {
 		if c.Kind == "DaemonSet" {
 			class = ""
 		}
-		pods := drawPods(t, r, c, replicas, "old", class)
+		traits := drawTraits(t, c.Name)
+		pods := drawPods(t, r, c, replicas, "old", class, traits)
 		r.Pods, r.Workloads = append(r.Pods, pods...), append(r.Workloads, pods[0].Workload)
 		if desired := oneOf(t, "desired", -1, len(pods)-1, 1); desired >= 0 {
 			r.Budgets = append(r.Budgets, &policyv1.PodDisruptionBudget{
@@ -103,7 +106,10 @@ func drawCase(t *rapid.T) (*scheduling.Record, Scenario) {
 			})
 		}
 		if kind == "change" && (i == 0 || oneOf(t, "changes", false, true)) {
-			pods = drawPods(t, r, c, min(replicas+oneOf(t, "more", 0, 0, 1), 3), "new", class)
+			if oneOf(t, "other rules", false, true) {
+				traits = drawTraits(t, c.Name)
+			}
+			pods = drawPods(t, r, c, min(replicas+oneOf(t, "more", 0, 0, 1), 3), "new", class, traits)
 			for j := range pods {
 				pods[j].Stage = scheduling.ScenarioStage
 			}

@@ -101,6 +101,8 @@ func (m *Model) search(ctx context.Context, check *Check, controllers []*control
 	found, err := m.newExplorer(ctx, check, controllers, stepsLeft).run()
 	if found == nil {
 		return nil, err
+	} else if m.isHeldByQuota {
+		return nil, ErrNotModelled
 	}
 	return []Course{found}, err
 }
@@ -158,6 +160,34 @@ func (e *explorer) hasTooFewReady() bool {
 	e.fewestReady = min(e.fewestReady, ready)
 	return ready < e.check.Number
 }
+
+// judgeHooks is called before the Jobs of a change finish. They share nodes only with the pods that the change leaves.
+func (e *explorer) judgeHooks() {
+	kind := e.check.Kind
+	if e.phase.kind != changing || kind != MaxPerNode && kind != Apart && kind != Alongside {
+		return
+	}
+	for _, c := range e.controllers {
+		losesSome := c.removals > 0 && c.removals < len(c.old) && c.Kind != "StatefulSet" && c.Kind != "DaemonSet"
+		if losesSome || kind == Alongside && c.finishes && e.check.relatesTo(c) {
+			e.notModelled = true
+			return
+		}
+	}
+	e.try(func() {
+		for _, p := range only(e.pods, func(p *pod) bool {
+			return p.removed || kind == Alongside && !p.controller.finishes && !e.check.Other(p.Pod)
+		}) {
+			e.set(p, gone, false)
+		}
+	}, func() {
+		if kind == Apart || slices.ContainsFunc(e.subjects(), e.runsToCompletion) {
+			e.judge()
+		}
+	})
+}
+
+func (e *explorer) runsToCompletion(p *pod) bool { return p.controller.finishes && e.isReady(p) }
 
 // judge is called on a settled cluster, where the scenario's expectations are.
 func (e *explorer) judge() {

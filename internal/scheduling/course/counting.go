@@ -20,6 +20,7 @@ func (m *Model) isProvedByCounting(check *Check, parts [][]*controller) bool {
 	controllers := slices.Concat(parts...)
 	subjects := only(controllers, check.judges)
 	lasting := only(subjects, func(c *controller) bool { return !c.finishes })
+	judged := only(subjects, func(c *controller) bool { return !c.finishes || len(c.added) > 0 })
 	ready := func(c *controller) int { return m.readyByCounting(c, partOf[c], check.Kind == AlwaysReady) }
 	classes := func(c *controller) []*class { return m.judgedClasses(c, partOf[c]) }
 	classesOf := func(controllers []*controller) (found []*class) {
@@ -55,8 +56,8 @@ func (m *Model) isProvedByCounting(check *Check, parts [][]*controller) bool {
 	case OnEvery:
 		return all(m.nodesWhere(func(node int) bool { return check.Nodes(m.Nodes[node]) }), isOn(lasting))
 	case MaxPerNode:
-		return check.Number > 0 && !anyPair(classesOf(lasting), classesOf(lasting), m.mayMeet) ||
-			sum(lasting, func(c *controller) int {
+		return check.Number > 0 && !anyPair(classesOf(judged), classesOf(judged), m.mayMeet) ||
+			sum(judged, func(c *controller) int {
 				return m.mostInDomain(c, classes(c), corev1.LabelHostname)
 			}) <= check.Number
 	case MinZones:
@@ -64,11 +65,11 @@ func (m *Model) isProvedByCounting(check *Check, parts [][]*controller) bool {
 			return m.fewestZones(c, classes(c), ready(c)) >= check.Number
 		})
 	case Apart:
-		return !anyPair(classesOf(lasting), classesOf(others), m.mayMeet)
+		return !anyPair(classesOf(judged), classesOf(only(controllers, check.relatesTo)), m.mayMeet)
 	case Alongside:
 		covered := isOn(others)
-		return !slices.ContainsFunc(lasting, check.relatesTo) &&
-			all(lasting, func(c *controller) bool { return all(m.nodesWhere(c.mayUse), covered) })
+		return !slices.ContainsFunc(judged, check.relatesTo) &&
+			all(judged, func(c *controller) bool { return all(m.nodesWhere(c.mayUse), covered) })
 	}
 	return false
 }
@@ -106,6 +107,13 @@ func (m *Model) isSound(part []*controller) bool {
 	return all(part, func(c *controller) bool { return m.fit(c, part, outage{}) })
 }
 
+// keepsRunning is isSound for one controller. In a drain or an outage, other pods that wait do it no harm unless they
+// preempt.
+func (m *Model) keepsRunning(c *controller, part []*controller) bool {
+	return m.isSound(part) || m.scenario.movesPods() && m.fit(c, part, outage{}) &&
+		!slices.ContainsFunc(part, func(other *controller) bool { return preempts(other.classes[0], part) })
+}
+
 // judgedClasses leaves out the pods that a change which is sure to complete has removed by the time that it is judged.
 func (m *Model) judgedClasses(c *controller, part []*controller) []*class {
 	return only(c.classes, func(k *class) bool {
@@ -122,7 +130,7 @@ func (m *Model) completes(part []*controller) bool {
 	}
 	for _, c := range part {
 		for _, p := range only(c.old, func(p *pod) bool { return !isDaemon(p) && len(p.budgets) > 0 }) {
-			if len(p.budgets) > 1 || !m.isSound(part) || !m.letsNodeDrain(p.budgets[0], part) {
+			if len(p.budgets) > 1 || !m.keepsRunning(c, part) || !m.letsNodeDrain(p.budgets[0], part) {
 				return false
 			}
 		}
@@ -150,7 +158,7 @@ func (m *Model) letsNodeDrain(b *budget, part []*controller) bool {
 func (m *Model) readyByCounting(c *controller, part []*controller, always bool) int {
 	n := c.replicas()
 	switch {
-	case c.finishes || !m.isSound(part) || c.Kind == "Pod" && m.scenario.movesPods():
+	case c.finishes || !m.keepsRunning(c, part) || c.Kind == "Pod" && m.scenario.movesPods():
 		return 0
 	case len(m.scenario.Drained) > 0:
 		if c.Kind == "DaemonSet" || !always && m.fit(c, part, outage{node: true}) {

@@ -41,7 +41,7 @@ type explorer struct {
 	found Course
 	// fewestReady is the least number of Ready subjects that the check has seen.
 	fewestReady int
-	// incomplete is set once some course was not followed. notModelled says that preemption was why.
+	// incomplete is set once some course was not followed. notModelled says that the model was why.
 	incomplete, notModelled bool
 }
 
@@ -115,7 +115,7 @@ func (e *explorer) visit() {
 	if len(moves) > 0 {
 		return
 	}
-	if e.awaitsPreemption() {
+	if slices.ContainsFunc(e.pods, e.mayPreempt) { // the cluster may not be settled after all
 		e.notModelled = true
 		return
 	}
@@ -131,10 +131,11 @@ func (e *explorer) moves(rank []int) []func() {
 	if moves := slices.Concat(e.evictions(), e.controllerMoves(rank), e.bindings(waiting, rank)); len(moves) > 0 {
 		return moves
 	}
-	running := only(e.pods, func(p *pod) bool { return p.controller.finishes && e.isReady(p) })
+	running := only(e.pods, e.runsToCompletion)
 	if len(running) == 0 {
 		return nil
 	}
+	e.judgeHooks()
 	return []func(){func() {
 		for _, p := range running {
 			e.note(Finish, p, e.Nodes[e.at[p.id]].Name)
@@ -179,7 +180,9 @@ func (e *explorer) bindings(waiting []*pod, rank []int) []func() {
 			continue
 		}
 		tried[key] = true
-		for _, node := range e.nodesFor(p, rank) {
+		nodes := e.nodesFor(p, rank)
+		e.notModelled = e.notModelled || len(nodes) == 0 && e.mayPreempt(p)
+		for _, node := range nodes {
 			moves = append(moves, func() { e.bind(p, node) })
 		}
 	}
@@ -215,12 +218,10 @@ func (e *explorer) nodesFor(p *pod, rank []int) []int {
 	return nodes
 }
 
-// awaitsPreemption reports whether a Pending pod outranks one that runs, so the cluster may not be settled after all.
-func (e *explorer) awaitsPreemption() bool {
-	return slices.ContainsFunc(e.pods, func(p *pod) bool {
-		return e.at[p.id] == pending && mayPreempt(p) && slices.ContainsFunc(e.pods, func(other *pod) bool {
-			return e.at[other.id] >= 0 && p.class.domain[e.at[other.id]] && priority(other) < priority(p)
-		})
+// mayPreempt reports whether a pod is Pending and outranks one that runs.
+func (e *explorer) mayPreempt(p *pod) bool {
+	return e.at[p.id] == pending && slices.ContainsFunc(e.pods, func(other *pod) bool {
+		return e.at[other.id] >= 0 && p.class.domain[e.at[other.id]] && outranks(p, other)
 	})
 }
 

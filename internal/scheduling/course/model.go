@@ -57,6 +57,8 @@ type Model struct {
 	// parts are the groups of controllers that bear on each other, and on no other.
 	parts [][]*controller
 	fits  map[fitKey]bool
+	// isHeldByQuota is set if a ResourceQuota may refuse a surge pod, so that a course may be unable to happen.
+	isHeldByQuota bool
 	// exhaustive turns off the bounds, the parts and the symmetry, for a test to hold them to.
 	exhaustive bool
 }
@@ -116,7 +118,9 @@ func (c *controller) pods() []*pod { return slices.Concat(c.old, c.added) }
 func NewModel(ctx context.Context, install *scheduling.Record, scenario Scenario) (*Model, error) {
 	ctx = klog.NewContext(ctx, quiet)
 	objects := install.ClusterObjects
-	if scenario.Changed != nil {
+	if scenario.Changed != nil && scenario.Changed.Preempted {
+		return nil, ErrNotModelled
+	} else if scenario.Changed != nil {
 		objects = slices.Concat(scenario.Changed.ClusterObjects, objects) // the later of two namesakes counts
 	}
 	filters, err := filter.NewFilters(ctx, filter.View{Nodes: install.Nodes, Objects: objects})
@@ -136,6 +140,7 @@ func NewModel(ctx context.Context, install *scheduling.Record, scenario Scenario
 	if len(scenario.Drained) > 0 {
 		m.addBudgets(install.Budgets)
 	}
+	m.isHeldByQuota = scenario.Changed != nil && slices.ContainsFunc(scenario.Changed.Quotas, m.surgesPast)
 	m.divide()
 	return m, nil
 }

@@ -1,7 +1,7 @@
 package course
 
 import (
-	"math"
+	"math/big"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,37 +30,60 @@ func (m *Model) alwaysFits(k *class, part []*controller, out outage) bool {
 		m.sharesDisk(k) {
 		return false
 	}
-	rivals := only(part, func(c *controller) bool { return m.outlasts(c, k.controller) })
-	fitsEach := func(groups [][]int, key string, chosen *filter.Spread) bool {
-		return len(groups) > 0 && all(groups, func(nodes []int) bool {
-			nodes = only(nodes, func(node int) bool {
-				return k.domain[node] && (out.zone == "" || m.zone(node) != out.zone)
-			})
-			taken := m.nodesTaken(k, rivals, nodes, key, chosen, len(groups))
-			return taken+boolNumber(out.node) < len(nodes)
-		})
-	}
-	if k.pods[0].node != noNode {
+	q := question{class: k, out: out, preempts: preempts(k, part)}
+	q.rivals = only(part, func(c *controller) bool { return q.preempts || m.outlasts(c, k.controller) })
+	ties := m.ties(k)
+	switch {
+	case k.pods[0].node != noNode:
 		var own [][]int
 		for _, p := range k.pods {
 			own = append(own, []int{p.node})
 		}
-		out = outage{}
-		return len(m.ties(k)) == 0 && fitsEach(own, corev1.LabelHostname, nil)
+		q.out, q.key = outage{}, corev1.LabelHostname
+		return len(ties) == 0 && m.fitsEach(q, own)
+	case len(ties) == 0:
+		return m.fitsSomewhere(q)
 	}
-	if ties := m.ties(k); len(ties) > 0 { // it must go wherever its volume is
-		return len(ties) == 1 && fitsEach(m.groupBy(ties[0], m.mayHoldVolume(k)), ties[0], nil)
-	}
-	// A spread constraint always admits a pod to the domain that has the fewest.
-	return fitsEach([][]int{m.nodesWhere(func(int) bool { return true })}, "", nil) ||
-		slices.ContainsFunc(k.spreads, func(s filter.Spread) bool {
+	// It must go wherever its volume is.
+	first := q
+	first.out, q.key = outage{}, ties[0]
+	q.returns = m.returnsToItsDomain(k, q.key) && m.fitsSomewhere(first)
+	return len(ties) == 1 && m.fitsEach(q, m.groupBy(q.key, m.mayHoldVolume(k)))
+}
+
+// question asks whether a pod of a class has a node in each of some groups.
+type question struct {
+	*class
+	rivals []*controller
+	out    outage
+	// key is a label that the nodes of a group share. With chosen, the group is that constraint's emptiest domain.
+	key    string
+	chosen *filter.Spread
+	// preempts is set if the pod must not wait even for a moment, and returns if its peers leave it its domain.
+	preempts, returns bool
+}
+
+func (m *Model) fitsEach(q question, groups [][]int) bool {
+	return len(groups) > 0 && all(groups, func(nodes []int) bool {
+		nodes = only(nodes, func(node int) bool {
+			return q.domain[node] && (q.out.zone == "" || m.zone(node) != q.out.zone)
+		})
+		return m.nodesTaken(q, nodes, len(groups))+boolNumber(q.out.node) < len(nodes)
+	})
+}
+
+// fitsSomewhere uses that a spread constraint always admits a pod to the domain that has the fewest.
+func (m *Model) fitsSomewhere(q question) bool {
+	return m.fitsEach(q, [][]int{m.nodesWhere(func(int) bool { return true })}) ||
+		slices.ContainsFunc(q.spreads, func(s filter.Spread) bool {
 			leavesOutLost := m.scenario.NodesDeleted ||
 				ptr.Deref(s.NodeTaintsPolicy, "") == corev1.NodeInclusionPolicyHonor
 			groups := m.groupBy(s.TopologyKey, func(node int) bool {
 				return m.SpreadsOver(s, m.Nodes[node].Node) &&
-					(!leavesOutLost || out.zone == "" || m.zone(node) != out.zone)
+					(!leavesOutLost || q.out.zone == "" || m.zone(node) != q.out.zone)
 			})
-			return len(groups) >= s.MinDomainCount() && fitsEach(groups, s.TopologyKey, &s)
+			q.key, q.chosen = s.TopologyKey, &s
+			return len(groups) >= s.MinDomainCount() && m.fitsEach(q, groups)
 		})
 }
 
@@ -71,68 +94,6 @@ func (m *Model) outlasts(c, waiting *controller) bool {
 	}
 	isUninstalled := m.uninstallAt > 0 && waiting.stage >= m.uninstallAt && len(c.old) > 0 && c.old[0].Uninstalled
 	return len(c.old) > 0 && c.stage <= waiting.stage && !isUninstalled
-}
-
-// sharesDisk reports whether a pod may need a volume that only one pod or one node can have, while another has it.
-func (m *Model) sharesDisk(k *class) bool {
-	return slices.ContainsFunc(k.pods, func(p *pod) bool {
-		return slices.ContainsFunc(p.claims, func(key string) bool {
-			claim := m.Objects.ClaimByKey(key)
-			exclusive := claim == nil || slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) ||
-				len(p.SingleNodeClaims) > 0
-			return exclusive && slices.ContainsFunc(m.users[key], func(other *pod) bool {
-				takesTurns := other.controller == p.controller && other.added != p.added &&
-					(p.controller.Kind == "StatefulSet" || p.controller.Recreate)
-				return other != p && !takesTurns && m.outlasts(other.controller, p.controller)
-			})
-		})
-	})
-}
-
-// ties returns the node labels by which a volume may bind a pod of the class before it is scheduled.
-func (m *Model) ties(k *class) []string {
-	var labels []string
-	for _, p := range k.pods {
-		for _, key := range p.claims {
-			claim := m.Objects.ClaimByKey(key)
-			if claim == nil || !m.Objects.WaitsForConsumer(claim) {
-				continue
-			}
-			if len(m.users[key]) > 1 || m.scenario.movesPods() || m.bindsImmediately(key) != "" {
-				labels = append(labels, m.Objects.TopologyKey(claim))
-			}
-		}
-	}
-	labels = only(labels, func(label string) bool { return label != "" })
-	if len(k.pods[0].claims) > 1 && slices.ContainsFunc(k.pods[0].claims, func(key string) bool {
-		return len(m.users[key]) > 1 && m.users[key][0].controller.Kind != "StatefulSet" ||
-			m.bindsImmediately(key) != ""
-	}) {
-		return labels // its volumes may be made in different places
-	}
-	slices.Sort(labels)
-	return slices.Compact(labels)
-}
-
-// mayHoldVolume picks the nodes by which a volume of the class may be placed.
-func (m *Model) mayHoldVolume(k *class) func(node int) bool {
-	anywhere, first := false, map[*class]bool{}
-	for _, p := range k.pods {
-		for _, key := range p.claims {
-			anywhere = anywhere || m.bindsImmediately(key) != ""
-			for _, user := range m.users[key] {
-				first[user.class] = true
-			}
-		}
-	}
-	return func(node int) bool {
-		for user := range first {
-			if user.domain[node] {
-				return true
-			}
-		}
-		return anywhere && m.Objects.AllowsTopology(m.Objects.ClaimByKey(k.pods[0].claims[0]), m.Nodes[node].Node)
-	}
 }
 
 func (m *Model) nodesWhere(keep func(node int) bool) []int {
@@ -159,60 +120,60 @@ func (m *Model) groupBy(key string, keep func(node int) bool) [][]int {
 	return groups
 }
 
-// nodesTaken is at least the number of these nodes that rivals can close to a pod of k at one time. The nodes share a
-// value of key. If chosen is set, they are that constraint's emptiest domain, of so many.
-func (m *Model) nodesTaken(
-	k *class, rivals []*controller, nodes []int, key string, chosen *filter.Spread, domains int,
-) int {
+// nodesTaken is at least the number of a group's nodes that the rivals can close to the pod at one time.
+func (m *Model) nodesTaken(q question, nodes []int, groups int) int {
 	taken, selected := 0, 0
-	selects := func(c *controller) bool {
-		return chosen != nil && all(c.classes, func(other *class) bool { return chosen.Selects(other.spec) })
-	}
-	for _, c := range rivals {
-		if chosen != nil && slices.ContainsFunc(c.classes, func(other *class) bool {
-			return chosen.Selects(other.spec)
-		}) {
-			selected += m.podsBeside(k, c)
+	selects := func(other *class) bool { return q.chosen != nil && q.chosen.Selects(other.spec) }
+	for _, c := range q.rivals {
+		if slices.ContainsFunc(c.classes, selects) {
+			selected += q.podsBeside(c)
 		}
 	}
 	free, mobile := m.freeRoom(nodes), map[corev1.ResourceName]int64{}
-	for _, c := range rivals {
-		pods := m.podsBeside(k, c)
-		for _, repelling := range m.closingKeys(k, c, chosen) {
-			if !m.IsPerNode(repelling) { // a pod elsewhere may be in the same domain
-				taken += pods * m.largestDomain(nodes, repelling)
+	for _, c := range q.rivals {
+		pods, keys := q.podsBeside(c), m.closingKeys(q.class, c, q.chosen)
+		isPeer := q.returns && c == q.controller
+		if isPeer {
+			keys = only(keys, func(key string) bool { return key != q.key })
+		}
+		for _, key := range keys {
+			if !m.IsPerNode(key) { // a pod elsewhere may be in the same domain
+				taken += pods * m.largestDomain(nodes, key)
 			}
 		}
-		reached := count(nodes, func(node int) bool { return c.mayUse(node) })
+		reached := count(nodes, c.mayUse)
 		if reached == 0 {
 			continue
 		}
-		if key != "" {
-			pods = min(pods, m.mostInDomain(c, c.classes, key))
+		if q.key != "" {
+			pods = min(pods, m.mostInDomain(c, c.classes, q.key)-boolNumber(isPeer))
 		}
-		if selects(c) {
-			pods = min(pods, selected/domains)
+		if all(c.classes, selects) {
+			pods = min(pods, selected/groups)
 		}
-		if c == k.controller && c.Kind == "DaemonSet" {
-			pods = boolNumber(k.pods[0].revised && c.MaxSurge > 0)
+		if c == q.controller && c.Kind == "DaemonSet" {
+			pods = boolNumber(q.pods[0].revised && c.MaxSurge > 0)
 		}
-		if slices.ContainsFunc(m.closingKeys(k, c, chosen), m.IsPerNode) {
+		if slices.ContainsFunc(keys, m.IsPerNode) {
 			taken += min(pods, reached)
 		}
 		m.addRequests(c, pods, nodes, free, mobile)
 	}
-	for name, request := range k.requests {
+	for name, request := range q.requests {
 		if request > 0 {
-			taken += fillable(free, name, request, mobile[name])
+			taken += fillable(free, name, request, mobile[name], unitOf(name, q.rivals))
 		}
 	}
 	return taken
 }
 
-// podsBeside is how many pods c may have on nodes while a pod of k waits in a settled cluster.
-func (m *Model) podsBeside(k *class, c *controller) int {
-	keepsOld := k.pods[0].revised && c.Kind == "Deployment" && !c.Recreate && c.MaxUnavailable == 0
-	return c.most() - boolNumber(c == k.controller && !keepsOld)
+// podsBeside is how many pods c may have on nodes while the pod waits.
+func (q question) podsBeside(c *controller) int {
+	if q.preempts {
+		return c.peak() - boolNumber(c == q.controller)
+	}
+	keepsOld := q.pods[0].revised && c.Kind == "Deployment" && !c.Recreate && c.MaxUnavailable == 0
+	return c.most() - boolNumber(c == q.controller && !keepsOld)
 }
 
 // closingKeys returns the topology keys over which one pod of c can keep a pod of k away.
@@ -286,88 +247,29 @@ func (m *Model) addRequests(c *controller, pods int, nodes []int, free room, mob
 	}
 }
 
+// unitOf is the greatest common divisor of the requests of the pods that move.
+func unitOf(name corev1.ResourceName, rivals []*controller) int64 {
+	unit := new(big.Int)
+	for _, c := range only(rivals, func(c *controller) bool { return c.Kind != "DaemonSet" }) {
+		for _, k := range c.classes {
+			unit.GCD(nil, nil, unit, big.NewInt(k.requests[name]))
+		}
+	}
+	return max(unit.Int64(), 1)
+}
+
 // fillable is at least the number of nodes that can be too full for a request at one time. Filling a node takes more
 // than it has to spare, and the pods that move request only so much.
-func fillable(free room, name corev1.ResourceName, request, mobile int64) int {
+func fillable(free room, name corev1.ResourceName, request, mobile, unit int64) int {
 	var spare []int64
 	for _, resources := range free {
-		spare = append(spare, max(resources[name]-request+1, 0))
+		spare = append(spare, (max(resources[name]-request+1, 0)+unit-1)/unit*unit)
 	}
 	slices.Sort(spare)
 	return count(spare, func(amount int64) bool {
 		mobile -= amount
 		return mobile >= 0
 	})
-}
-
-// mostInDomain is the most pods of some classes of c that ever share a value of a node label.
-func (m *Model) mostInDomain(c *controller, classes []*class, key string) int {
-	most := c.peak()
-	if slices.ContainsFunc(classes, func(k *class) bool { return k.pods[0].Pinned }) {
-		return most
-	}
-	size := m.largestDomain(m.nodesWhere(c.mayUse), key)
-	if c.Kind == "DaemonSet" {
-		return size
-	}
-	pairs := func(holds func(a, b *class) bool) bool {
-		return !anyPair(classes, classes, func(a, b *class) bool { return !holds(a, b) })
-	}
-	if pairs(func(a, b *class) bool { return slices.Contains(m.repellingKeys(a, b), key) }) {
-		return 1
-	}
-	if pairs(m.excludes) {
-		most = min(most, size)
-	}
-	together, apart := 0, 0
-	for _, k := range classes {
-		together = max(together, m.admittedBySpread(k, classes, key))
-		apart += min(m.admittedBySpread(k, []*class{k}, key), len(k.pods))
-	}
-	return min(most, together, apart)
-}
-
-// admittedBySpread is the most pods of the counted classes that a domain holds once k's constraints have admitted a
-// pod to it. With n there, each of the other D-1 domains has at least n-maxSkew, and only so many pods are counted.
-func (m *Model) admittedBySpread(k *class, counted []*class, key string) int {
-	most := math.MaxInt
-	for _, s := range k.spreads {
-		if s.TopologyKey != key && !m.IsPerNode(key) || !all(counted, func(other *class) bool {
-			return s.Selects(other.spec)
-		}) {
-			continue
-		}
-		total, skew := 0, int(s.MaxSkew)
-		for _, c := range m.controllers {
-			selected := 0
-			for _, other := range c.classes {
-				selected += len(other.pods) * boolNumber(s.Selects(other.spec))
-			}
-			total += min(selected, c.peak())
-		}
-		if domains := m.fewestDomains(s); domains > 0 {
-			most = min(most, (total+(domains-1)*skew)/domains)
-		}
-	}
-	return most
-}
-
-// fewestDomains is the least number of domains that a constraint counts at any moment of the scenario.
-func (m *Model) fewestDomains(s filter.Spread) int {
-	without := func(zone string) int {
-		return len(m.groupBy(s.TopologyKey, func(node int) bool {
-			return m.SpreadsOver(s, m.Nodes[node].Node) && (zone == "" || m.zone(node) != zone)
-		}))
-	}
-	fewest := without("")
-	if honors := ptr.Deref(s.NodeTaintsPolicy, "") == corev1.NodeInclusionPolicyHonor; honors ||
-		m.scenario.NodesDeleted {
-		for _, zone := range m.scenario.LostZones {
-			fewest = min(fewest, without(zone))
-		}
-		fewest -= boolNumber(len(m.scenario.Drained) > 0)
-	}
-	return fewest
 }
 
 func toleratesLostNode(p *pod) bool {

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/scheduling"
 	"github.com/podfit/podfit/internal/scheduling/storage"
@@ -199,13 +201,14 @@ func (m *Model) provisionable(key, label string) []int {
 
 func isDaemon(p *pod) bool { return p.controller.Kind == "DaemonSet" }
 
-func priority(p *pod) int32 {
-	if p.Spec.Priority == nil {
-		return 0
-	}
-	return *p.Spec.Priority
+func outranks(p, other *pod) bool {
+	return ptr.Deref(p.Spec.PreemptionPolicy, "") != corev1.PreemptNever &&
+		corehelpers.PodPriority(other.Pod.Pod) < corehelpers.PodPriority(p.Pod.Pod)
 }
 
-func mayPreempt(p *pod) bool {
-	return p.Spec.PreemptionPolicy == nil || *p.Spec.PreemptionPolicy != corev1.PreemptNever
+// preempts reports whether a pod of k that has to wait may preempt one of the part.
+func preempts(k *class, part []*controller) bool {
+	return slices.ContainsFunc(part, func(c *controller) bool {
+		return slices.ContainsFunc(c.classes, func(other *class) bool { return outranks(k.pods[0], other.pods[0]) })
+	})
 }

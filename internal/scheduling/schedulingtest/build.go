@@ -4,6 +4,8 @@ package schedulingtest
 import (
 	"fmt"
 
+	"github.com/podfit/podfit/internal/scheduling/storage"
+
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -210,11 +212,7 @@ func Volume(name, class, key, value string) *corev1.PersistentVolume {
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeSpec{
 			StorageClassName: class, AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{
-					{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}},
-				},
-			}}}},
+			NodeAffinity: storage.NodeAffinity(key, value),
 		},
 		Status: corev1.PersistentVolumeStatus{Phase: corev1.VolumeAvailable},
 	}
