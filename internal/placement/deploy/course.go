@@ -36,9 +36,6 @@ func (s *Installation) force(steps course.Course) {
 		switch {
 		case step.Action == course.Provision:
 			s.provisioner.Domains[step.Claim] = step.Where
-		case step.Pod.Controller.Kind == "DaemonSet" && step.Pod.Controller.MaxSurge > 0 &&
-			(step.Updated || step.Action == course.Delete):
-			// Its controller picks the nodes to surge on at random, so it rolls once the other steps are taken.
 		case step.Action != course.Bind || !step.Pod.Pinned:
 			s.forcing.left = append(s.forcing.left, step)
 		}

@@ -102,7 +102,7 @@ func (m *Model) search(ctx context.Context, check *Check, controllers []*control
 	if found == nil {
 		return nil, err
 	} else if m.isHeldByQuota {
-		return nil, ErrNotModelled
+		return nil, ErrUnproven
 	}
 	return []Course{found}, err
 }

@@ -77,6 +77,9 @@ func (s *state) try(change, then func()) {
 }
 
 func (s *state) note(action Action, p *pod, where string) {
+	if p != nil && isDaemon(p) && p.controller.MaxSurge > 0 && (p.revised || action == Delete) {
+		return // its controller picks the nodes to surge on at random, so it rolls once the other steps are taken
+	}
 	step := Step{Action: action, Where: where}
 	if p != nil {
 		step.Pod, step.Updated = p.Pod, p.revised
