@@ -34,7 +34,9 @@ func TestEveryRuleIsComplete(t *testing.T) {
 				require.NotEmpty(t, text, name)
 			}
 			assert.NotEqual(t, r.Summary, r.Reason)
-			assert.Contains(t, []rule.Origin{rule.Decoding, rule.Rego, rule.Probe, rule.Config}, r.Origin)
+			assert.Contains(t, []rule.Origin{
+				rule.Decoding, rule.Rego, rule.Probe, rule.Config, rule.Install, rule.Scheduler,
+			}, r.Origin)
 			if r.Origin == rule.Rego {
 				tests := parsed[path.Join("rules", r.ID, "rule_test.rego")]
 				assert.True(t, tests != nil && slices.ContainsFunc(tests.Rules, isTest), "no Rego test")
@@ -72,7 +74,7 @@ func checkExample(t *testing.T, r rule.Rule, name string) []result.Finding {
 		var err error
 		cfg, err = config.Load(path.Join(input, "podfit.yaml"))
 		require.NoError(t, err)
-	case rule.Decoding, rule.Rego:
+	case rule.Decoding, rule.Rego, rule.Install, rule.Scheduler:
 		input += ".yaml"
 	}
 	checker, err := check.New(t.Context(), check.Options{Config: cfg})

@@ -132,3 +132,23 @@ messages(violations) := {violation.msg | some violation in violations}
 # METADATA
 # description: The paths of some violations.
 paths(violations) := {violation.details.path | some violation in violations}
+
+# METADATA
+# description: A pod spec that mounts the PersistentVolumeClaim data.
+mounts := {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
+
+# METADATA
+# description: The PersistentVolumeClaim data, which is ReadWriteOnce unless the spec says otherwise.
+claim(spec) := resource("v1", "PersistentVolumeClaim", "data", object.union({"accessModes": ["ReadWriteOnce"]}, spec))
+
+# METADATA
+# description: The default StorageClass, called disks.
+class(fields) := object.union(
+	{
+		"apiVersion": "storage.k8s.io/v1",
+		"kind": "StorageClass",
+		"metadata": {"name": "disks", "annotations": {"storageclass.kubernetes.io/is-default-class": "true"}},
+		"provisioner": "ebs.csi.aws.com",
+	},
+	fields,
+)

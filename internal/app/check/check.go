@@ -88,6 +88,7 @@ func (c *Checker) Examine(
 	if err == nil {
 		err = c.evaluate(ctx, &examined, policy.Input{Given: given, Nodes: nodes})
 	}
+	examined.Findings = append(examined.Findings, c.claimsThatBlockWait(examined.Objects, given)...)
 	examined.Findings = slices.DeleteFunc(examined.Findings, func(f result.Finding) bool {
 		return rule.Find(c.rules, f.Rule).ReplacedByScheduler
 	})

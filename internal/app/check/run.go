@@ -99,7 +99,9 @@ func (r *run) source(ctx context.Context, s source.Source) error {
 func (r *run) examine(ctx context.Context, s source.Source) (Examined, error) {
 	examined, loadErr := examinedOf(source.Load(ctx, r.config.Workloads, s))
 	ruleErr := r.evaluate(ctx, &examined, policy.Input{Nodes: r.Nodes})
-	return examined, errors.Join(loadErr, ruleErr)
+	examined.Findings = slices.Concat(examined.Findings,
+		r.hooksBeforeTheirObjects(examined.Objects), r.claimsThatBlockWait(examined.Objects, nil))
+	return examined, errors.Join(loadErr, ruleErr, r.askScheduler(ctx, &examined, r.Nodes))
 }
 
 // add puts a release in the report. A workload that the API server would refuse, or that a rule failed on, is

@@ -149,8 +149,10 @@ func (b *Bundle) newRule(p policy.Policy, waivers []config.Waiver, opts Options)
 // goRules lists the rules that are on and have no Rego.
 func goRules(rules []rule.Rule, cfg *config.Config) []result.Skip {
 	reasons := map[rule.Origin]string{
-		rule.Decoding: "the API server has refused or dropped such a field before Gatekeeper sees the object",
-		rule.Probe:    "it needs the chart, and Gatekeeper sees only what was rendered",
+		rule.Decoding:  "the API server has refused or dropped such a field before Gatekeeper sees the object",
+		rule.Probe:     "it needs the chart, and Gatekeeper sees only what was rendered",
+		rule.Install:   "it needs the objects that are installed later, which Gatekeeper has not seen yet",
+		rule.Scheduler: "it needs the scheduler's filters and the whole release",
 	}
 	var skipped []result.Skip
 	for _, r := range rules {

@@ -43,6 +43,7 @@ func loadGoRules() ([]rule.Rule, error) {
 			readExamples(policies.FS, dir, &r.Examples)); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
+		r.NeedsNodes = r.Origin == rule.Scheduler
 		rules = append(rules, r)
 	}
 	return rules, nil

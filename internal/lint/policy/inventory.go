@@ -10,6 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // inventory is what the cluster would hold once the input is applied.
@@ -19,6 +20,10 @@ type inventory struct {
 	// The indexes are built if a rule narrows by them.
 	selection  func() *selection
 	placements func() placementIndex
+	ports      func() *portIndex
+	storage    func() *storageIndex
+	// tolerators is built if a pod lacks a sibling's toleration.
+	tolerators func() map[target]sets.Set[string]
 	// unmappedOwners is built if a selector matches nothing.
 	unmappedOwners func() map[string][]*item
 }
@@ -39,6 +44,9 @@ func newInventory(items []*item) *inventory {
 	}
 	inv.selection = sync.OnceValue(func() *selection { return newSelection(inv) })
 	inv.placements = sync.OnceValue(func() placementIndex { return newPlacementIndex(inv.items) })
+	inv.ports = sync.OnceValue(func() *portIndex { return newPortIndex(inv.items) })
+	inv.storage = sync.OnceValue(func() *storageIndex { return newStorageIndex(inv) })
+	inv.tolerators = sync.OnceValue(func() map[target]sets.Set[string] { return tolerators(inv.items) })
 	inv.unmappedOwners = sync.OnceValue(func() map[string][]*item { return unmappedOwners(inv.items) })
 	return inv
 }

@@ -9,12 +9,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	resourcehelper "k8s.io/component-helpers/resource"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	deploymentutil "k8s.io/kubernetes/pkg/controller/deployment/util"
 	schedulerhelper "k8s.io/kubernetes/pkg/scheduler/framework/plugins/helper"
 	"pgregory.net/rapid"
@@ -70,6 +73,44 @@ func TestFitsNoNodeAgreesWithTheScheduler(t *testing.T) {
 			return !barred && suits(spec)(node)
 		})
 		return Input{Objects: decodeObjects(t, workload("Pod", "web", nil, spec, nil)), Nodes: known}, !fits
+	})
+}
+
+func TestRequestsAddUpAsInTheScheduler(t *testing.T) {
+	quantities := rapid.SampledFrom([]string{"0", "100m", "200m", "300m", "1", "1500m", "1k", "1Ki", "2e3"})
+	cpu := rapid.Custom(func(t *rapid.T) corev1.ResourceList {
+		return corev1.ResourceList{corev1.ResourceCPU: apiresource.MustParse(quantities.Draw(t, "quantity"))}
+	})
+	agrees(t, "fits-no-node", func(t *rapid.T) (Input, bool) {
+		var spec corev1.PodSpec
+		for i := range rapid.IntRange(1, 4).Draw(t, "containers") {
+			container := corev1.Container{Name: fmt.Sprint("c", i), Image: "app"}
+			if sometimes(t) {
+				container.Resources.Limits = cpu.Draw(t, "limits")
+			} else {
+				container.Resources.Requests = cpu.Draw(t, "requests")
+			}
+			switch role := rapid.IntRange(0, min(i, 1)*2).Draw(t, "role"); role {
+			case 0:
+				spec.Containers = append(spec.Containers, container)
+			case 1:
+				container.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+				fallthrough
+			default:
+				spec.InitContainers = append(spec.InitContainers, container)
+			}
+		}
+		pod := &corev1.Pod{Spec: *spec.DeepCopy()}
+		legacyscheme.Scheme.Default(pod)
+		requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+		// The node has just enough, or a thousandth less.
+		room := max(0, requests.Cpu().MilliValue()-rapid.Int64Range(0, 1).Draw(t, "shortfall"))
+		node := &corev1.Node{Status: corev1.NodeStatus{Allocatable: corev1.ResourceList{
+			corev1.ResourceCPU: *apiresource.NewMilliQuantity(room, apiresource.DecimalSI),
+		}}}
+		node.Name = "n1"
+		objects := decodeObjects(t, workload("Job", "web", nil, spec, nil))
+		return Input{Objects: objects, Nodes: []*corev1.Node{node}}, room < requests.Cpu().MilliValue()
 	})
 }
 

@@ -32,6 +32,7 @@ type metadata struct {
 type scope struct {
 	Kinds           []string  `json:"kinds"`
 	Fields          []string  `json:"fields"`
+	MetadataKeys    []string  `json:"metadataKeys"`
 	Inventory       []string  `json:"inventory"`
 	Narrow          narrowing `json:"narrow"`
 	Needs           []string  `json:"needs"`
@@ -45,9 +46,11 @@ type scope struct {
 type narrowing string
 
 const (
-	whole   narrowing = ""
-	related narrowing = "related"
-	alike   narrowing = "alike"
+	whole     narrowing = ""
+	related   narrowing = "related"
+	alike     narrowing = "alike"
+	byPorts   narrowing = "ports"
+	byStorage narrowing = "storage"
 )
 
 var idPattern = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
@@ -105,8 +108,8 @@ func (m metadata) validate(id string) error {
 		return fmt.Errorf("title %q is not a rule id, such as needs-priority-class", id)
 	case m.Summary == "" || m.Fix == "":
 		return errors.New("custom.summary and custom.fix are required")
-	case !slices.Contains([]narrowing{whole, related, alike}, m.Narrow):
-		return fmt.Errorf("unknown narrow %q: use related or alike", m.Narrow)
+	case !slices.Contains([]narrowing{whole, related, alike, byPorts, byStorage}, m.Narrow):
+		return fmt.Errorf("unknown narrow %q: use related, alike, ports or storage", m.Narrow)
 	}
 	for _, name := range slices.Concat(m.Kinds, m.Inventory, m.Needs) {
 		if len(resolveKinds([]string{name}, nil)) == 0 {

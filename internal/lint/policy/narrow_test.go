@@ -90,6 +90,24 @@ var podSpec = rapid.Custom(func(t *rapid.T) corev1.PodSpec {
 	if rapid.IntRange(0, 15).Draw(t, "rare fields") == 15 {
 		spec.NodeName, spec.PriorityClassName = "n1", "high"
 	}
+	if sometimes(t) {
+		spec.Containers = append(spec.Containers, corev1.Container{
+			Name: "proxy", Image: "app", Ports: []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}},
+		})
+	}
+	if rapid.Bool().Draw(t, "mounts a claim") {
+		spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: podValue.Draw(t, "claim")},
+		}}}
+	}
+	if sometimes(t) {
+		key := rapid.SampledFrom([]string{corev1.LabelHostname, zone}).Draw(t, "confining key")
+		spec.NodeSelector[key] = podValue.Draw(t, "domain")
+		spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+			MaxSkew: 1, MinDomains: new(int32(2)), WhenUnsatisfiable: corev1.DoNotSchedule,
+			TopologyKey: key, LabelSelector: podSelector.Draw(t, "selector"),
+		}}
+	}
 	return spec
 })
 
@@ -127,6 +145,8 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 		metadata["ownerReferences"] = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "Operator", Name: "o", UID: "1", Controller: new(true)}}
 	case 9:
 		metadata["annotations"] = object{"helm.sh/hook": "test"}
+	case 6:
+		metadata["annotations"] = object{"karpenter.sh/do-not-evict": "true"}
 	case 10, 11, 12:
 		owner := rapid.SampledFrom([]string{"CronJob", "Deployment", "Job", "Rollout"}).Draw(t, "owner")
 		metadata["ownerReferences"] = []metav1.OwnerReference{{
@@ -135,6 +155,24 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 		}}
 	}
 	return o
+})
+
+var storageObject = rapid.Custom(func(t *rapid.T) object {
+	metadata := object{"name": podValue.Draw(t, "name")}
+	if sometimes(t) {
+		metadata["annotations"] = object{"storageclass.kubernetes.io/is-default-class": "true"}
+	}
+	if rapid.Bool().Draw(t, "is a class") {
+		provisioner := rapid.SampledFrom([]string{"disk", "disk", "nfs"}).Draw(t, "provisioner")
+		return object{
+			"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": metadata, "provisioner": provisioner,
+		}
+	}
+	spec := object{"accessModes": []string{"ReadWriteOnce"}, "resources": object{"requests": object{"storage": "1Gi"}}}
+	if !sometimes(t) {
+		spec["storageClassName"] = podValue.Draw(t, "class")
+	}
+	return object{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec}
 })
 
 var releaseKinds = []string{
@@ -160,8 +198,9 @@ func TestSkippingAndNarrowingChangeNoFinding(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		in := Input{
 			Objects: decodeObjects(t, rapid.SliceOfN(releaseObject, 3, 8).Draw(t, "release")...),
-			Given:   decodeObjects(t, rapid.SliceOfN(releaseObject, 0, 2).Draw(t, "given")...),
-			Nodes:   nodes(0).Draw(t, "nodes"),
+			Given: decodeObjects(t, append(rapid.SliceOfN(releaseObject, 0, 2).Draw(t, "given"),
+				rapid.SliceOfN(storageObject, 2, 6).Draw(t, "storage")...)...),
+			Nodes: nodes(0).Draw(t, "nodes"),
 		}
 		want, err := exhaustive.Evaluate(t.Context(), in)
 		require.NoError(t, err)
@@ -215,6 +254,17 @@ func TestWhatARuleSeesDoesNotGrowWithTheRelease(t *testing.T) {
 	few := seen(3)
 	assert.NotEmpty(t, few)
 	assert.Equal(t, few, seen(50))
+}
+
+func TestSharedClaimsAndPortsDoNotGrowWhatARuleSees(t *testing.T) {
+	engine := newEngine(t, Options{})
+	busy := strings.Replace(benchDeployment, "image: app}],", `image: app, ports: [{containerPort: 80, hostPort: 80}]}],
+    volumes: [{name: data, persistentVolumeClaim: {claimName: data}}],`, 1)
+	inv := newInventory(engine.newItems(decode(t, repeated(busy, 50))))
+	for _, subject := range inv.items {
+		assert.Empty(t, inv.ports().rivals(subject))
+		assert.Equal(t, inv.items[:2], inv.storage().usedBy(subject))
+	}
 }
 
 func TestBudgetsThatShareASelectorAreOfferedOnce(t *testing.T) {

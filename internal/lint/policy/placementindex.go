@@ -93,7 +93,7 @@ func placementKey(it *item) string {
 	if err != nil {
 		return fmt.Sprint(it.identity())
 	}
-	hook := at(it.Object.Object, "metadata", "annotations", "helm.index/hook") != nil
+	hook := at(it.Object.Object, "metadata", "annotations", "helm.sh/hook") != nil
 	owner := ptr.Deref(metav1.GetControllerOf(it), metav1.OwnerReference{})
 	return fmt.Sprintln(it.namespace, it.kind, mode, hook, extendedResources(spec), owner.Kind, string(encoded))
 }

@@ -49,12 +49,42 @@ func (p *plan) applies(subject *item) bool {
 	case len(p.Kinds) > 0 && !p.kinds[subject.kind]:
 		return false
 	}
-	return p.hasFields(subject) && p.hasNeeds(subject) && p.mayLackToleration(subject)
+	return p.hasFields(subject) && p.hasMetadataKeys(subject) && p.hasNeeds(subject) && p.mayLackToleration(subject)
 }
 
 func (p *plan) hasFields(subject *item) bool {
 	return subject.writtenSpec == nil || len(p.fields) == 0 ||
-		slices.ContainsFunc(p.fields, func(path []string) bool { return at(subject.writtenSpec, path...) != nil })
+		slices.ContainsFunc(p.fields, func(path []string) bool { return has(subject.writtenSpec, path) })
+}
+
+// has reports whether there is a value at a path, in any element of the lists on the way.
+func has(value any, path []string) bool {
+	if len(path) == 0 || value == nil {
+		return value != nil
+	}
+	if list, isList := value.([]any); isList {
+		return slices.ContainsFunc(list, func(element any) bool { return has(element, path) })
+	}
+	return has(at(value, path[0]), path[1:])
+}
+
+func (p *plan) hasMetadataKeys(subject *item) bool {
+	if len(p.MetadataKeys) == 0 {
+		return true
+	}
+	object := subject.Object.Object
+	job := at(object, "spec", "jobTemplate")
+	for _, holder := range []any{object, at(object, "spec", "template"), job, at(job, "spec", "template")} {
+		for _, field := range []string{"annotations", "labels"} {
+			entries, _ := at(holder, "metadata", field).(map[string]any)
+			for key := range entries {
+				if slices.ContainsFunc(p.MetadataKeys, func(start string) bool { return strings.HasPrefix(key, start) }) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func (p *plan) hasNeeds(subject *item) bool {
@@ -78,10 +108,19 @@ func (p *plan) mayLackToleration(subject *item) bool {
 }
 
 func (p *plan) narrow(subject *item, kinds kindSet) []*item {
-	if p.Narrow == alike {
+	var found []*item
+	switch p.Narrow {
+	case alike:
 		return p.inventory.placements().alike(subject, kinds)
+	case byPorts:
+		found = append(p.inventory.ports().rivals(subject), p.inventory.selection().related(subject, kinds)...)
+	case byStorage:
+		found = append(p.inventory.storage().usedBy(subject),
+			p.inventory.selection().scalers[target{subject.namespace, subject.name}]...)
+	default:
+		return p.inventory.selection().related(subject, kinds)
 	}
-	return p.inventory.selection().related(subject, kinds)
+	return slices.DeleteFunc(found, func(it *item) bool { return !kinds[it.kind] })
 }
 
 func (p *plan) store(subject *item) *lazyStore {

@@ -172,6 +172,9 @@ func (p *plan) findings(subject *item, results *ast.Term) ([]result.Finding, err
 		path, _ := at(found, "details", "path").(string)
 		fix, _ := at(found, "details", "fix").(string)
 		findings[i] = subject.Finding(p.ID, p.level, path, message, cmp.Or(fix, p.Fix))
+		if p.isMinor(subject, at(found, "details")) {
+			findings[i].Severity = result.Info
+		}
 		if unmatched := at(found, "details", "unmatched"); unmatched != nil && p.program.shipped {
 			if err := p.inventory.allowForUnmapped(&findings[i], unmatched); err != nil {
 				return nil, err

@@ -51,6 +51,10 @@ const (
 	Rego     Origin = "rego"
 	Probe    Origin = "probe"
 	Config   Origin = "config"
+	// Install rules follow the order in which a release is installed.
+	Install Origin = "install"
+	// Scheduler rules ask the scheduler's filters about the known nodes.
+	Scheduler Origin = "scheduler"
 )
 
 // Setting is what the config says of one rule.

@@ -30,6 +30,54 @@ runtime_scheduling(subject) := class.scheduling if {
 }
 
 # METADATA
+# description: A PersistentVolumeClaim as `storage` has it. Undefined if it is not known.
+claim(namespace, name) := storage([obj.spec |
+	some scope in _scopes
+	obj := _by_version(namespace, scope).v1.PersistentVolumeClaim[name]
+][0])
+
+# METADATA
+# description: The spec of a claim with its StorageClass and PersistentVolume where known, as {spec, class, volume}.
+storage(spec) := object.union_n(array.flatten([
+	{"spec": spec},
+	[{"class": class} | class := data.inventory.cluster["storage.k8s.io/v1"].StorageClass[_class_name(spec)]],
+	[{"volume": volume} | volume := data.inventory.cluster.v1.PersistentVolume[spec.volumeName]],
+]))
+
+_class_name(spec) := spec.storageClassName if {
+	is_string(spec.storageClassName)
+} else := min({name |
+	some name, class in data.inventory.cluster["storage.k8s.io/v1"].StorageClass
+	class.metadata.annotations["storageclass.kubernetes.io/is-default-class"] == "true"
+})
+
+# METADATA
+# description: Those of `pods` that mount a PersistentVolumeClaim, and the mapped ones.
+mounting(namespace, name) := array.concat(built_in, _mapped_pods(namespace)) if {
+	built_in := [workload.pod(obj) |
+		some [scope, version, kind] in _built_in(namespace)
+		path := array.concat(workload.templates[kind], ["spec", "volumes"])
+		some obj in _by_version(namespace, scope)[version][kind]
+		some volume in object.get(obj, path, [])
+		volume.persistentVolumeClaim.claimName == name
+		not _left_out(obj)
+	]
+}
+
+# METADATA
+# description: Those of `pods` that may hold a port of their node, without the mapped ones. It may offer too many.
+on_host_port(namespace, port) := [workload.pod(obj) |
+	some [scope, version, kind] in _built_in(namespace)
+	some field in ["containers", "initContainers"]
+	path := array.concat(workload.templates[kind], ["spec", field])
+	some obj in _by_version(namespace, scope)[version][kind]
+	some container in object.get(obj, path, [])
+	some exposed in container.ports
+	object.get(exposed, "hostPort", exposed.containerPort) == port
+	not _left_out(obj)
+]
+
+# METADATA
 # description: The namespaces that hold any object.
 # scope: document
 namespaces contains namespace if some namespace, _ in data.inventory.namespace
@@ -236,7 +284,7 @@ _by_version(namespace, "namespace") := data.inventory.namespace[namespace]
 
 _by_version("default", "cluster") := data.inventory.cluster
 
-_cluster_kinds := {"Namespace", "Node", "PriorityClass", "RuntimeClass"}
+_cluster_kinds := {"Namespace", "Node", "PersistentVolume", "PriorityClass", "RuntimeClass", "StorageClass"}
 
 # METADATA
 # description: |

@@ -93,3 +93,44 @@ key_uses(spec, terms) := array.concat(
 	[{"key": use.requirement.key, "path": use.path} | _selects_nodes(spec); some use in label_uses(spec)],
 	[{"key": entry.term.topologyKey, "path": array.concat(entry.path, ["topologyKey"])} | some entry in terms],
 )
+
+# METADATA
+# description: The values of a label on the nodes that suit a pod. Undefined unless each alternative lists some.
+values(spec, key) := {value |
+	some wanted in options
+	some value in _listed(wanted, key)
+	selector.met([requirement | some requirement in wanted; requirement.key == key], {key: value})
+} if {
+	options := alternatives(spec)
+	every option in options {
+		count(_listed(option, key)) > 0
+	}
+}
+
+_listed(wanted, key) := {value |
+	some requirement in wanted
+	requirement.key == key
+	requirement.operator == "In"
+	some value in requirement.values
+}
+
+# METADATA
+# description: The one node that a pod may use. Undefined if there may be several.
+only(spec) := spec.nodeName if {
+	spec.nodeName != ""
+} else := min(names) if {
+	names := values(spec, "kubernetes.io/hostname")
+	count(names) == 1
+} else := min(names) if {
+	names := values(spec, _name_key)
+	count(names) == 1
+}
+
+# METADATA
+# description: Holds if every node that suits the first pod suits the second.
+within(spec, other) if {
+	every one in alternatives(spec) {
+		some another in alternatives(other)
+		selector.implies(one, another)
+	}
+}

@@ -56,3 +56,15 @@ pod_finding(steps, message, fix) := finding(workload.path(pod, steps), message, 
 #   Adds to a violation the requirements that no pod meets. podfit lowers it to info if they may be meant for the
 #   pods of a custom resource that has no mapping.
 unmatched(violation, wanted) := object.union(violation, {"details": {"unmatched": wanted}})
+
+# METADATA
+# description: Marks a violation that few would act on. podfit lowers a shipped rule's warning to info.
+minor(violation) := object.union(violation, {"details": {"minor": true}})
+
+# METADATA
+# description: A violation, which is `minor` if the other pods that it is about are all tests.
+about(violation, pods) := minor(violation) if {
+	every other in pods {
+		workload.is_test(other)
+	}
+} else := violation

@@ -108,3 +108,10 @@ pod_selector(obj) := obj.spec.selector if {
 	count(obj.spec.selector) > 0
 	not obj.spec.type == "ExternalName"
 }
+
+# METADATA
+# description: The terms of a pod spec's required pod affinity that ask for the same node.
+same_node(spec) := [term |
+	some term in spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution
+	term.topologyKey == "kubernetes.io/hostname"
+]

@@ -109,6 +109,34 @@ transient(subject) if {
 }
 
 # METADATA
+# description: The events at which Helm runs a pod's object as a hook. It is empty for any other object.
+hook_events(subject) := {lower(trim_space(event)) |
+	some event in split(subject.object.metadata.annotations["helm.sh/hook"], ",")
+}
+
+# METADATA
+# description: Holds for a pod of `helm test`.
+is_test(subject) if _runs_only_at(subject, {"test", "test-failure", "test-success"})
+
+# METADATA
+# description: Holds for a hook that runs only while the rest of its release is absent.
+runs_alone(subject) if _runs_only_at(subject, {"post-delete", "pre-install"})
+
+_runs_only_at(subject, wanted) if {
+	events := hook_events(subject)
+	count(events) > 0
+	count(events - wanted) == 0
+}
+
+# METADATA
+# description: How many pods a Job or a CronJob runs at once.
+parallelism(subject) := min([most, object.get(job, "completions", most)]) if {
+	subject.object.kind in {"CronJob", "Job"}
+	job := object.get(subject.object.spec, ["jobTemplate", "spec"], subject.object.spec)
+	most := object.get(job, "parallelism", 1)
+}
+
+# METADATA
 # description: How many pods the workload itself asks for. Undefined for a DaemonSet and where a mapping does not say.
 replicas(subject) := mapped.replicas(subject) if {
 	subject.mapping
@@ -119,6 +147,10 @@ replicas(subject) := mapped.replicas(subject) if {
 } else := 1 if {
 	subject.kind == "Pod"
 }
+
+# METADATA
+# description: Holds if the workload asks for no pods.
+stopped(subject) if replicas(subject) == 0
 
 _job_name_keys := {"batch.kubernetes.io/job-name", "job-name"}
 

@@ -1,13 +1,14 @@
 # METADATA
 # title: fits-no-node
 # description: >-
-#   Every known node fails the pod's nodeSelector or required node affinity, or has a taint that the pod does not
-#   tolerate, so the pod stays Pending. Nodes are known from --nodes, or in Gatekeeper from the cluster. The
+#   Every known node fails the pod's nodeSelector or required node affinity, has a taint that the pod does not
+#   tolerate, or is too small for its requests even when empty, so the pod stays Pending.
+#   Nodes are known from --nodes, or in Gatekeeper from the cluster. The
 #   tolerations that Kubernetes adds are counted. Taints are not checked for a pod with a RuntimeClass, which may add
 #   any toleration.
 # custom:
 #   level: error
-#   summary: No known node passes the pod's selector, affinity and tolerations.
+#   summary: No known node passes the pod's selector, affinity, tolerations and requests.
 #   fix: Select labels that a pool has, and tolerate that pool's taints.
 #   inventory: [Node]
 #   needs: [Node]
@@ -16,12 +17,13 @@ package rules["fits-no-node"]
 
 import data.lib.inventory
 import data.lib.nodes
+import data.lib.resources
 import data.lib.review
 import data.lib.selector
 import data.lib.taints
 import data.lib.text
 
-violation contains review.pod_finding(_problem.path, _problem.message, "") if {
+violation contains review.pod_finding(_problem.path, _problem.message, object.get(_problem, "fix", "")) if {
 	review.pod
 	count(_nodes) > 0
 	not _fits
@@ -41,6 +43,19 @@ _fits if {
 	some node in _nodes
 	_suits(node)
 	count(_untolerated_taints(node)) == 0
+	count(_lacks(node)) == 0
+}
+
+_requests := resources.requests(_spec)
+
+_lacks(node) := {name | some name, wanted in _requests; wanted > _room(node, name)}
+
+# A node that lists its resources has none of a device that it leaves out.
+_room(node, name) := resources.milli(node.status.allocatable[name]) if {
+	node.status.allocatable[name]
+} else := 0 if {
+	count(node.status.allocatable) > 0
+	not name in {"cpu", "ephemeral-storage", "memory"}
 }
 
 _suits(node) if {
@@ -87,7 +102,24 @@ _tolerated_by_default(taint) if {
 
 _suitable := [node | some node in _nodes; _suits(node)]
 
-_problem := {"path": ["tolerations"], "message": message} if {
+_tolerable := [node | some node in _suitable; count(_untolerated_taints(node)) == 0]
+
+_shortage := sprintf("it requests %s, and no node that it may use has more than %s", [
+	_request(name),
+	resources.describe(name, max({_room(node, name) | some node in _tolerable})),
+]) if {
+	name := min(intersection({_lacks(node) | some node in _tolerable}))
+} else := sprintf("no node that it may use has room for all of %s", [concat(" and ", {_request(name) |
+	some node in _tolerable
+	some name in _lacks(node)
+})])
+
+_request(name) := sprintf("%s of %s", [resources.describe(name, _requests[name]), name])
+
+_problem := {"path": ["containers"], "message": _shortage, "fix": fix} if {
+	count(_tolerable) > 0
+	fix := "Request less, or let the pod use a pool that has enough. In a file of pools, list devices under capacity."
+} else := {"path": ["tolerations"], "message": message} if {
 	count(_suitable) > 0
 	message := sprintf("every node that it may use (%s) has a taint that it does not tolerate: %s", [
 		text.list({node.metadata.name | some node in _suitable}),

@@ -48,3 +48,15 @@ test_node_name_passes_no_schedule_but_needs_its_node if {
 }
 
 test_a_runtime_class_may_bring_tolerations if count(_found(build.web({"runtimeClassName": "gvisor"}), [_db])) == 0
+
+_sized(name, allocatable) := object.union(build.node(name, {}, []), {"status": {"allocatable": allocatable}})
+
+test_requests_must_fit_one_node[message] if {
+	known := [_sized("a", {"cpu": "4", "memory": "4Gi"}), _sized("b", {"cpu": "1500m", "memory": "7680Mi"})]
+	some message, requests in {
+		"it requests 8Gi of memory, and no node that it may use has more than 7680Mi": {"memory": "8Gi"},
+		"it requests 1 of example.com/gpu, and no node that it may use has more than 0": {"example.com/gpu": 1},
+		"no node that it may use has room for all of 2500m of cpu and 5G of memory": {"cpu": 2.5, "memory": "5G"},
+	}
+	build.messages(_found(build.web({"containers": [{"resources": {"requests": requests}}]}), known)) == {message}
+}

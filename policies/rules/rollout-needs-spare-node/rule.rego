@@ -3,10 +3,11 @@
 # description: >-
 #   If no pod may be unavailable, a new pod must start before an old one stops. If the two cannot share a node, the
 #   rollout waits for a spare node, and never ends on a cluster that has none. The default maxUnavailable, 25%, rounds
-#   down to zero for up to three replicas. Under an autoscaler its minimum replicas are used.
+#   down to zero for up to three replicas. Under an autoscaler its minimum replicas are used. A device is an extended
+#   resource, such as nvidia.com/gpu.
 # custom:
 #   level: warning
-#   summary: A rolling update may stop no pod first, and anti-affinity or a hostPort keeps old and new pods apart.
+#   summary: A rolling update may stop no pod first, and anti-affinity, a hostPort or a device needs a spare node.
 #   fix: Set maxUnavailable to 1, or let revisions share a node with pod-template-hash in the term's matchLabelKeys.
 #   kinds: [Deployment, DaemonSet]
 #   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject, argoproj.io/v1alpha1/Rollout]
@@ -15,29 +16,19 @@ package rules["rollout-needs-spare-node"]
 
 import data.lib.amount
 import data.lib.inventory
+import data.lib.ports
+import data.lib.resources
 import data.lib.review
+import data.lib.rollout
 import data.lib.terms
 import data.lib.workload
 
-violation contains review.finding(["spec", "strategy", "rollingUpdate", "maxUnavailable"], message, _fix) if {
-	review.subject.kind == "Deployment"
-	unavailable := object.get(review.subject.spec, ["strategy", "rollingUpdate", "maxUnavailable"], "25%")
-	_may_be_none(unavailable)
-	not review.subject.spec.strategy.type == "Recreate"
-	not review.pod.mapping
+violation contains review.finding(rollout.unavailable_path, message, _fix) if {
+	_may_be_none(object.get(review.subject, rollout.unavailable_path, "25%"))
+	rollout.rolls(review.pod)
 	count(_conflicts) > 0
 
-	scale := inventory.scale(review.pod)
-	scale.least > 0
-	amount.down(unavailable, scale.least) == 0
-
-	# Where neither allows a step, the controller lets one pod be unavailable.
-	amount.up(object.get(review.subject.spec, ["strategy", "rollingUpdate", "maxSurge"], "25%"), scale.least) > 0
-
-	message := sprintf("maxUnavailable %v of %s lets no pod stop first, and %s", [
-		unavailable, _replicas(scale),
-		min(_conflicts),
-	])
+	message := sprintf("%s, and %s", [rollout.surges_first(review.subject, inventory.scale(review.pod)), min(_conflicts)])
 }
 
 violation contains review.finding(["spec", "updateStrategy", "rollingUpdate", "maxSurge"], message, fix) if {
@@ -53,20 +44,14 @@ violation contains review.finding(["spec", "updateStrategy", "rollingUpdate", "m
 
 default _fix := ""
 
-# No selector lets two pods share a host port.
-_fix := "Set maxUnavailable to 1, or use the Recreate strategy." if count(_host_ports) > 0
+# No selector lets two pods share a host port or a device.
+_fix := "Set maxUnavailable to 1, or use the Recreate strategy." if count(_host_ports | _devices) > 0
 
 _may_be_none(unavailable) if {
 	is_string(unavailable)
 } else if {
 	unavailable == 0
 }
-
-_replicas(scale) := sprintf("%d replicas (the minimum of %s)", [scale.least, scale.autoscaler]) if {
-	scale.autoscaler != ""
-} else := "1 replica" if {
-	scale.least == 1
-} else := sprintf("%d replicas", [scale.least])
 
 _conflicts contains conflict if {
 	some entry in review.pod_terms
@@ -83,21 +68,24 @@ _conflicts contains sprintf("host port %v keeps a new pod off every node that ha
 	some port in _host_ports
 }
 
-_host_ports contains _host_port(exposed) if {
-	some container in _long_running_containers
-	some exposed in container.ports
+_conflicts contains sprintf("the new pod needs a spare %s while the old one holds its own", [name]) if {
+	some name in _devices
 }
+
+_host_ports contains held.port if some held in ports.of(review.pod.spec)
+
+# An extended resource must be named under limits.
+_devices contains name if {
+	some field in ["containers", "initContainers"]
+	some container in review.pod.spec[field]
+	some name, quantity in container.resources.limits
+	resources.extended(name)
+	not regex.match(_plentiful, name)
+	resources.milli(quantity) > 0
+}
+
+# Addresses, enclave memory and device files that many pods of a node share.
+_plentiful := `^(vpc\.amazonaws\.com|smarter-devices|devices\.kubevirt\.io|sgx\.intel\.com)/|networking\.gke\.io|/fuse$`
 
 # Under another name, the pod's generated labels have other values, as those of the last revision do.
 _old_pod := object.union(review.pod, {"object": {"metadata": {"name": "last revision"}}})
-
-_long_running_containers := array.concat(
-	object.get(review.pod.spec, "containers", []),
-	[container | some container in review.pod.spec.initContainers; container.restartPolicy == "Always"],
-)
-
-_host_port(exposed) := exposed.hostPort if {
-	exposed.hostPort > 0
-} else := exposed.containerPort if {
-	review.pod.spec.hostNetwork == true
-}

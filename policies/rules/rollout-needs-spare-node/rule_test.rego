@@ -73,3 +73,13 @@ test_match_label_keys_are_no_fix_for_a_host_port if {
 	some violation in _found(build.web(object.union(_apart, _host_port)), [])
 	violation.details.fix == "Set maxUnavailable to 1, or use the Recreate strategy."
 }
+
+test_a_device_is_held_until_the_old_pod_stops[name] if {
+	some name, [limits, expected] in {
+		"a GPU": [{"nvidia.com/gpu": "1"}, 1],
+		"none": [{"nvidia.com/gpu": "0"}, 0],
+		"an address": [{"vpc.amazonaws.com/pod-eni": "1"}, 0],
+		"memory": [{"memory": "1Gi"}, 0],
+	}
+	count(_found(build.web({"containers": [{"resources": {"limits": limits}}]}), [])) == expected
+}

@@ -4,7 +4,7 @@
 #   A Job or test pod that has a long-running workload's labels is treated as one of its replicas. Anti-affinity keeps
 #   it and the replicas on different nodes, a topology spread constraint and a PodDisruptionBudget count it, and a
 #   Service sends it traffic. A Service whose target ports are all names that the pod lacks does not reach it, and is
-#   not reported.
+#   not reported. The finding is only info if all such pods are tests.
 # custom:
 #   level: warning
 #   summary: A workload's anti-affinity, topology spread, PodDisruptionBudget or Service also selects Job or test pods.
@@ -23,7 +23,7 @@ import data.lib.terms
 import data.lib.text
 import data.lib.workload
 
-violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]), message, "") if {
+violation contains review.about(finding, transient) if {
 	not workload.transient(review.pod)
 	some entry in review.pod_terms
 	entry.type != "podAffinity"
@@ -37,28 +37,29 @@ violation contains review.pod_finding(array.concat(entry.path, ["labelSelector"]
 		some namespace in namespaces
 		some pod in _selected(inventory.candidates(namespace, entry.term.labelSelector), wanted)
 	]
-	transient := {workload.ref(pod.object) | some pod in pods; workload.transient(pod)}
+	transient := [pod | some pod in pods; workload.transient(pod)]
 	count(transient) > 0
 	_meant_for_replicas(entry.term, pods)
 
 	message := sprintf("%s selector %s also selects the pods of %s", [
 		terms.names[entry.type], selector.describe(selector.requirements(entry.term.labelSelector)),
-		text.list(transient),
+		_names(transient),
 	])
+	finding := review.pod_finding(array.concat(entry.path, ["labelSelector"]), message, "")
 }
 
-violation contains review.finding(["spec", "selector"], message, "") if {
+violation contains review.about(review.finding(["spec", "selector"], message, ""), transient) if {
 	review.pod_selector
 	_may_have_transient_pods({review.namespace})
 	pods := _selected(inventory.candidates(review.namespace, review.pod_selector), review.pod_selector)
-	transient := {workload.ref(pod.object) | some pod in pods; workload.transient(pod); _reaches(pod)}
+	transient := [pod | some pod in pods; workload.transient(pod); _reaches(pod)]
 	count(transient) > 0
 	meant := {workload.ref(pod.object) | some pod in pods; not workload.transient(pod)}
 	count(meant) > 0
 
 	message := sprintf("selector %s selects the pods of %s as well as those of %s", [
 		selector.describe(selector.requirements(review.pod_selector)),
-		text.list(transient), text.list(meant),
+		_names(transient), text.list(meant),
 	])
 }
 
@@ -102,3 +103,5 @@ _reaches(pod) if {
 }
 
 _protocol(port) := object.get(port, "protocol", "TCP")
+
+_names(pods) := text.list({workload.ref(pod.object) | some pod in pods})

@@ -80,3 +80,11 @@ test_a_job_may_be_left_out_by_name[key] if {
 		count(_found(_apart(object.union(build.term("web"), narrowed)), [_job])) == findings
 	}
 }
+
+test_test_pods_alone_are_minor if {
+	hook := {"annotations": {"helm.sh/hook": "test"}}
+	pod := build.with_metadata(build.labelled("Pod", "test", {"app": "web"}, {}), hook)
+	[true] == [found.details.minor | some found in _found(_apart(build.term("web")), [pod])]
+	job := build.labelled("Job", "migrate", {"app": "web"}, {})
+	[] == [found.details.minor | some found in _found(_apart(build.term("web")), [pod, job])]
+}

@@ -8,7 +8,8 @@
 #   tolerations of node conditions and of PreferNoSchedule are ignored. A pod that selects no pool need not tolerate
 #   Windows nodes, or the nodes of an extended resource such as nvidia.com/gpu, if only the sibling asks for them. Nor
 #   need it tolerate one value of a taint if it prefers and tolerates another. A toleration of the control-plane taint
-#   also counts for the old master taint.
+#   also counts for the old master taint. If the siblings are sent to a pool and the pod is not, the finding is info
+#   for a Job, and there is none for a long-running pod. It is also info if only a subchart has the toleration.
 # custom:
 #   level: warning
 #   summary: A pod lacks a toleration that its siblings have.
@@ -25,13 +26,23 @@ import data.lib.selector
 import data.lib.taints
 import data.lib.workload
 
-violation contains review.pod_finding(["tolerations"], message, "") if {
+violation contains object.union(_weighed(finding), {"details": {"taintKeys": keys}}) if {
 	count(_lacked) > 0
 
 	first := min({ref | some [ref, _] in _lacked})
-	tolerations := concat(", ", {toleration | some [ref, toleration] in _lacked; ref == first})
+	tolerations := concat(", ", {taints.describe(toleration) | some [ref, toleration] in _lacked; ref == first})
 	message := sprintf("does not tolerate %s, as %s does; %s", [tolerations, first, _reason])
+	finding := review.pod_finding(["tolerations"], message, "")
+	keys := sort({toleration.key | some [_, toleration] in _lacked})
 }
+
+# A sibling that is sent to a pool shows only that this pool is tainted.
+_weighed(finding) := review.minor(finding) if {
+	count(_pool) == 0
+	every example in _examples {
+		count(nodes.pool(example[0].spec)) > 0
+	}
+} else := finding
 
 _reason := "it selects no pool, and all its long-running siblings tolerate that" if {
 	count(_pool) == 0
@@ -52,7 +63,9 @@ _missing contains toleration if {
 	not _has(review.pod, toleration)
 }
 
-_lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
+_lacked contains [workload.ref(sibling.object), toleration] if some [sibling, toleration] in _examples
+
+_examples contains [sibling, toleration] if {
 	count(_missing) > 0
 	count(_pool) > 0
 	some [sibling, toleration] in _siblings_with(_missing)
@@ -60,7 +73,7 @@ _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if 
 	_may_share_node(sibling.spec)
 }
 
-_lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if {
+_examples contains [sibling, toleration] if {
 	count(_missing) > 0
 	count(_pool) == 0
 	review.pod.kind != "DaemonSet"
@@ -69,6 +82,7 @@ _lacked contains [workload.ref(sibling.object), taints.describe(toleration)] if 
 	some [sibling, toleration] in _siblings_with(common)
 	not workload.transient(sibling)
 	not _only_sibling_needs(sibling, toleration)
+	not _has_own_pool(sibling)
 	_may_share_node(sibling.spec)
 }
 
@@ -100,6 +114,12 @@ _long_running_lacks(toleration) if {
 	_is_sibling(pod)
 	not workload.transient(pod)
 	not _has(pod, toleration)
+}
+
+# A Job may be meant to follow its sibling. A long-running pod is meant to stay off the pool.
+_has_own_pool(sibling) if {
+	count(nodes.pool(sibling.spec)) > 0
+	not workload.transient(review.pod)
 }
 
 _only_sibling_needs(sibling, toleration) if {

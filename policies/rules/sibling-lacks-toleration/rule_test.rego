@@ -16,7 +16,7 @@ _job(spec) := build.workload("Job", "migrate", spec)
 test_same_pool_without_the_toleration if {
 	_found(_job({"nodeSelector": {"pool": "db"}}), [_db({"pool": "db"})]) == {{
 		"msg": "does not tolerate dedicated=db:NoSchedule, as StatefulSet/db does; both are sent to pool=db",
-		"details": {"path": "spec.template.spec.tolerations", "fix": ""},
+		"details": {"path": "spec.template.spec.tolerations", "fix": "", "taintKeys": ["dedicated"]},
 	}}
 }
 
@@ -105,4 +105,11 @@ test_the_old_master_taint_need_not_be_tolerated_too if {
 	both := build.web({"tolerations": [old, new]})
 	count(_found(_job({"tolerations": [new]}), [both])) == 0
 	count(_found(_job({"tolerations": [old]}), [both])) == 1
+}
+
+test_a_sibling_with_its_own_pool_shows_no_taint_elsewhere if {
+	count(_found(build.web({}), [_db({"pool": "db"})])) == 0
+	count(_found(build.web({}), [_db({})])) == 1
+	[true] == [found.details.minor | some found in _found(_job({}), [_db({"pool": "db"})])]
+	[] == [found.details.minor | some found in _found(_job({}), [_db({})])]
 }
