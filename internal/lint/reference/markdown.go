@@ -24,6 +24,10 @@ this page, and [Policies](policies.md) shows how to add your own.
 Rego rules check Pods, Deployments, ReplicaSets, ReplicationControllers, StatefulSets, DaemonSets, Jobs, CronJobs and
 mapped custom resources. They skip objects that a controller owns, and those being deleted.
 
+A warning about a Helm test pod is only info, unless the rule is opt-in. A suite installs the release and runs a
+scheduler, so it leaves out fits-no-node, host-port-clash, unsatisfiable-spread, hook-needs-later-object,
+replicas-do-not-fit, job-needs-spare-node, daemonset-skips-nodes and may-land-on-unfit-node.
+
 | Rule | Level | Summary |
 |---|---|---|
 `
