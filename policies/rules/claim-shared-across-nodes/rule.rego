@@ -58,14 +58,22 @@ _any_node_will_do("ReadWriteOnce", storage) if {
 }
 
 _sharers(mode, name) := "its pods all mount" if {
-	_several
-	not _pinned(mode)
+	_scattered(mode)
 } else := sprintf("it and %s both mount", [workload.ref(holder.object)]) if {
-	not workload.stopped(review.pod)
-	not workload.runs_alone(review.pod)
+	_runs_with_others
 	holder := _holder(name)
 	not _precedes(holder)
 	not _together(mode, holder)
+}
+
+_runs_with_others if {
+	not workload.stopped(review.pod)
+	not workload.runs_alone(review.pod)
+}
+
+_scattered(mode) if {
+	_several
+	not _pinned(mode)
 }
 
 _several if inventory.scale(review.pod).most > 1

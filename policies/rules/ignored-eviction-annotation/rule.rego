@@ -22,12 +22,13 @@ violation contains review.finding(array.concat(place, [key]), message, fix) if {
 	key in _known
 	not [key, value] in _without_effect
 	[working, setting] := object.get(_replacements, key, [key, value])
-	annotations := array.concat(workload.templates[review.pod.kind], ["metadata", "annotations"])
-	not working in object.keys(object.get(review.subject, annotations, {}))
+	not working in object.keys(object.get(review.subject, _pod_annotations, {}))
 
 	message := sprintf("%s %s", [key, _problem(key, place)])
-	fix := sprintf(`Set %s: "%v" under %s.`, [working, setting, text.path(annotations)])
+	fix := sprintf(`Set %s: "%v" under %s.`, [working, setting, text.path(_pod_annotations)])
 }
+
+_pod_annotations := array.concat(workload.templates[review.pod.kind], ["metadata", "annotations"])
 
 _safe_to_evict := "cluster-autoscaler.kubernetes.io/safe-to-evict"
 
