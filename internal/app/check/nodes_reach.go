@@ -60,7 +60,8 @@ func (k *knownNodes) skippedPools() {
 		// An agent that names no operating system is taken to be for Linux.
 		skipped := slices.DeleteFunc(k.having(agent.reach.selected, func(node *corev1.Node) bool {
 			isVirtual := slices.ContainsFunc(virtualLabels, func(l label) bool { return l.isOn(node) })
-			return !isVirtual && (node.Labels[corev1.LabelOSStable] != "windows" || namesKey(agent, corev1.LabelOSStable))
+			return !isVirtual &&
+				(node.Labels[corev1.LabelOSStable] != "windows" || namesKey(agent, corev1.LabelOSStable))
 		}), agent.reach.has)
 		if nodes, why := k.wantedOn(agent, skipped, residents); len(nodes) > 0 {
 			var taints []string
@@ -103,7 +104,8 @@ func (k *knownNodes) wantedOn(agent *workload, skipped []int, residents []*workl
 		}
 	}
 	for _, asked := range askedLabels(agent) {
-		if nodes := k.having(skipped, asked.isOn); len(nodes) > 0 && len(k.having(agent.reach.usable, asked.isOn)) == 0 {
+		nodes := k.having(skipped, asked.isOn)
+		if len(nodes) > 0 && len(k.having(agent.reach.usable, asked.isOn)) == 0 {
 			return nodes, fmt.Sprintf("although it selects %s=%s", asked.key, asked.value)
 		}
 	}
@@ -131,7 +133,8 @@ func requirements(w *workload) [][]corev1.NodeSelectorRequirement {
 func askedLabels(w *workload) []label {
 	var asked []label
 	for _, r := range slices.Concat(requirements(w)...) {
-		if r.Operator == corev1.NodeSelectorOpIn && !isKey(r, corev1.LabelOSStable) && !isKey(r, corev1.LabelArchStable) {
+		isPlatform := isKey(r, corev1.LabelOSStable) || isKey(r, corev1.LabelArchStable)
+		if r.Operator == corev1.NodeSelectorOpIn && !isPlatform {
 			for _, value := range r.Values {
 				asked = append(asked, label{r.Key, value})
 			}
@@ -234,7 +237,8 @@ func (k *knownNodes) avoidedPlatform(siblings []*workload, platform label) {
 		}
 		nodes := k.having(w.reach.usable, platform.isOn)
 		// A pod that its selector sends to such nodes alone is meant for them.
-		if example == nil || len(nodes) == 0 || len(k.having(w.reach.selected, platform.isOn)) == len(w.reach.selected) {
+		if example == nil || len(nodes) == 0 ||
+			len(k.having(w.reach.selected, platform.isOn)) == len(w.reach.selected) {
 			continue
 		}
 		k.report(mayLandOnUnfitNode, w, w.FieldPath("nodeSelector"),

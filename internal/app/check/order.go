@@ -71,7 +71,8 @@ func (c *Checker) hooksBeforeTheirObjects(objects []*manifest.Object) []result.F
 				if createdAt[n.objectKey] <= i {
 					continue
 				}
-				message := fmt.Sprintf("the hook needs %s, which a first install creates only after the hook has finished",
+				message := fmt.Sprintf(
+					"the hook needs %s, which a first install creates only after the hook has finished",
 					created[n.objectKey].Ref())
 				findings = append(findings,
 					c.finding(hookNeedsLaterObject, o, o.FieldPath(n.field), message, earlierFix(o, n)))
@@ -102,7 +103,8 @@ func needs(o *manifest.Object, known map[objectKey]*manifest.Object) []need {
 		found = append(found, need{objectKey{"RuntimeClass", "", *spec.RuntimeClassName}, "runtimeClassName"})
 	}
 	if spec.ServiceAccountName != "default" { // which every namespace has
-		found = append(found, need{objectKey{"ServiceAccount", namespace, spec.ServiceAccountName}, "serviceAccountName"})
+		found = append(found,
+			need{objectKey{"ServiceAccount", namespace, spec.ServiceAccountName}, "serviceAccountName"})
 	}
 	for i := range spec.Volumes {
 		volume, field := &spec.Volumes[i], fmt.Sprintf("volumes[%d]", i)
@@ -157,7 +159,8 @@ func (c *Checker) claimsThatBlockWait(objects, given []*manifest.Object) []resul
 		}
 		class, user := waiting[ptr.Deref(claim.Spec.StorageClassName, defaultClass)], later[objectKeyOf(o)]
 		if class != "" && user != nil && !mountedAtOnce[objectKeyOf(o)] {
-			message := fmt.Sprintf("StorageClass %s binds claim %s only once %s has a pod, so `helm install --wait` times out",
+			message := fmt.Sprintf(
+				"StorageClass %s binds claim %s only once %s has a pod, so `helm install --wait` times out",
 				class, o.GetName(), user.Ref())
 			findings = append(findings, c.finding(claimBlocksWait, o, "spec.storageClassName", message, ""))
 		}

@@ -97,20 +97,26 @@ func TestRulesAboutKnownNodes(t *testing.T) {
 		"another scheduler":           {two, set("db", 5, oneCPU+", schedulerName: other"), ""},
 		"no node at all is told once": {two, set("db", 2, "nodeSelector: {a: b}"), "error fits-no-node StatefulSet/db"},
 
-		"a hook avoids every node":      {two, everywhere + hook("post-install", apartFrom("db")), spare},
-		"every node repels a hook":      {two, set("db", 2, apartFrom("hook")+", "+port) + hook("pre-upgrade", ""), spare},
-		"a hook finds the nodes full":   {two, set("db", 4, oneCPU) + hook("post-install", oneCPU), spare},
-		"a hook finds room":             {two, set("db", 3, oneCPU) + hook("post-install", oneCPU), ""},
-		"a hook comes before the rest":  {two, everywhere + hook("pre-install", apartFrom("db")), ""},
-		"the replicas can leave a node": {arm, everywhere + hook("post-install", apartFrom("db")+", nodeSelector: {pool: arm}"), ""},
+		"a hook avoids every node": {two, everywhere + hook("post-install", apartFrom("db")), spare},
+		"every node repels a hook": {
+			two, set("db", 2, apartFrom("hook")+", "+port) + hook("pre-upgrade", ""), spare,
+		},
+		"a hook finds the nodes full":  {two, set("db", 4, oneCPU) + hook("post-install", oneCPU), spare},
+		"a hook finds room":            {two, set("db", 3, oneCPU) + hook("post-install", oneCPU), ""},
+		"a hook comes before the rest": {two, everywhere + hook("pre-install", apartFrom("db")), ""},
+		"the replicas can leave a node": {
+			arm, everywhere + hook("post-install", apartFrom("db")+", nodeSelector: {pool: arm}"), "",
+		},
 		"a test is only info": {
 			two, everywhere + hook("test", apartFrom("db")), "info job-needs-spare-node Job/hook",
 		},
 
 		"an agent misses a pool":          {tainted, onItsPool + agent(""), skips},
 		"an agent misses a tolerated one": {tainted, set("db", 1, tolerant) + agent(""), skips},
-		"an agent's selector is meant":    {tainted, onItsPool + agent("nodeSelector: {kubernetes.io/hostname: general-1}"), ""},
-		"someone else's pool":             {tainted, set("db", 1, "") + agent(""), ""},
+		"an agent's selector is meant": {
+			tainted, onItsPool + agent("nodeSelector: {kubernetes.io/hostname: general-1}"), "",
+		},
+		"someone else's pool": {tainted, set("db", 1, "") + agent(""), ""},
 		"an agent asks for the pool": {tainted, agent(fmt.Sprintf(nodeAffinity,
 			"{matchExpressions: [{key: pool, operator: In, values: [db]}]}, "+
 				"{matchExpressions: [{key: pool, operator: DoesNotExist}]}")), skips},
@@ -152,12 +158,14 @@ func TestHooksNeedEarlierObjects(t *testing.T) {
 	checker, err := newChecker(t)
 	require.NoError(t, err)
 	for name, c := range map[string]struct{ release, want string }{
-		"an ordinary object":          {withClass("pre-install", "a", ""), fires},
-		"after the install":           {withClass("post-install", "a", ""), ""},
-		"only before an upgrade":      {withClass("pre-upgrade", "a", ""), ""},
-		"an earlier name":             {withClass("pre-install", "a", "helm.sh/hook: pre-install"), ""},
-		"a later name":                {withClass("pre-install", "z", "helm.sh/hook: pre-install"), fires},
-		"a lower weight":              {withClass("pre-install", "z", "helm.sh/hook: pre-install, helm.sh/hook-weight: '-1'"), ""},
+		"an ordinary object":     {withClass("pre-install", "a", ""), fires},
+		"after the install":      {withClass("post-install", "a", ""), ""},
+		"only before an upgrade": {withClass("pre-upgrade", "a", ""), ""},
+		"an earlier name":        {withClass("pre-install", "a", "helm.sh/hook: pre-install"), ""},
+		"a later name":           {withClass("pre-install", "z", "helm.sh/hook: pre-install"), fires},
+		"a lower weight": {
+			withClass("pre-install", "z", "helm.sh/hook: pre-install, helm.sh/hook-weight: '-1'"), "",
+		},
 		"an object from elsewhere":    {hook("pre-install", "priorityClassName: a"), ""},
 		"the class of a timely claim": {hook("pre-install", mounts) + claim + class, fires},
 	} {

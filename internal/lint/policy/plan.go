@@ -78,7 +78,8 @@ func (p *plan) hasMetadataKeys(subject *item) bool {
 		for _, field := range []string{"annotations", "labels"} {
 			entries, _ := at(holder, "metadata", field).(map[string]any)
 			for key := range entries {
-				if slices.ContainsFunc(p.MetadataKeys, func(start string) bool { return strings.HasPrefix(key, start) }) {
+				begins := func(start string) bool { return strings.HasPrefix(key, start) }
+				if slices.ContainsFunc(p.MetadataKeys, begins) {
 					return true
 				}
 			}
