@@ -79,7 +79,10 @@ func checkExample(t *testing.T, r rule.Rule, name string) []result.Finding {
 	}
 	checker, err := check.New(t.Context(), check.Options{Config: cfg})
 	require.NoError(t, err)
-	report, err := checker.Run(t.Context(), []string{input}, check.RunOptions{})
+	var opts check.RunOptions
+	opts.Render.ValuesFiles, err = fs.Glob(policies.FS, path.Join(input, "mine.yaml"))
+	require.NoError(t, err)
+	report, err := checker.Run(t.Context(), []string{input}, opts)
 	require.NoError(t, err)
 	require.Empty(t, report.Errors)
 	require.NotZero(t, report.Summary.Workloads)

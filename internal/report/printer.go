@@ -33,7 +33,7 @@ type span struct {
 	text  string
 }
 
-// printer builds the text report. All text passes through line, which makes it plain.
+// printer builds the text report. All text passes through write, which makes it plain.
 type printer struct {
 	out   strings.Builder
 	color bool
@@ -42,8 +42,47 @@ type printer struct {
 	gap bool
 }
 
-// line writes the spans that have text, two spaces apart.
+// line writes the spans that have text, two spaces apart. What does not fit goes on in the next line.
 func (p *printer) line(indent int, spans ...span) {
+	const leastRoom = 10
+	hanging := indent + 2
+	if p.width-hanging < leastRoom {
+		p.write(indent, spans)
+		return
+	}
+	var row []span
+	used := indent
+	for _, s := range spans {
+		s.text = PlainLine(s.text)
+		for s.text != "" {
+			text := []rune(s.text)
+			fits := len([]rune(strings.TrimRight(s.text, " "))) <= p.width-used
+			switch {
+			case fits:
+				row, used, s.text = append(row, s), used+len(text)+2, ""
+				continue
+			case len(row) == 0:
+				end := breakAt(text, p.width-used)
+				row, s.text = []span{{s.style, string(text[:end])}}, PlainLine(strings.TrimLeft(string(text[end:]), " "))
+			}
+			p.write(indent, row)
+			row, indent, used = nil, hanging, hanging
+		}
+	}
+	p.write(indent, row)
+}
+
+// breakAt is where to break text that is longer than room: after a word or a step of a path, or else at the edge.
+func breakAt(text []rune, room int) int {
+	for end := room; end > room/2; end-- {
+		if strings.ContainsRune(" ,./", text[end-1]) {
+			return end
+		}
+	}
+	return room
+}
+
+func (p *printer) write(indent int, spans []span) {
 	var parts []string
 	for _, s := range spans {
 		text := PlainLine(s.text)

@@ -56,7 +56,10 @@ type Format struct {
 // Formats lists every format, the default first.
 func Formats() []Format {
 	return []Format{
-		{"text", func(w io.Writer, r *result.Report, opts Options) error { return Text(w, r, opts.Text) }},
+		{"text", func(w io.Writer, r *result.Report, opts Options) error {
+			opts.Text.ShowInfo = opts.FailOn == result.Info
+			return Text(w, r, opts.Text)
+		}},
 		{"json", func(w io.Writer, r *result.Report, _ Options) error { return JSON(w, r) }},
 		{"junit", JUnit},
 		{"sarif", SARIF},

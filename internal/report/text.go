@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,10 +19,13 @@ const maxExcerptWidth = 160
 // TextOptions shape the text report.
 type TextOptions struct {
 	Color bool
-	// Width is the column at which sentences wrap. At 0 each stays on one line, as a log needs for searching.
+	// Width is the column that no line passes. At 0 each sentence stays on one line, as a log needs for searching.
 	Width int
-	// Verbose also shows the detail of passed cases, and the findings that are expected, waived or baselined.
+	// Verbose also shows the detail of passed cases, and the findings that are info, expected, waived or baselined.
+	// It gives each finding an entry of its own.
 	Verbose bool
+	// ShowInfo lists the info findings, which are otherwise only counted.
+	ShowInfo bool
 }
 
 // Text writes the report for a person: what is wrong, and then one line of totals.
@@ -34,19 +38,20 @@ func Text(w io.Writer, r *result.Report, opts TextOptions) error {
 		}
 		rest = append(rest, r.Suppressed...)
 	}
-	for _, f := range distinct(rest) {
-		if !f.Expected || opts.Verbose {
-			p.gap = true
-			p.finding(0, f)
-		}
+	summary := summaryLine(r)
+	shown := slices.DeleteFunc(distinct(rest), func(f result.Finding) bool { return f.Expected && !opts.Verbose })
+	isInfo := func(f result.Finding) bool { return f.Severity == result.Info }
+	if !opts.Verbose && !opts.ShowInfo && slices.ContainsFunc(shown, isInfo) {
+		shown, summary = slices.DeleteFunc(shown, isInfo), summary+"; -v lists the info"
+	}
+	for _, e := range entries(shown, !opts.Verbose) {
+		p.gap = true
+		p.entry(e)
 	}
 	p.gap = true
-	for _, skip := range r.Skipped {
-		p.line(0, span{yellow, "skipped"}, span{bold, skip.What})
-		p.paragraph(2, normal, "", skip.Reason)
-	}
+	p.skips(r.Skipped)
 	p.gap = true
-	p.line(0, span{verdictStyle(r), summaryLine(r)})
+	p.paragraph(0, verdictStyle(r), "", summary)
 	return p.flush(w)
 }
 
@@ -57,7 +62,7 @@ func (p *printer) finding(indent int, f result.Finding) {
 	p.paragraph(indent, normal, "", f.Message)
 	p.paragraph(indent, dim, "at: ", f.Path)
 	p.excerpt(indent+2, f.Excerpt)
-	p.line(indent, span{normal, labelled("with: ", reproduction(f))}) // Never wrapped, so that it can be pasted.
+	p.command(indent, "with: ", reproduction(f))
 	p.paragraph(indent, normal, "fix: ", f.Fix)
 	p.paragraph(indent, dim, "", acceptance(f))
 }
@@ -73,8 +78,12 @@ func (p *printer) excerpt(indent int, lines []result.SourceLine) {
 	}
 	for _, line := range lines {
 		text := []rune(strings.TrimRight(line.Text[min(margin, len(line.Text)):], "\r\n"))
-		if len(text) > maxExcerptWidth {
-			text = append(text[:maxExcerptWidth], '…')
+		room := maxExcerptWidth
+		if p.width > 0 {
+			room = max(1, min(room, p.width-indent-width-len(" |  .")))
+		}
+		if len(text) > room {
+			text = append(text[:room], '…')
 		}
 		p.line(indent, span{dim, fmt.Sprintf("%*s |", width, lineNumber(line))}, span{normal, string(text)})
 	}

@@ -2,6 +2,7 @@
 package chartprobe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -73,12 +74,23 @@ func WriteValues(w io.Writer, pinning *probe.Pinning, pins, taints []string) err
 	if len(taints) > 0 {
 		fmt.Fprintf(&header, "# Has the pods tolerate %s.\n", strings.Join(taints, ", "))
 	}
+	note := func(heading string, pod probe.PinnedPod, text string) {
+		when := map[bool]string{true: " once it is on"}[pod.Off]
+		workload := strings.Join(strings.Fields(report.Plain(pod.Workload)), " ")
+		fmt.Fprintf(&header, "# %s%s: %s: %s.\n", heading, when, workload, text)
+	}
 	for _, pod := range pinning.Pods {
-		if pod.Missed != "" {
-			when := map[bool]string{true: " once it is on"}[pod.Off]
-			workload := strings.Join(strings.Fields(report.Plain(pod.Workload)), " ")
-			fmt.Fprintf(&header, "# Left behind%s: %s: %s.\n", when, workload, pod.Missed)
+		switch {
+		case pod.Missed != "":
+			note("Left behind", pod, pod.Missed)
+		case pod.Confined:
+			note("Only on the pool", pod, "it shares its key with another pod")
+		case pod.Everywhere && len(pins) > 0:
+			note("No selector", pod, "a DaemonSet has to run on every node")
 		}
+	}
+	for _, resource := range pinning.Unmapped {
+		note("Not checked", resource, cmp.Or(resource.Missed, "its keys are set, but its kind has no mapping"))
 	}
 	_, err = fmt.Fprintf(w, "%s%s", &header, values)
 	return err

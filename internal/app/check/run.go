@@ -34,6 +34,8 @@ type run struct {
 	report *result.Report
 	// useCI is set unless the user gave values.
 	useCI bool
+	// valuesFiles are the user's, which Render holds only the content of.
+	valuesFiles []string
 }
 
 // Run checks each chart and kustomization as a release of its own, and the plain files together as one.
@@ -70,6 +72,7 @@ func (r *run) readOptions(paths []string) (err error) {
 	if err := r.Render.Validate(); err != nil {
 		return err
 	}
+	r.valuesFiles = r.Render.ValuesFiles
 	r.Render, err = r.Render.ReadValues()
 	return err
 }

@@ -98,12 +98,15 @@ func (d *Draft) addDedicated() {
 	}
 	for _, p := range d.Pinning.Pods {
 		e := onlyOn(p.Workload, dedicated.name)
+		if p.Everywhere {
+			e.check, e.text = "onEvery", fmt.Sprintf("{pods: %s, onEvery: [%s]}", scalar(p.Workload), scalar(dedicated.name))
+		}
 		if p.Missed != "" {
 			e.disable(p.Missed)
 		}
 		c.expect = append(c.expect, e)
 	}
-	if !slices.ContainsFunc(c.expect, func(e *entry) bool { return e.disabled }) {
+	if !slices.ContainsFunc(c.expect, func(e *entry) bool { return e.disabled || e.check != "onlyOn" }) {
 		c.expect = []*entry{onlyOn("*", dedicated.name)}
 	}
 	d.cases = append(d.cases, c)

@@ -188,3 +188,14 @@ func (t *template) printsAround(path keypath.Path) bool {
 		return above != t.Scope && t.Prints[above] != nil
 	})
 }
+
+func (t *template) isNotes() bool { return strings.HasSuffix(t.Name, "NOTES.txt") }
+
+// turnedOn gives the switches that turn on p and the charts above it.
+func (p *part) turnedOn(values map[string]any) keypath.Settings {
+	switches := keypath.Settings{}
+	for _, path := range p.offSwitches(values) {
+		switches[path] = true
+	}
+	return switches
+}

@@ -39,6 +39,7 @@ func (p *prober) explore(ctx context.Context, v *variant) *exploration {
 	e.guessOperations(ctx)
 	e.noteDoubts()
 	e.setTogether(ctx)
+	e.tryOptions(ctx)
 	return e
 }
 
@@ -143,11 +144,13 @@ func (e *exploration) noteDoubts() {
 		for _, o := range e.outcomes {
 			s := &pod.fields[o.key.shape.field]
 			isPreset := o.key.shape.field == affinity && !pod.template.printsWithin(o.key.path)
-			if o.key.named && !o.key.strict && !isPreset && s.doubt == "" && pod.template.reads(o.key.path) {
+			goesElsewhere := o.mentioned && !o.failed() && len(o.printers) == 0 && pod.template.printsOutsideFields(o.key.path)
+			if o.key.named && !o.key.strict && !isPreset && !goesElsewhere && s.doubt == "" && pod.template.reads(o.key.path) {
 				s.doubt = fmt.Sprintf("the probe does not know what form %s takes", o.key)
 			}
 		}
 		e.doubtFragments(pod)
+		pod.doubtEntries()
 		if pod.spec == nil {
 			pod.doubtAll("the workload does not decode")
 		}
@@ -200,4 +203,9 @@ func (p *prober) readerCount(k *key) int {
 
 func (t *template) printsWithin(path keypath.Path) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(t.Prints)), func(printed keypath.Path) bool { return printed.Within(path) })
+}
+
+// printsOutsideFields reports whether the template prints the path, and not in or as a scheduling field.
+func (t *template) printsOutsideFields(path keypath.Path) bool {
+	return t.Prints[path] != nil && len(t.Blocks[path]) == 0 && !schedulingWord.MatchString(t.Labels[path])
 }

@@ -111,6 +111,11 @@ func (e *exploration) guessScopes(stuck []*pod) (patches, others []keypath.Path)
 	for _, pod := range stuck {
 		t := pod.template
 		e.chart.walkInputs(t, consider)
+		entryPatches, entryScopes := pod.entryScopes()
+		for _, path := range entryPatches {
+			isPatch[path] = true
+		}
+		others = append(others, entryScopes...)
 		for _, path := range t.ReadOrder {
 			current, _ := path.Get(e.chart.values)
 			if _, isText := current.(string); isText && t.Prints[path] != nil && patchName.MatchString(path.Name()) {

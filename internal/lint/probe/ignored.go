@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,27 +14,35 @@ import (
 // keyFindings reports the faults that concern a values key and no one pod.
 func (j *judge) keyFindings(ctx context.Context, explorations []*exploration) []result.Finding {
 	var findings []result.Finding
-	reported := map[*key]bool{}
-	for _, e := range explorations {
-		for _, f := range e.chartFaults {
-			if k := f.attempts[0].key; !reported[k] {
-				reported[k] = true
+	reported := map[keypath.Path]bool{}
+	report := func(v *variant, faults []*fault) {
+		for _, f := range faults {
+			if k := f.attempts[0].key; !reported[k.path] {
+				reported[k.path] = true
 				finding := f.breakage(j.atKey(k))
-				finding.Values = j.valuesOf(e.settings(f.attempts))
+				finding.Values = j.valuesOf(v.settings(f.attempts))
 				findings = append(findings, finding)
 			}
 		}
 	}
+	for _, e := range explorations {
+		report(e.variant, e.chartFaults)
+	}
+	report(&variant{}, j.probeResources(ctx))
 	var silent []*attempt
 	for _, k := range j.keys {
-		if !slices.ContainsFunc(explorations, func(e *exploration) bool { return e.excused[k] }) && j.shouldAct(k) {
+		isExcused := slices.ContainsFunc(explorations, func(e *exploration) bool { return e.excused[k] })
+		if !isExcused && (j.shouldAct(k) || j.userExpects(k)) {
 			silent = append(silent, &attempt{key: k, form: k.forms()[0]})
 		}
 	}
-	for _, a := range j.confirmSilent(ctx, explorations, silent) {
-		if shadowed := j.shadowed(a); len(shadowed) > 0 {
+	for _, a := range slices.Concat(j.confirmSilent(ctx, explorations, silent), j.unreadOptions(ctx)) {
+		switch shadowed := j.shadowed(a); {
+		case len(shadowed) > 0:
 			findings = append(findings, shadowed...)
-		} else {
+		case j.userExpects(a.key):
+			findings = append(findings, j.notRead(a.key))
+		default:
 			findings = append(findings, j.ignored(a))
 		}
 	}
@@ -72,6 +79,11 @@ func (j *judge) shouldAct(k *key) bool {
 	if _, parentExists := k.path.Parent().Get(j.chart.values); k.declaredIn == nil || !parentExists {
 		return false
 	}
+	return j.mustShow(k) && (k.path.Within(keypath.Global) || j.owner(k) != nil)
+}
+
+// mustShow reports whether the renders would have shown it, if the key did anything.
+func (j *judge) mustShow(k *key) bool {
 	// A name such as `toleration` or `extraTolerations` is surely dead only if nothing reads it.
 	if !k.strict && (!k.fits || j.readerCount(k) > 0) {
 		return false
@@ -81,8 +93,7 @@ func (j *judge) shouldAct(k *key) bool {
 	}
 	probed := templatesOf(j.pods)
 	for _, t := range j.chart.templates {
-		mayRead := t.reads(k.path) || t.printsAround(k.path) || t.Partial && t.reads(k.path.Parent())
-		if mayRead && !slices.Contains(probed, t) {
+		if t.mayRead(k.path) && !slices.Contains(probed, t) {
 			return false
 		}
 	}
@@ -93,10 +104,8 @@ func (j *judge) shouldAct(k *key) bool {
 			return false
 		}
 	}
-	if k.path.Within(keypath.Global) {
-		return !slices.ContainsFunc(j.chart.parts[1:], func(p *part) bool { return len(p.Templates) == 0 })
-	}
-	return j.owner(k) != nil
+	return !k.path.Within(keypath.Global) ||
+		!slices.ContainsFunc(j.chart.parts[1:], func(p *part) bool { return len(p.Templates) == 0 })
 }
 
 // readOutsideTemplates reports whether a value or a file that is itself a template names the key. Its output may be
@@ -144,23 +153,6 @@ func (j *judge) isNamesake(p *pod, k *key) bool {
 		}
 	}
 	return false
-}
-
-func (j *judge) ignored(a *attempt) result.Finding {
-	finding := j.atKey(a.key)
-	finding.Rule, finding.Severity = ValueIgnored, result.Warning
-	finding.Message = fmt.Sprintf("%s is declared, but setting it changes no pod", a.key)
-	finding.Fix = "Print it in the pod spec that it is meant for, or remove it from the values."
-	settings := a.settings()
-	if at := slices.IndexFunc(j.pods, func(p *pod) bool { return p.template.reads(a.key.path) }); at >= 0 {
-		finding.Message += fmt.Sprintf(", although %s reads it", j.pods[at].template.file)
-		finding.Fix = "Check that the template tests and prints this same key, and that no default takes its place."
-		settings = settings.With(j.pods[at].enabledBy)
-	} else if owner := j.owner(a.key); owner != nil {
-		settings = settings.With(owner.enabledBy)
-	}
-	finding.Values = j.valuesOf(settings)
-	return finding
 }
 
 // atKey starts a finding at the line that declares the key.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +16,8 @@ import (
 // judge turns what the explorations learnt into findings.
 type judge struct {
 	*prober
-	pods []*pod
+	variants []*variant
+	pods     []*pod
 	// reach counts the pods that each key steers with no switch besides, and reachOn those of them that are on.
 	reach, reachOn map[*key]int
 	// working holds an attempt with which the key does.
@@ -26,7 +27,7 @@ type judge struct {
 func newJudge(p *prober, explorations []*exploration) *judge {
 	j := &judge{prober: p, reach: map[*key]int{}, reachOn: map[*key]int{}, working: map[*key]*attempt{}}
 	for _, e := range explorations {
-		j.pods = append(j.pods, e.pods...)
+		j.variants, j.pods = append(j.variants, e.variant), append(j.pods, e.pods...)
 	}
 	for _, pod := range j.pods {
 		for _, s := range pod.fields {
@@ -58,9 +59,8 @@ func (j *judge) podFindings(ctx context.Context, v *variant, p *pod) []result.Fi
 	}
 	if len(p.enabledBy) > 0 { // the plain check has not seen this pod
 		// A placeholder, this pod's or another's, may have landed where the workload needs a structure or a number.
-		hasPlaceholder := slices.Contains(slices.Collect(maps.Values(v.switches)), any(trace.Placeholder))
 		for _, finding := range p.faults {
-			if !hasPlaceholder || finding.Path == "apiVersion" || schedulingWord.MatchString(finding.Path) {
+			if !hasPlaceholder(v.switches) || finding.Path == "apiVersion" || schedulingWord.MatchString(finding.Path) {
 				add(finding)
 			}
 		}
@@ -108,12 +108,14 @@ func (p *pod) finding(ruleID string, level result.Severity, f field, message, fi
 	return finding
 }
 
-func (f *fault) keyNames() string {
-	names := make([]string, len(f.attempts))
-	for i, a := range f.attempts {
+func (f *fault) keyNames() string { return strings.Join(keyNames(f.attempts), " and ") }
+
+func keyNames(attempts []*attempt) []string {
+	names := make([]string, len(attempts))
+	for i, a := range attempts {
 		names[i] = a.key.String()
 	}
-	return strings.Join(names, " and ")
+	return names
 }
 
 func (f *fault) finding(p *pod, path string) result.Finding {
@@ -137,6 +139,10 @@ func (f *fault) breakage(finding result.Finding) result.Finding {
 	finding.Rule, finding.Severity = ValueBreaksChart, result.Error
 	finding.Message = fmt.Sprintf("the chart does not render with %s set: %s", f.keyNames(), text)
 	finding.Fix = "Render the chart with these values, and fix the block that prints them."
+	if f.templated {
+		finding.Message = fmt.Sprintf("the chart does not render if %s names the release in a template: %s", f.keyNames(), text)
+		finding.Fix = "Give `tpl` the top context, `$`."
+	}
 	if _, bySchema := errors.AsType[*refusal](f.err); bySchema {
 		finding.Fix = "Give the key its Kubernetes type in values.schema.json."
 	}
@@ -155,7 +161,7 @@ func (j *judge) gap(p *pod, f field) (finding result.Finding, shown []*attempt, 
 	level, lacking := j.lack(p, f)
 	missed := j.missedKey(p, f)
 	switch {
-	case lacking && (missed == nil || level != result.Info):
+	case lacking && (missed == nil || level != result.Info || p.isTest()):
 		if p.fields[f].doubt != "" {
 			j.skipField(p, f, level)
 			return finding, nil, false
@@ -180,9 +186,9 @@ func (j *judge) lack(p *pod, f field) (level result.Severity, lacking bool) {
 		return result.Info, !poolless || !p.fields[nodeSelector].open()
 	case f == spread:
 		return result.Info, !p.isDaemonSet() && !p.isTest() && (!p.runsOnce() || j.widest(spread) != nil)
-	case f == nodeSelector && !poolless, f == tolerations && p.toleratesAll():
+	case f == nodeSelector && !poolless, f == tolerations && p.toleratesAll(), p.isTest():
 		return result.Info, true
-	case p.isTest() || p.isDaemonSet() || s.jointly || s.partial != nil || f == nodeSelector && p.fields[affinity].partial != nil:
+	case p.isDaemonSet() || s.jointly || s.partial != nil || f == nodeSelector && p.fields[affinity].partial != nil:
 		return result.Warning, true
 	}
 	return result.Error, true
@@ -247,7 +253,7 @@ func (j *judge) missedKey(p *pod, f field) *key {
 		}
 		scope := p.template.Scope
 		isGlobal := k.path.Within(keypath.Global) && (j.declaredForAll(k, scope) || p.template.reads(k.path))
-		if isGlobal || k.strict && k.path.Parent() == scope && s.open() && s.doubt == "" {
+		if isGlobal || j.isDefaultForAll(k, p) || k.strict && k.path.Parent() == scope && s.open() && s.doubt == "" {
 			return k
 		}
 	}
@@ -258,6 +264,30 @@ func (j *judge) missedKey(p *pod, f field) *key {
 // and steers few pods belongs to a component.
 func (j *judge) declaredForAll(k *key, chart keypath.Path) bool {
 	return k.declaredIn != nil && chart.Within(k.declaredIn.scope) && (k.path.Parent() == keypath.Global || 2*j.reach[k] >= len(j.pods))
+}
+
+var defaultName = regexp.MustCompile(`(?i)^(default|common|shared|global)`)
+
+// isDefaultForAll reports whether a key is named as a default, as `defaultTolerations` and `common.nodeSelector` are,
+// and steers most of the other pods of the pod's chart.
+func (j *judge) isDefaultForAll(k *key, p *pod) bool {
+	home := j.chart.partOf(k.path)
+	isSection := k.path.Depth() == home.scope.Depth()+2 && slices.Contains([]string{"default", "defaults", "common", "shared"}, k.path.Parent().Name())
+	if home != p.template.part || k.declaredIn == nil || !isSection && !defaultName.MatchString(k.path.Name()) {
+		return false
+	}
+	siblings := slices.DeleteFunc(slices.Clone(j.pods), func(other *pod) bool { return other.template.part != home })
+	return j.reach[k] >= 2 && 2*j.reach[k] > len(siblings) && !p.isDaemonSet()
+}
+
+// missLevel is info where a maintainer would leave the miss alone: on a test pod, for the main workload's affinity
+// or spread, and for a spread of one pod.
+func missLevel(p *pod, f field, missed *key) result.Severity {
+	isMainWorkloads := missed.path.Parent() == p.template.Scope && !defaultName.MatchString(missed.path.Name())
+	if p.isTest() || (f == affinity || f == spread) && isMainWorkloads || f == spread && p.isSingle() {
+		return result.Info
+	}
+	return result.Warning
 }
 
 // isGiven reports whether the user's own values set the key, and so may shadow another.
@@ -273,7 +303,7 @@ func (j *judge) missesPod(p *pod, f field, missed *key) result.Finding {
 		message = fmt.Sprintf("%s does not reach this pod: the default of %s shadows it", missed, own)
 		fix = fmt.Sprintf("Leave %s empty by default, or merge the two.", own)
 	}
-	return p.finding(ValueMissesPod, result.Warning, f, message, fix)
+	return p.finding(ValueMissesPod, missLevel(p, f, missed), f, message, fix)
 }
 
 // shadowOf finds the pod's own key whose default takes the place of a wider one.

@@ -51,7 +51,10 @@ func shapeOf(path keypath.Path) (found *shape, exact bool) {
 	if name == "matchexpressions" && strings.Contains(strings.ToLower(path.Parent().String()), "nodeaffinity") {
 		return expressionsShape, false
 	}
-	if !schedulingWord.MatchString(name) || otherWord.MatchString(name) {
+	if !schedulingWord.MatchString(name) {
+		return misspelt(name), false
+	}
+	if otherWord.MatchString(name) {
 		return nil, false
 	}
 	for _, s := range shapes {
@@ -122,7 +125,7 @@ func walkValues(at keypath.Path, value any, visit func(keypath.Path, any)) {
 
 // add records the keys on the way down to path. What lies inside a Kubernetes value is no key of its own.
 func (f *keyFinder) add(path keypath.Path, declaredIn *part) {
-	if !schedulingWord.MatchString(string(path)) {
+	if !schedulingWord.MatchString(string(path)) && misspelt(path.Name()) == nil {
 		return
 	}
 	for _, step := range path.Lineage() {

@@ -1,6 +1,8 @@
 package probe
 
 import (
+	"bytes"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"regexp"
@@ -22,6 +24,25 @@ func markersIn(text string) []int {
 		if number, err := strconv.Atoi(match[1]); err == nil && !slices.Contains(numbers, number) {
 			numbers = append(numbers, number)
 		}
+	}
+	return numbers
+}
+
+var (
+	// encodedMarker is a part of every marker in base64, at each of the three offsets.
+	encodedMarker = [][]byte{[]byte("LmNvbS9wcm9i"), []byte("Y29tL3Byb2Jl"), []byte("b20vcHJvYmUt")}
+	base64Text    = regexp.MustCompile(`[A-Za-z0-9+/]{24,}`)
+)
+
+// encodedMarkersIn finds the markers that a document holds in base64, as a Secret does.
+func encodedMarkersIn(doc []byte) []int {
+	if !slices.ContainsFunc(encodedMarker, func(part []byte) bool { return bytes.Contains(doc, part) }) {
+		return nil
+	}
+	var numbers []int
+	for _, text := range base64Text.FindAll(doc, -1) {
+		decoded, _ := base64.RawStdEncoding.DecodeString(string(text)) // it gives what it could decode
+		numbers = append(numbers, markersIn(string(decoded))...)
 	}
 	return numbers
 }

@@ -19,6 +19,8 @@ type Pinning struct {
 	// Values go on top of those that the chart was probed with.
 	Values map[string]any `json:"values"`
 	Pods   []PinnedPod    `json:"pods"`
+	// Unmapped are the custom resources with no mapping that scheduling keys reach. Their pods cannot be checked.
+	Unmapped []PinnedPod `json:"unmapped,omitempty"`
 }
 
 // PinnedPod says whether the values send one workload to the pool.
@@ -28,6 +30,10 @@ type PinnedPod struct {
 	Off bool `json:"off,omitempty"`
 	// Missed says what does not reach it, or is empty.
 	Missed string `json:"missed,omitempty"`
+	// Everywhere marks a DaemonSet, which gets the tolerations and no selector.
+	Everywhere bool `json:"everywhere,omitempty"`
+	// Confined marks a DaemonSet that is sent to the pool all the same, as another pod has only a key that they share.
+	Confined bool `json:"confined,omitempty"`
 }
 
 // pinner chooses the keys for one pool.
@@ -36,6 +42,7 @@ type pinner struct {
 	pool     Pool
 	variants []*variant
 	chosen   []*attempt
+	unmapped []PinnedPod
 }
 
 // Pin finds few values that send every pod to the pool, and checks them by rendering. With withOff it also covers
@@ -52,6 +59,7 @@ func (r *Result) Pin(ctx context.Context, pool Pool, withOff bool) (*Pinning, er
 	for i := range trials {
 		trials[i] = &trial{}
 	}
+	p.chooseForResources(withOff)
 	// A key that works alone may yield to one chosen for another pod, so each choice is rendered and added to.
 	for first := true; p.choose(trials, first) || first; first = false {
 		trials = each(p.variants, func(v *variant) *trial { return p.try(ctx, v.switches.With(p.settings()), nil) })
@@ -74,16 +82,14 @@ func (r *Result) Pin(ctx context.Context, pool Pool, withOff bool) (*Pinning, er
 }
 
 func (p *pinner) pinning(trials []*trial) *Pinning {
-	pinning := &Pinning{Values: p.settings().Values(p.chart.values), Pods: []PinnedPod{}}
+	pinning := &Pinning{Values: p.settings().Values(p.chart.values), Pods: []PinnedPod{}, Unmapped: p.unmapped}
 	for i, v := range p.variants {
 		for _, pod := range v.pods {
-			var lacks []string
-			for _, f := range p.unmet(trials[i].find(pod.renderedWorkload)) {
-				lacks = append(lacks, map[field]string{nodeSelector: "sends it to the pool", tolerations: "gives it the tolerations"}[f])
-			}
-			pinned := PinnedPod{Workload: pod.object.Ref(), Off: i > 0}
-			if len(lacks) > 0 {
-				pinned.Missed = "no value " + strings.Join(lacks, ", and none ")
+			seen := trials[i].find(pod.renderedWorkload)
+			pinned := PinnedPod{Workload: pod.object.Ref(), Off: i > 0, Missed: missed(p.needs(pod, seen))}
+			if pod.isDaemonSet() {
+				pinned.Confined = len(p.pool.Labels) > 0 && !slices.Contains(p.unmet(seen), nodeSelector)
+				pinned.Everywhere = !pinned.Confined
 			}
 			pinning.Pods = append(pinning.Pods, pinned)
 		}
@@ -91,13 +97,72 @@ func (p *pinner) pinning(trials []*trial) *Pinning {
 	return pinning
 }
 
+func missed(unmet []field) string {
+	var lacks []string
+	for _, f := range unmet {
+		lacks = append(lacks, map[field]string{nodeSelector: "sends it to the pool", tolerations: "gives it the tolerations"}[f])
+	}
+	if len(lacks) == 0 {
+		return ""
+	}
+	return "no value " + strings.Join(lacks, ", and none ")
+}
+
+// needs is what a pod still lacks. A DaemonSet is an agent that has to run everywhere, so it needs no selector.
+func (p *pinner) needs(pod *pod, seen *renderedWorkload) []field {
+	return slices.DeleteFunc(p.unmet(seen), func(f field) bool { return f == nodeSelector && pod.isDaemonSet() })
+}
+
+// chooseForResources adds a key for each field of the custom resources that have no mapping.
+func (p *pinner) chooseForResources(withOff bool) {
+	for _, r := range p.resources {
+		if r.off && !withOff {
+			continue
+		}
+		var unmet []field
+		for _, f := range p.unmet(nil) {
+			keys := slices.Clone(r.keys[f])
+			if f == nodeSelector {
+				keys = append(keys, r.keys[affinity]...)
+			}
+			keys = slices.DeleteFunc(keys, func(a *attempt) bool { return strings.HasPrefix(a.key.shape.name, "pod") })
+			if len(keys) == 0 {
+				unmet = append(unmet, f)
+			}
+			for _, a := range keys {
+				// The resource may have several kinds of pod. Its gate would turn it on, so that is left out.
+				if a.key.shape.field == keys[0].key.shape.field && !isAmong(p.chosen, route{attempt: a}) {
+					p.chosen = append(p.chosen, &attempt{key: a.key, form: a.form})
+				}
+			}
+		}
+		p.unmapped = append(p.unmapped, PinnedPod{Workload: r.ref, Off: r.off, Missed: missed(unmet)})
+	}
+}
+
+// daemonSetsSentBy counts the DaemonSets that a key would send to the pool.
+func (p *pinner) daemonSetsSentBy(k *key) int {
+	count := 0
+	for _, v := range p.variants {
+		for _, pod := range v.pods {
+			if k.shape.field != tolerations && pod.isDaemonSet() && pod.fields[k.shape.field].has(k) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 // choose adds a key for each pod that still lacks something, and reports whether it added any.
 func (p *pinner) choose(trials []*trial, first bool) bool {
 	before := len(p.chosen)
+	if first {
+		before = 0
+	}
 	for i, v := range p.variants {
 		for _, pod := range v.pods {
-			for _, f := range p.unmet(trials[i].find(pod.renderedWorkload)) {
-				routes := p.routesFor(pod, f)
+			for _, f := range p.needs(pod, trials[i].find(pod.renderedWorkload)) {
+				routes := slices.DeleteFunc(p.routesFor(pod, f), func(r route) bool { return v.inAddedEntry(r.key) })
 				if slices.ContainsFunc(routes, func(r route) bool { return isAmong(p.chosen[before:], r) }) || !first && trials[i].err != nil {
 					continue
 				}
@@ -114,12 +179,16 @@ func isAmong(attempts []*attempt, r route) bool {
 	return slices.ContainsFunc(attempts, func(a *attempt) bool { return a.key == r.key })
 }
 
-// routesFor lists the keys that would do, the widest first. A selector comes before affinity, which may hold defaults.
+// routesFor lists the keys that would do, the widest first, but last those that confine a DaemonSet.
+// A selector comes before affinity, which may hold defaults.
 func (p *pinner) routesFor(pod *pod, f field) []route {
+	rank := func(r route) []int {
+		return []int{p.daemonSetsSentBy(r.key), len(r.gate), -p.readerCount(r.key), r.key.path.Depth()}
+	}
 	widestFirst := func(routes []route) []route {
 		routes = slices.Clone(routes)
 		slices.SortStableFunc(routes, func(a, b route) int {
-			return slices.Compare([]int{len(a.gate), -p.readerCount(a.key), a.key.path.Depth()}, []int{len(b.gate), -p.readerCount(b.key), b.key.path.Depth()})
+			return slices.Compare(rank(a), rank(b))
 		})
 		return routes
 	}

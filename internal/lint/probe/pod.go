@@ -2,6 +2,7 @@ package probe
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -49,6 +50,8 @@ type fault struct {
 	attempts []*attempt
 	findings []result.Finding
 	err      error
+	// templated says that only a value which holds a template does it.
+	templated bool
 }
 
 func (s *steering) has(k *key) bool {
@@ -92,3 +95,11 @@ func (p *pod) specPath() string {
 
 // fieldPath is empty if the workload is a mapped resource that has no such field.
 func (p *pod) fieldPath(f field) string { return p.object.FieldPath(f.String()) }
+
+// isSingle reports whether the workload has one pod, and no value that gives it more.
+func (p *pod) isSingle() bool {
+	count, scales := p.object.Scale()
+	return (!scales || count <= 1) && !slices.ContainsFunc(p.template.ReadOrder, func(path keypath.Path) bool {
+		return strings.Contains(strings.ToLower(path.Name()), "replica")
+	})
+}

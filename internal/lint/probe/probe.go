@@ -29,6 +29,8 @@ type Result struct {
 	Table    result.Probe
 	Findings []result.Finding
 	Skipped  []result.Skip
+	// Budgets are for the rules to judge.
+	Budgets []Budget
 
 	prober   *prober
 	variants []*variant
@@ -57,6 +59,11 @@ type prober struct {
 	guessLock sync.Mutex
 	guessed   map[keypath.Path]*key
 	skipped   []result.Skip
+	// unprobed are the templates of the workloads that could not be turned on.
+	unprobed  []*template
+	resources []*resource
+	// givenPaths holds the user's keys that have a finding, by the finding's path.
+	givenPaths map[string]keypath.Path
 }
 
 func workloadKinds(own []mapping.Mapping) []string {
@@ -78,6 +85,7 @@ func Run(ctx context.Context, s source.Source, mappings []mapping.Mapping, progr
 		source: s.Chart, options: s.Options, decoding: source.DecodeOptions(s.Options, mappings), onProgress: progress,
 		chart: c, keys: findKeys(c), kinds: workloadKinds(mappings),
 		slots: make(chan struct{}, runtime.GOMAXPROCS(0)), guessed: map[keypath.Path]*key{},
+		givenPaths: map[string]keypath.Path{},
 	}
 	p.kindLine = regexp.MustCompile(`^kind["']?: *["']?(` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(p.kinds, " ")), " ", "|") + `)\b`)
 	running, stop := context.WithCancelCause(ctx)
@@ -124,7 +132,9 @@ func (p *prober) run(ctx context.Context) (*Result, error) {
 			found.Findings = append(found.Findings, j.podFindings(ctx, v, pod)...)
 		}
 	}
-	found.Findings = append(found.Findings, j.keyFindings(ctx, explorations)...)
+	budgetFindings, budgets := j.probeBudgets(ctx)
+	found.Findings = slices.Concat(found.Findings, j.keyFindings(ctx, explorations), j.survivingDefaults(), budgetFindings)
+	found.Budgets = budgets
 	slices.SortStableFunc(found.Findings, result.CompareFindings)
 	found.Skipped = p.skipped
 	return found, nil

@@ -6,4 +6,7 @@ const (
 	ValueBreaksChart = "value-breaks-chart"
 	ValueIgnored     = "value-ignored"
 	ValueMissesPod   = "value-misses-pod"
+
+	ValueNotRead            = "value-not-read"
+	DefaultSurvivesOverride = "default-survives-override"
 )

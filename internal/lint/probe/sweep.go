@@ -55,7 +55,7 @@ func (o *outcome) works() bool  { return !o.failed() && len(o.reached) > 0 }
 // it may be an operator's argument, for the pods that the operator makes.
 func (o *outcome) passedOn() bool {
 	_, isText := o.key.current.(string)
-	return o.form.text && (isText || o.key.current == nil) && o.mentioned && !o.failed() && len(o.reached) == 0
+	return (isText || o.form.text && o.key.current == nil) && o.mentioned && !o.failed() && len(o.reached) == 0
 }
 
 func (o *outcome) errorText() string {

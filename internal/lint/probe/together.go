@@ -79,6 +79,11 @@ func (e *exploration) recordClash(causes []*attempt, failure *outcome) {
 	if render.Declined(failure.err) || slices.ContainsFunc(causes, func(a *attempt) bool { return !a.key.strict }) || alternatives(causes) {
 		return
 	}
+	e.recordFailure(causes, failure)
+}
+
+// recordFailure enters the harm that the attempts do together against the first pod that suffers it.
+func (e *exploration) recordFailure(causes []*attempt, failure *outcome) {
 	for _, pod := range e.pods {
 		if pod.clash == nil && (len(failure.faults[pod]) > 0 || failure.err != nil && failure.failsIn(pod.template)) {
 			pod.clash = &fault{attempts: causes, findings: failure.faults[pod], err: failure.err}

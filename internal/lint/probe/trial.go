@@ -28,6 +28,8 @@ type trial struct {
 	workloads []*renderedWorkload
 	// mentioned holds the numbers of the markers that stand anywhere in the output, and commented those in its comments.
 	mentioned, commented map[int]bool
+	// docs are the output, by template.
+	docs map[string][]yamldoc.Document
 }
 
 // renderedWorkload is a workload as one render showed it.
@@ -104,7 +106,7 @@ func (p *prober) refuses(ctx context.Context, settings keypath.Settings) *refusa
 
 // observe decodes the documents that may be workloads or that hold a marker.
 func (p *prober) observe(docs map[string][]yamldoc.Document) *trial {
-	t := &trial{mentioned: map[int]bool{}, commented: map[int]bool{}}
+	t := &trial{mentioned: map[int]bool{}, commented: map[int]bool{}, docs: docs}
 	for _, name := range slices.Sorted(maps.Keys(docs)) {
 		for _, doc := range docs[name] {
 			numbers := markersIn(string(doc.YAML))
@@ -117,6 +119,9 @@ func (p *prober) observe(docs map[string][]yamldoc.Document) *trial {
 						t.commented[number] = true
 					}
 				}
+			}
+			for _, number := range encodedMarkersIn(doc.YAML) {
+				t.mentioned[number] = true
 			}
 			if len(numbers) == 0 && !p.mayBeWorkload(doc.YAML) {
 				continue

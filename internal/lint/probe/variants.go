@@ -10,12 +10,15 @@ import (
 	"github.com/podfit/podfit/internal/lint/probe/keypath"
 	"github.com/podfit/podfit/internal/lint/probe/trace"
 	"github.com/podfit/podfit/internal/model/result"
+	"github.com/podfit/podfit/internal/source/render"
 )
 
 // variant is the chart under some switches, with the pods that first appear there.
 type variant struct {
 	switches keypath.Settings
 	pods     []*pod
+	// whole is a render of all its templates.
+	whole *trial
 }
 
 func (v *variant) templates() []*template { return templatesOf(v.pods) }
@@ -49,7 +52,7 @@ func (p *prober) findVariants(ctx context.Context) ([]*variant, error) {
 	if whole.err != nil {
 		return nil, whole.err
 	}
-	given := &variant{}
+	given := &variant{whole: whole}
 	for _, s := range whole.workloads {
 		given.pods = append(given.pods, &pod{renderedWorkload: s})
 	}
@@ -74,20 +77,17 @@ func (p *prober) findDormant(on []*pod) []*disabledWorkload {
 	var found []*disabledWorkload
 	seen := map[string]bool{}
 	for _, t := range p.chart.templates {
-		subchart := keypath.Settings{}
-		for _, path := range t.part.offSwitches(p.chart.values) {
-			subchart[path] = true
-		}
+		subchart := t.part.turnedOn(p.chart.values)
 		solver := trace.Solver{Values: subchart.Over(p.chart.values), Choices: p.chart.choices}
 		filler := trace.Solver{Values: solver.Values, Choices: solver.Choices, Fixed: namesScheduling, Fills: true}
 		for _, site := range p.workloadSites(t) {
 			d := &disabledWorkload{template: t, kind: site.Kind}
 			ways := solver.Ways(site.When)
-			if d.madeUp = len(ways) == 0 && !d.among(on) && !t.mayKeepKeysInEntries(); d.madeUp {
+			if d.madeUp = len(ways) == 0 && !d.among(on); d.madeUp {
 				ways = filler.Ways(site.When)
 			}
 			for _, way := range ways {
-				d.ways = append(d.ways, way.With(subchart))
+				d.ways = append(d.ways, t.withEntries(way.With(subchart))...)
 			}
 			name := fmt.Sprint(t.Name, d.kind, d.ways)
 			if isOn := d.among(on) && (len(d.ways) == 0 || len(d.ways[0]) == 0); !isOn && !seen[name] {
@@ -100,17 +100,9 @@ func (p *prober) findDormant(on []*pod) []*disabledWorkload {
 
 func namesScheduling(path keypath.Path) bool { return schedulingWord.MatchString(string(path)) }
 
-// mayKeepKeysInEntries reports whether an entry of an empty list or map may bring scheduling keys of its own.
-func (t *template) mayKeepKeysInEntries() bool {
-	return t.Partial || slices.ContainsFunc(t.ReadOrder, func(path keypath.Path) bool {
-		list, member, inEntry := strings.Cut(string(path), keypath.AnyEntry)
-		return inEntry && !schedulingWord.MatchString(list) && schedulingWord.MatchString(member)
-	})
-}
-
 // workloadSites takes a list of containers for a workload only where the template does not spell out any kind.
 func (p *prober) workloadSites(t *template) []trace.Site {
-	if strings.HasSuffix(t.Name, "NOTES.txt") {
+	if t.isNotes() {
 		return nil
 	}
 	spellsKinds := slices.ContainsFunc(t.Sites, func(s trace.Site) bool { return s.Kind != "" })
@@ -153,9 +145,13 @@ func cannotWake(way keypath.Settings, err error) string {
 	return fmt.Sprintf("it is off, and the chart does not render with %s: %s", describe(way), text)
 }
 
-// tryFilling renders, and gives a placeholder to the values that a failing template requires.
+// maxFillings is how many errors of one render are answered with further values.
+const maxFillings = 8
+
+// tryFilling renders. It gives a placeholder to the values that a failing template requires, and sets those for
+// whose lack it calls `fail`.
 func (p *prober) tryFilling(ctx context.Context, switches keypath.Settings, templates []*template) (keypath.Settings, *trial) {
-	for {
+	for count := 0; ; count++ {
 		t := p.try(ctx, switches, templates)
 		if t.err == nil {
 			if refused := p.refuses(ctx, switches); refused != nil {
@@ -165,6 +161,9 @@ func (p *prober) tryFilling(ctx context.Context, switches keypath.Settings, temp
 		}
 		filled := p.fillRequired(switches, t.err)
 		if len(filled) == len(switches) {
+			filled = p.avoidFailure(switches, t.err)
+		}
+		if len(filled) == len(switches) || count == maxFillings {
 			return switches, t
 		}
 		switches = filled
@@ -184,6 +183,29 @@ func (p *prober) fillRequired(switches keypath.Settings, failure error) keypath.
 		}
 	}
 	return filled.With(switches)
+}
+
+// avoidFailure adds the values under which a template does not reach the `fail` that it called.
+func (p *prober) avoidFailure(switches keypath.Settings, err error) keypath.Settings {
+	solver := trace.Solver{Values: switches.Over(p.chart.values), Choices: p.chart.choices, Fixed: func(path keypath.Path) bool {
+		_, isSet := switches[path]
+		return isSet || namesScheduling(path) || path == keypath.Upgrade
+	}}
+	for _, t := range p.chart.templates {
+		if !render.Declined(err) || !strings.Contains(err.Error(), t.Name) {
+			continue
+		}
+		for _, failure := range t.Failures {
+			ways := solver.Ways(failure.Avoided)
+			// A computed message may be another call's, so that one counts only if it is known to be reached.
+			isReached := failure.Text != "" || len(ways) > 0 && len(ways[0]) > 0
+			at := slices.IndexFunc(ways, func(way keypath.Settings) bool { return len(way) > 0 })
+			if at >= 0 && isReached && strings.Contains(err.Error(), failure.Text) {
+				return ways[at].With(switches)
+			}
+		}
+	}
+	return switches
 }
 
 func unknownPods(pods, known []*pod) []*pod {
@@ -220,7 +242,7 @@ func switchesOf(group []*disabledWorkload) keypath.Settings {
 // combine renders the whole chart with a group on, and splits the group if that fails or turns a member off.
 func (p *prober) combine(ctx context.Context, group []*disabledWorkload) []*variant {
 	switches, t := p.tryFilling(ctx, switchesOf(group), nil)
-	v := &variant{switches: switches}
+	v := &variant{switches: switches, whole: t}
 	var left []*disabledWorkload
 	for _, d := range group {
 		if slices.ContainsFunc(d.pods, func(p *pod) bool { return t.find(p.renderedWorkload) == nil }) {
@@ -229,6 +251,9 @@ func (p *prober) combine(ctx context.Context, group []*disabledWorkload) []*vari
 		}
 		for _, pod := range d.pods {
 			pod.renderedWorkload = t.find(pod.renderedWorkload)
+			if len(group) == 1 {
+				pod.enabledBy = switches
+			}
 			v.pods = append(v.pods, pod)
 		}
 	}
@@ -249,11 +274,17 @@ func halves[T any](items []T) [][]T { return [][]T{items[:len(items)/2], items[l
 
 func (p *prober) skipDormant(found []*disabledWorkload, variants []*variant) {
 	for _, d := range found {
-		skip := result.Skip{What: "probe of " + d.template.file, Reason: d.reason}
-		isOn := slices.ContainsFunc(variants, func(v *variant) bool { return d.among(v.pods) })
-		if !isOn && !slices.ContainsFunc(p.skipped, func(s result.Skip) bool { return s.What == skip.What }) {
-			p.skipped = append(p.skipped, skip)
+		if !slices.ContainsFunc(variants, func(v *variant) bool { return d.among(v.pods) }) {
+			p.skip("probe of "+d.template.file, d.reason)
+			p.unprobed = append(p.unprobed, d.template)
 		}
+	}
+}
+
+// skip keeps the first reason for each thing that was skipped.
+func (p *prober) skip(what, reason string) {
+	if !slices.ContainsFunc(p.skipped, func(s result.Skip) bool { return s.What == what }) {
+		p.skipped = append(p.skipped, result.Skip{What: what, Reason: reason})
 	}
 }
 

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -193,10 +194,10 @@ func product(left, right []keypath.Settings) []keypath.Settings {
 	return ways
 }
 
-// Agree reports whether two ways, which hold only scalars, can be taken together.
+// Agree reports whether two ways can be taken together.
 func Agree(a, b keypath.Settings) bool {
 	for path, value := range a {
-		if other, both := b[path]; both && other != value {
+		if other, both := b[path]; both && !reflect.DeepEqual(other, value) {
 			return false
 		}
 	}

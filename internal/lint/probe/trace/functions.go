@@ -22,10 +22,21 @@ func (w *walker) call(function string, args []value, f frame) value {
 	switch function {
 	case "toYaml", "toYamlPretty", "mustToYaml", "toJson", "mustToJson", "toPrettyJson", "toRawJson", "fromYaml", "fromYamlArray",
 		"fromJson", "mustFromJson", "fromJsonArray", "indent", "nindent", "trim", "trimSuffix", "trimPrefix", "trimAll", "quote",
-		"toString", "lower", "int", "int64", "float64", "len", "deepCopy", "mustDeepCopy", "compact", "uniq", "mustUniq":
+		"toString", "lower", "int", "int64", "float64", "len", "deepCopy", "mustDeepCopy", "compact", "uniq", "mustUniq",
+		"b64enc":
 		return last
-	case "tpl", "omit", "pick", "unset":
+	case "tpl":
+		for _, path := range args[0].paths() {
+			w.file.LacksRelease[path] = w.file.LacksRelease[path] || lacksRelease(last, path)
+		}
 		return args[0]
+	case "omit", "pick", "unset":
+		return args[0]
+	case "fail":
+		constant, _ := last.constant()
+		text, _ := constant.(string)
+		w.file.Failures = append(w.file.Failures, Failure{Text: text, Avoided: not(f.guard)})
+		return opaque
 	case "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite", "concat":
 		return union(args)
 	case "append", "mustAppend", "prepend":
@@ -46,6 +57,16 @@ func (w *walker) call(function string, args []value, f frame) value {
 		return w.access(function, args, f)
 	}
 	return w.logic(function, args)
+}
+
+// lacksRelease reports whether the context for a value's template is that value, or a dict with neither the release
+// nor the values.
+func lacksRelease(context value, path keypath.Path) bool {
+	return slices.ContainsFunc(context, func(o option) bool {
+		fields, isDict := o.is.(dict)
+		own, isPath := o.is.(keypath.Path)
+		return isPath && own == path || isDict && fields["Release"] == nil && fields["Values"] == nil
+	})
 }
 
 func newDict(args []value) value {

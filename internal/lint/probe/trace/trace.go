@@ -41,7 +41,10 @@ type File struct {
 	Compared map[keypath.Path][]any
 	// Required paths must not be empty.
 	Required map[keypath.Path]bool
-	Sites    []Site
+	// LacksRelease holds the paths that go through `tpl` with a context other than the top one.
+	LacksRelease map[keypath.Path]bool
+	Sites        []Site
+	Failures     []Failure
 	// Partial says that some of the template could not be followed.
 	Partial bool
 }
@@ -51,6 +54,14 @@ type Site struct {
 	// Kind is the object's, or empty at a list of containers.
 	Kind string
 	When *Condition
+}
+
+// Failure is a call of `fail`.
+type Failure struct {
+	// Text is its message, or empty if that is computed.
+	Text string
+	// Avoided is when the call is not reached.
+	Avoided *Condition
 }
 
 // Files traces each template that Helm would execute. Values tell it what `range` and `index` meet.
@@ -89,6 +100,8 @@ func traceFile(template Template, trees map[string]*parse.Tree, values map[strin
 		Printings: map[keypath.Path][]*Condition{},
 		Compared:  map[keypath.Path][]any{},
 		Required:  map[keypath.Path]bool{},
+
+		LacksRelease: map[keypath.Path]bool{},
 	}
 	folder, _, _ := strings.Cut(template.Name, "/templates/")
 	upgrade := &Condition{op: opSet, path: keypath.Upgrade}

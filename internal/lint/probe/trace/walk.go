@@ -29,6 +29,8 @@ type walker struct {
 	// label is the YAML key that the text so far ends with.
 	label string
 	block block
+	// hashing is set within a pipeline that ends in a checksum. What that prints or makes is not in the output.
+	hashing bool
 }
 
 // frame is a position in a template.
@@ -165,6 +167,9 @@ func (w *walker) text(text string, f frame) {
 		return
 	}
 	*f.output = f.output.plus(literalOf(trimmed), f.local)
+	if w.hashing {
+		return
+	}
 	w.block.read(text)
 	w.label = ""
 	if key, isKey := strings.CutSuffix(strings.TrimSuffix(trimmed, ` "`), ":"); isKey {
@@ -187,7 +192,7 @@ func (w *walker) print(printed value, label string, f frame) {
 	*f.output = f.output.plus(printed, f.local)
 	for _, o := range printed {
 		path, isPath := o.is.(keypath.Path)
-		if !isPath {
+		if !isPath || w.hashing {
 			continue
 		}
 		if path.Name() == keypath.AnyEntry {
@@ -210,13 +215,12 @@ func (w *walker) pipeline(pipe *parse.PipeNode, f frame) value {
 		return nil
 	}
 	var piped []value
-	sites := len(w.file.Sites)
+	outer := w.hashing
+	w.hashing = outer || slices.ContainsFunc(pipe.Cmds, isChecksum)
 	for _, command := range pipe.Cmds {
 		piped = []value{w.command(command, piped, f)}
-		if function, isCall := command.Args[0].(*parse.IdentifierNode); isCall && slices.Contains(checksums, function.Ident) {
-			w.file.Sites = w.file.Sites[:sites] // an object that is only hashed is not made here
-		}
 	}
+	w.hashing = outer
 	result := piped[0]
 	for _, declared := range pipe.Decl {
 		if existing := f.vars[declared.Ident[0]]; pipe.IsAssign && existing != nil {
@@ -226,6 +230,11 @@ func (w *walker) pipeline(pipe *parse.PipeNode, f frame) value {
 		}
 	}
 	return result
+}
+
+func isChecksum(command *parse.CommandNode) bool {
+	function, isCall := command.Args[0].(*parse.IdentifierNode)
+	return isCall && slices.Contains(checksums, function.Ident)
 }
 
 func (w *walker) command(command *parse.CommandNode, piped []value, f frame) value {

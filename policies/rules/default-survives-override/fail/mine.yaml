@@ -1,0 +1,2 @@
+nodeSelector:
+  pool: apps

@@ -1,0 +1,4 @@
+nodeSelector:
+  node-role.kubernetes.io/control-plane: ""
+tolerations: []
+affinity: {}

@@ -1,0 +1,3 @@
+nodeSelector:
+  pool: apps
+  node-role.kubernetes.io/control-plane: null

@@ -1,0 +1,2 @@
+nodeselector:
+  pool: apps
