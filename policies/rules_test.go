@@ -3,6 +3,7 @@ package policies_test
 import (
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -80,7 +81,7 @@ func checkExample(t *testing.T, r rule.Rule, name string) []result.Finding {
 	checker, err := check.New(t.Context(), check.Options{Config: cfg})
 	require.NoError(t, err)
 	var opts check.RunOptions
-	opts.Render.ValuesFiles, err = fs.Glob(policies.FS, path.Join(input, "mine.yaml"))
+	opts.Render.ValuesFiles, err = filepath.Glob(filepath.Join(input, "mine.yaml"))
 	require.NoError(t, err)
 	report, err := checker.Run(t.Context(), []string{input}, opts)
 	require.NoError(t, err)

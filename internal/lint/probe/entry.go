@@ -21,7 +21,7 @@ func isEntry(path keypath.Path) bool {
 }
 
 // withEntries gives the entries that a way adds the members that the template reads of them: first only those that
-// an entry surely needs, and then all that it prints.
+// an entry surely needs, and then all that it does more with than test.
 func (t *template) withEntries(way keypath.Settings) []keypath.Settings {
 	least, most := way.With(nil), way.With(nil)
 	structured := false
@@ -49,7 +49,7 @@ func (t *template) membersOf(container keypath.Path) []keypath.Path {
 	return members
 }
 
-func (t *template) entry(container keypath.Path, members []keypath.Path, printedToo bool) map[string]any {
+func (t *template) entry(container keypath.Path, members []keypath.Path, allUsed bool) map[string]any {
 	settings := keypath.Settings{}
 	for _, member := range members {
 		if !member.Concrete() {
@@ -64,7 +64,7 @@ func (t *template) entry(container keypath.Path, members []keypath.Path, printed
 		case hasMembers || namesScheduling(member):
 		case member.Depth() == 1 && trace.IsSwitchName(member) && t.Prints[path] == nil:
 			settings[member] = true
-		case member == keypath.Root.Child("name"), t.Required[path], printedToo && t.Prints[path] != nil:
+		case member == keypath.Root.Child("name"), t.Required[path], allUsed && (t.Prints[path] != nil || !t.Tested[path]):
 			settings[member] = trace.Placeholder
 		}
 	}

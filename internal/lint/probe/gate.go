@@ -77,7 +77,8 @@ func (e *exploration) leadsOf(o *outcome) (unreached []unreachedPod, retries []*
 	return unreached, retries
 }
 
-// refuted reports whether the template was seen to print the key, but for another of its pods or in a comment.
+// refuted reports whether the template was seen to print the key, but for another of its pods, in an argument or
+// in a comment.
 func (l unreachedPod) refuted(retried map[*attempt]*outcome) bool {
 	printed := l.first.printedBy(l.pod.template)
 	for _, a := range l.retries {
@@ -90,7 +91,7 @@ func (l unreachedPod) refuted(retried map[*attempt]*outcome) bool {
 }
 
 func (o *outcome) printedBy(t *template) bool {
-	return o.commented || slices.Contains(o.printers, t)
+	return o.commented || slices.Contains(o.printers, t) || o.mentioned && t.printsOutsideFields(o.key.path)
 }
 
 // gatesOf finds the switches under which a template prints a key. Another scheduling key is no switch, and nor is a

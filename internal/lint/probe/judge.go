@@ -73,7 +73,7 @@ func (j *judge) podFindings(ctx context.Context, v *variant, p *pod) []result.Fi
 		}
 	}
 	if p.clash != nil {
-		add(p.clash.finding(p, p.specPath()), p.clash.attempts...)
+		add(j.besidePreset(p, p.clash.finding(p, p.specPath())), p.clash.attempts...)
 	}
 	on := &variant{switches: p.enabledBy}
 	grave := slices.ContainsFunc(findings, func(f result.Finding) bool { return f.Severity != result.Info })

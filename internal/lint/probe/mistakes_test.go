@@ -139,7 +139,7 @@ var mistakes = []struct {
 		template: "{{ if ne .Values.store `none` }}\n" + job("a", selects) + "{{ end }}",
 	},
 	{
-		name: "entries that hold their own keys are not made up", values: "jobs: []", skips: 1,
+		name: "an entry may hold a key of its own", values: "jobs: []", want: []string{"error " + noSelector},
 		template: "{{ range .Values.jobs }}\n" + job("a", "tolerations: {{ toJson (fromYaml (toYaml .)).tolerations }}") + "{{ end }}",
 	},
 	{

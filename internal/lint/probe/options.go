@@ -2,11 +2,14 @@ package probe
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 
 	"github.com/podfit/podfit/internal/lint/probe/keypath"
+	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/source/render"
 )
 
@@ -168,4 +171,25 @@ func (e *exploration) tryTemplates(ctx context.Context) {
 			}
 		}
 	}
+}
+
+// besidePreset explains a pod affinity that a preset writes again. It is only a warning if the template provides for
+// an empty preset, as the user then has a way to use their own.
+func (j *judge) besidePreset(p *pod, finding result.Finding) result.Finding {
+	if finding.Rule != manifest.DuplicateKey || len(p.clash.attempts) != 1 || !presetName.MatchString(finding.Path) {
+		return finding
+	}
+	for _, path := range p.template.ReadOrder {
+		current, _ := path.Get(j.chart.values)
+		if word, _ := current.(string); !isPreset(path) || !presetWord.MatchString(word) {
+			continue
+		}
+		finding.Fix = fmt.Sprintf("Print the rule of %s only if %s has none of that kind.", path, p.clash.keyNames())
+		if p.template.Tested[path] {
+			finding.Severity = result.Warning
+			finding.Message += fmt.Sprintf(", unless %s is set empty too", path)
+		}
+		break
+	}
+	return finding
 }

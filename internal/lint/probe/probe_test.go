@@ -74,11 +74,9 @@ var faults = []struct {
 		"error pod-not-steerable Job/migrate" + spec + ".nodeSelector",
 		"error pod-not-steerable Job/migrate" + spec + ".tolerations",
 	}, "the key nodeSelector reaches other pods"},
-	{"test pods and DaemonSets are warnings", "test-and-daemon", []string{
+	{"a DaemonSet is a warning, and a test pod is not", "test-and-daemon", []string{
 		"warning pod-not-steerable DaemonSet/agent" + spec + ".nodeSelector",
 		"warning pod-not-steerable DaemonSet/agent" + spec + ".tolerations",
-		"warning pod-not-steerable Job/smoke" + spec + ".nodeSelector",
-		"warning pod-not-steerable Job/smoke" + spec + ".tolerations",
 	}, "no value sends"},
 	{"a wrong scope breaks the chart", failingExample("value-breaks-chart"), []string{
 		"error value-breaks-chart Deployment/web" + spec + ".tolerations",
@@ -241,13 +239,10 @@ func TestFindingsPointAtTheLineAtFault(t *testing.T) {
 	assert.Equal(t, 21, broken.Line)
 }
 
-func TestFreshHelmChartHasOnlyItsTestPodToWarnOf(t *testing.T) {
+func TestFreshHelmChartIsClean(t *testing.T) {
 	dir, err := chartutil.Create("fresh", t.TempDir())
 	require.NoError(t, err)
-	assert.Equal(t, []string{
-		"warning pod-not-steerable Pod/release-name-fresh-test-connection spec.nodeSelector",
-		"warning pod-not-steerable Pod/release-name-fresh-test-connection spec.tolerations",
-	}, summaries(aboveInfo(run(t, dir))))
+	assert.Empty(t, summaries(aboveInfo(run(t, dir))))
 }
 
 func TestChartThatDoesNotRenderIsBadInput(t *testing.T) {

@@ -39,8 +39,8 @@ type File struct {
 	Blocks map[keypath.Path][]string
 	// Compared holds the constants that a path is tested against.
 	Compared map[keypath.Path][]any
-	// Required paths must not be empty.
-	Required map[keypath.Path]bool
+	// Required paths must not be empty, and Tested ones are asked whether they are.
+	Required, Tested map[keypath.Path]bool
 	// LacksRelease holds the paths that go through `tpl` with a context other than the top one.
 	LacksRelease map[keypath.Path]bool
 	Sites        []Site
@@ -100,6 +100,7 @@ func traceFile(template Template, trees map[string]*parse.Tree, values map[strin
 		Printings: map[keypath.Path][]*Condition{},
 		Compared:  map[keypath.Path][]any{},
 		Required:  map[keypath.Path]bool{},
+		Tested:    map[keypath.Path]bool{},
 
 		LacksRelease: map[keypath.Path]bool{},
 	}

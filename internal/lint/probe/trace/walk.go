@@ -107,6 +107,9 @@ func (w *walker) branch(node *parse.BranchNode, f frame) {
 	f = f.under(always)
 	subject := w.pipeline(node.Pipe, f)
 	test := subject.truth()
+	for _, path := range subject.paths() {
+		w.file.Tested[path] = true
+	}
 	body := f.under(test)
 	switch node.NodeType {
 	case parse.NodeWith:

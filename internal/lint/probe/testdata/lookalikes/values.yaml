@@ -1,5 +1,4 @@
 configureDefaultAffinity: true
-podAntiAffinity: soft
 nodeAffinityPreset:
   type: ""
   key: ""
