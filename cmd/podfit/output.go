@@ -67,7 +67,8 @@ func addOutputFlags(cmd *cobra.Command) *output {
 		"report as `FORMAT` or FORMAT=FILE; repeatable ("+strings.Join(formatNames(), ", ")+")")
 	flags.StringVar(&out.level, "fail-on", string(result.Error),
 		"lowest `LEVEL` of finding that fails the run (error, warning, info)")
-	flags.BoolVarP(&out.verbose, "verbose", "v", false, "also show info, accepted findings and the detail of passed cases")
+	flags.BoolVarP(&out.verbose, "verbose", "v", false,
+		"also show info, accepted findings and the detail of passed cases")
 	completeWith(cmd, "output", formatNames()...)
 	completeWith(cmd, "fail-on", string(result.Error), string(result.Warning), string(result.Info))
 	return out

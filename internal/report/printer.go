@@ -24,7 +24,9 @@ const (
 
 var (
 	severityStyle = map[result.Severity]style{result.Error: red, result.Warning: yellow, result.Info: cyan}
-	statusStyle   = map[result.Status]style{result.Passed: green, result.Failed: red, result.Skipped: yellow, result.Errored: red}
+	statusStyle   = map[result.Status]style{
+		result.Passed: green, result.Failed: red, result.Skipped: yellow, result.Errored: red,
+	}
 )
 
 // span is a piece of a line.
@@ -38,6 +40,8 @@ type printer struct {
 	out   strings.Builder
 	color bool
 	width int
+	// brief leaves out the flags that would fill a terminal's screen.
+	brief bool
 	// gap is set when a blank line should precede the next one.
 	gap bool
 }
@@ -63,7 +67,9 @@ func (p *printer) line(indent int, spans ...span) {
 				continue
 			case len(row) == 0:
 				end := breakAt(text, p.width-used)
-				row, s.text = []span{{s.style, string(text[:end])}}, PlainLine(strings.TrimLeft(string(text[end:]), " "))
+				row, s.text = []span{
+					{s.style, string(text[:end])},
+				}, PlainLine(strings.TrimLeft(string(text[end:]), " "))
 			}
 			p.write(indent, row)
 			row, indent, used = nil, hanging, hanging

@@ -1,4 +1,5 @@
-// Package report writes a finished result.Report, one file for each format. Text from the input stays text in all of them.
+// Package report writes a finished result.Report, one file for each format. Text from the input stays text in all of
+// them.
 package report
 
 import (

@@ -30,7 +30,7 @@ type TextOptions struct {
 
 // Text writes the report for a person: what is wrong, and then one line of totals.
 func Text(w io.Writer, r *result.Report, opts TextOptions) error {
-	p := &printer{color: opts.Color, width: opts.Width}
+	p := &printer{color: opts.Color, width: opts.Width, brief: !opts.Verbose}
 	rest := p.cases(r, opts.Verbose)
 	if opts.Verbose {
 		for _, probe := range r.Probes {

@@ -90,8 +90,10 @@ func (p *printer) entry(e entry) {
 		p.paragraph(2, normal, "", text)
 	}
 	if len(objects) > 1 || len(places) > 1 {
-		for _, row := range mergeBy(entries(e, false), func(e entry) string { return name(e[0]) + "\n" + place(e[0]) }) {
-			p.line(4, span{bold, name(row[0])}, span{normal, place(row[0])})
+		for _, row := range mergeBy(entries(e, false), func(e entry) string {
+			return name(e[0]) + "\n" + place(e[0])
+		}) {
+			p.line(4, span{bold, name(row[0])}, span{normal, strings.TrimPrefix(place(row[0]), where)})
 		}
 	}
 	p.paragraph(2, dim, "at: ", strings.Join(e.texts(func(f result.Finding) string { return f.Path }), ", "))
@@ -128,7 +130,11 @@ func (p *printer) skips(skips []result.Skip) {
 // command writes flags so that a shell reads them as one line, however many they take. The later lines are not
 // indented, as a break may fall within a word.
 func (p *printer) command(indent int, label, flags string) {
-	const leastRoom, ending = 20, `'\`
+	const leastRoom, mostLines, ending = 20, 3, `'\`
+	if p.brief && p.width > 0 && len(flags) > mostLines*p.width {
+		p.paragraph(indent, dim, label, "the values that -v shows")
+		return
+	}
 	rest := []rune(PlainLine(flags))
 	var quote rune
 	for len(rest) > 0 {

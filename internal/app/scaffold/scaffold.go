@@ -99,7 +99,8 @@ func (d *Draft) addDedicated() {
 	for _, p := range d.Pinning.Pods {
 		e := onlyOn(p.Workload, dedicated.name)
 		if p.Everywhere {
-			e.check, e.text = "onEvery", fmt.Sprintf("{pods: %s, onEvery: [%s]}", scalar(p.Workload), scalar(dedicated.name))
+			e.check, e.text = "onEvery", fmt.Sprintf("{pods: %s, onEvery: [%s]}",
+				scalar(p.Workload), scalar(dedicated.name))
 		}
 		if p.Missed != "" {
 			e.disable(p.Missed)

@@ -55,7 +55,8 @@ func (j *judge) probeBudgets(ctx context.Context) (findings []result.Finding, un
 			findings = append(findings, j.brokenBudget(ctx, b)...)
 			continue
 		}
-		objects, faults, _ := manifest.Decode(b.trial.docs[b.template.Name], j.decoding) // renderBudgets has decoded them
+		// renderBudgets has decoded them
+		objects, faults, _ := manifest.Decode(b.trial.docs[b.template.Name], j.decoding)
 		for _, object := range objects {
 			if object.GetKind() != budgetKind || seen[object.Ref()] {
 				continue

@@ -100,7 +100,8 @@ func (c *chart) traceTemplates() {
 			}
 			texts = append(texts, trace.Template{Name: t.Name, Text: t.Text, Scope: p.scope})
 			c.byName[t.Name] = &template{part: p, file: t.File}
-			onlyMutates := !strings.Contains(t.Text, "kind:") && !strings.Contains(t.Text, "include ") && mutation.MatchString(t.Text)
+			onlyMutates := !strings.Contains(t.Text, "kind:") && !strings.Contains(t.Text, "include ") &&
+				mutation.MatchString(t.Text)
 			if isHelper || onlyMutates || strings.Contains(t.Text, "define ") && definition.MatchString(t.Text) {
 				c.groundwork = append(c.groundwork, t.Name)
 			}
@@ -151,7 +152,8 @@ func (p *part) switches() []keypath.Path {
 	return paths
 }
 
-// offSwitch finds the switch that keeps p itself off. As in Helm, the first condition that is set decides, then any tag.
+// offSwitch finds the switch that keeps p itself off. As in Helm, the first condition that is set decides, then any
+// tag.
 func (p *part) offSwitch(values map[string]any) (off keypath.Path, isOff bool) {
 	for i, path := range p.switches() {
 		value, _ := path.Get(values)

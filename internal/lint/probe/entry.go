@@ -64,7 +64,8 @@ func (t *template) entry(container keypath.Path, members []keypath.Path, allUsed
 		case hasMembers || namesScheduling(member):
 		case member.Depth() == 1 && trace.IsSwitchName(member) && t.Prints[path] == nil:
 			settings[member] = true
-		case member == keypath.Root.Child("name"), t.Required[path], allUsed && (t.Prints[path] != nil || !t.Tested[path]):
+		case member == keypath.Root.Child("name"), t.Required[path],
+			allUsed && (t.Prints[path] != nil || !t.Tested[path]):
 			settings[member] = trace.Placeholder
 		}
 	}
@@ -126,7 +127,8 @@ func (p *pod) doubtEntries() {
 		for _, member := range p.template.membersOf(added.Parent()) {
 			for _, step := range member.Lineage() {
 				if s, _ := shapeOf(step); s != nil {
-					p.fields[s.field].doubt = fmt.Sprintf("the probe does not know what form %s takes in an entry of %s",
+					p.fields[s.field].doubt = fmt.Sprintf(
+						"the probe does not know what form %s takes in an entry of %s",
 						step, added.Parent())
 				}
 			}

@@ -60,7 +60,9 @@ func (e *exploration) candidates(ctx context.Context) []*attempt {
 			unread = append(unread, a)
 		}
 	}
-	for _, o := range e.screen(ctx, e.variant, unread, templates, func(o *outcome) bool { return o.mentioned || o.err != nil }) {
+	for _, o := range e.screen(ctx, e.variant, unread, templates, func(o *outcome) bool {
+		return o.mentioned || o.err != nil
+	}) {
 		o.readers = templates
 		read = append(read, o.attempt)
 	}
@@ -144,8 +146,10 @@ func (e *exploration) noteDoubts() {
 		for _, o := range e.outcomes {
 			s := &pod.fields[o.key.shape.field]
 			isPreset := o.key.shape.field == affinity && !pod.template.printsWithin(o.key.path)
-			goesElsewhere := o.mentioned && !o.failed() && len(o.printers) == 0 && pod.template.printsOutsideFields(o.key.path)
-			if o.key.named && !o.key.strict && !isPreset && !goesElsewhere && s.doubt == "" && pod.template.reads(o.key.path) {
+			goesElsewhere := o.mentioned && !o.failed() && len(o.printers) == 0 &&
+				pod.template.printsOutsideFields(o.key.path)
+			if o.key.named && !o.key.strict && !isPreset && !goesElsewhere && s.doubt == "" &&
+				pod.template.reads(o.key.path) {
 				s.doubt = fmt.Sprintf("the probe does not know what form %s takes", o.key)
 			}
 		}
@@ -157,7 +161,8 @@ func (e *exploration) noteDoubts() {
 	}
 }
 
-// doubtFragments covers a template that writes a field itself and takes only a word from the values, such as the pool's name.
+// doubtFragments covers a template that writes a field itself and takes only a word from the values, such as the pool's
+// name.
 func (e *exploration) doubtFragments(p *pod) {
 	for _, path := range slices.Sorted(maps.Keys(p.template.Blocks)) {
 		current, _ := path.Get(e.chart.values)
@@ -171,12 +176,14 @@ func (e *exploration) doubtFragments(p *pod) {
 			if block == tolerations.String() {
 				f = tolerations
 			}
-			p.fields[f].doubt = fmt.Sprintf("%s fills in a part of its %s, and the probe sets only whole fields", path, block)
+			p.fields[f].doubt = fmt.Sprintf("%s fills in a part of its %s, and the probe sets only whole fields",
+				path, block)
 		}
 	}
 }
 
-// bySpecificity puts first the key that needs no switch, then the one that is not global, then the one with fewer readers.
+// bySpecificity puts first the key that needs no switch, then the one that is not global, then the one with fewer
+// readers.
 func (e *exploration) bySpecificity(a, b route) int {
 	rank := func(r route) []int {
 		global, partial := 0, 0
@@ -202,7 +209,9 @@ func (p *prober) readerCount(k *key) int {
 }
 
 func (t *template) printsWithin(path keypath.Path) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(t.Prints)), func(printed keypath.Path) bool { return printed.Within(path) })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(t.Prints)), func(printed keypath.Path) bool {
+		return printed.Within(path)
+	})
 }
 
 // printsOutsideFields reports whether the template prints the path, and not in or as a scheduling field.

@@ -139,7 +139,8 @@ func (r *Result) LocateGiven(files []string) {
 }
 
 // anyPool matches the labels that say what a node is or where it stands, and not which pool it is in.
-var anyPool = regexp.MustCompile(`^((beta\.)?kubernetes\.io/(os|arch)|(topology|failure-domain\.beta)\.kubernetes\.io/.*)$`)
+var anyPool = regexp.MustCompile(
+	`^((beta\.)?kubernetes\.io/(os|arch)|(topology|failure-domain\.beta)\.kubernetes\.io/.*)$`)
 
 // survivingDefaults reports the maps with which the user means to replace a default, which Helm merges instead.
 func (j *judge) survivingDefaults() []result.Finding {
@@ -182,7 +183,8 @@ func (j *judge) survivingLabels(k *key, given map[string]any) []result.Finding {
 		return nil
 	}
 	names := strings.Join(survivors, ", ")
-	finding := j.survivor(k.path, fmt.Sprintf("Helm merges %s with its default, so the pods still need a node labelled %s", k, names))
+	finding := j.survivor(k.path,
+		fmt.Sprintf("Helm merges %s with its default, so the pods still need a node labelled %s", k, names))
 	finding.Fix = fmt.Sprintf("To drop the default, set %s to null under %s.", names, k)
 	return []result.Finding{finding}
 }
@@ -190,7 +192,8 @@ func (j *judge) survivingLabels(k *key, given map[string]any) []result.Finding {
 // survivingAffinity finds the empty maps that stand where the default has rules.
 func (j *judge) survivingAffinity(path keypath.Path, given map[string]any) []result.Finding {
 	if merged, _ := path.Get(j.chart.values); len(given) == 0 && holdsRules(merged) {
-		finding := j.survivor(path, fmt.Sprintf("Helm merges maps, so the empty %s leaves the default's rules in place", path))
+		finding := j.survivor(path,
+			fmt.Sprintf("Helm merges maps, so the empty %s leaves the default's rules in place", path))
 		finding.Fix = fmt.Sprintf("To drop the default, set %s to null.", path)
 		return []result.Finding{finding}
 	}

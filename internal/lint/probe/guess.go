@@ -11,7 +11,8 @@ import (
 )
 
 // patchName matches the keys under which charts take a piece of a pod or of a workload.
-var patchName = regexp.MustCompile(`(?i)^merge$|patch$|spec$|spec(Overrides?|Extras?)$|^overrides?$|pod(Template|Overrides?|Config|Options|Extras?)$`)
+var patchName = regexp.MustCompile(
+	`(?i)^merge$|patch$|spec$|spec(Overrides?|Extras?)$|^overrides?$|pod(Template|Overrides?|Config|Options|Extras?)$`)
 
 // patchDepths are the places in such a piece where a pod spec may be.
 var patchDepths = [][]string{{}, {"spec"}, {"template", "spec"}, {"spec", "template", "spec"}}
@@ -82,7 +83,9 @@ func (e *exploration) guessesAt(place keypath.Path, wanted ...field) []*attempt 
 	for _, f := range wanted {
 		path := place.Child(f.String())
 		// Some custom resources keep their selector and tolerations inside `affinity`.
-		if !slices.ContainsFunc(e.keys, func(k *key) bool { return path == k.path || path.Within(k.path) && k.shape != affinityShape }) {
+		if !slices.ContainsFunc(e.keys, func(k *key) bool {
+			return path == k.path || path.Within(k.path) && k.shape != affinityShape
+		}) {
 			k := e.guessedKey(path, wholeShapes[f])
 			attempts = append(attempts, &attempt{key: k, form: k.shape.forms[0]})
 		}

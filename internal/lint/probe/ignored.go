@@ -98,9 +98,10 @@ func (j *judge) mustShow(k *key) bool {
 		}
 	}
 	for _, other := range j.keys {
-		if other != k && other.shape.field == k.shape.field && j.isGiven(other) && slices.ContainsFunc(probed, func(t *template) bool {
-			return t.reads(k.path) && t.reads(other.path)
-		}) {
+		if other != k && other.shape.field == k.shape.field && j.isGiven(other) &&
+			slices.ContainsFunc(probed, func(t *template) bool {
+				return t.reads(k.path) && t.reads(other.path)
+			}) {
 			return false
 		}
 	}
@@ -133,7 +134,8 @@ func (p *part) filesMention(text string) bool {
 func (j *judge) owner(k *key) *pod {
 	home := j.chart.partOf(k.path)
 	for _, p := range j.pods {
-		if p.template.part == home && (k.path.Parent() == home.scope || p.template.reads(k.path.Parent()) || j.isNamesake(p, k)) {
+		if p.template.part == home &&
+			(k.path.Parent() == home.scope || p.template.reads(k.path.Parent()) || j.isNamesake(p, k)) {
 			return p
 		}
 	}
@@ -165,7 +167,9 @@ func (j *judge) atKey(k *key) result.Finding {
 	if k.path.Within(home.scope) {
 		steps = steps[home.scope.Depth():]
 	}
-	return result.Finding{Object: "Chart/" + home.Name, Path: k.String(), File: home.ValuesFile, Line: lineOf(home.ValuesYAML, steps)}
+	return result.Finding{
+		Object: "Chart/" + home.Name, Path: k.String(), File: home.ValuesFile, Line: lineOf(home.ValuesYAML, steps),
+	}
 }
 
 // lineOf is the line of a key in a values file, or 0.

@@ -140,7 +140,8 @@ func (f *fault) breakage(finding result.Finding) result.Finding {
 	finding.Message = fmt.Sprintf("the chart does not render with %s set: %s", f.keyNames(), text)
 	finding.Fix = "Render the chart with these values, and fix the block that prints them."
 	if f.templated {
-		finding.Message = fmt.Sprintf("the chart does not render if %s names the release in a template: %s", f.keyNames(), text)
+		finding.Message = fmt.Sprintf("the chart does not render if %s names the release in a template: %s",
+			f.keyNames(), text)
 		finding.Fix = "Give `tpl` the top context, `$`."
 	}
 	if _, bySchema := errors.AsType[*refusal](f.err); bySchema {
@@ -155,8 +156,10 @@ func (j *judge) gap(p *pod, f field) (finding result.Finding, shown []*attempt, 
 		return finding, nil, false
 	}
 	if displaced := p.fields[f].displacedBy; len(displaced) > 1 {
-		message := fmt.Sprintf("%s reaches this pod alone, but not while its other scheduling keys are set", displaced[0].key)
-		return p.finding(PodNotSteerable, result.Warning, f, message, "Give each field an `if` of its own, with no `else` between them."), displaced, true
+		message := fmt.Sprintf("%s reaches this pod alone, but not while its other scheduling keys are set",
+			displaced[0].key)
+		return p.finding(PodNotSteerable, result.Warning, f, message,
+			"Give each field an `if` of its own, with no `else` between them."), displaced, true
 	}
 	level, lacking := j.lack(p, f)
 	missed := j.missedKey(p, f)
@@ -196,7 +199,8 @@ func (j *judge) lack(p *pod, f field) (level result.Severity, lacking bool) {
 
 func (j *judge) skipField(p *pod, f field, level result.Severity) {
 	if level != result.Info {
-		j.skipped = append(j.skipped, result.Skip{What: fmt.Sprintf("probe of %s of %s", f, p.object.Ref()), Reason: p.fields[f].doubt})
+		j.skipped = append(j.skipped,
+			result.Skip{What: fmt.Sprintf("probe of %s of %s", f, p.object.Ref()), Reason: p.fields[f].doubt})
 	}
 }
 
@@ -215,7 +219,9 @@ func (j *judge) widest(f field) *key {
 func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Finding, []*attempt, bool) {
 	if a := p.fields[f].partial; a != nil {
 		message := fmt.Sprintf("only a part of %s reaches this pod", a.key)
-		return p.finding(PodNotSteerable, level, f, message, "Print the whole value, with `toYaml`."), []*attempt{a}, true
+		return p.finding(PodNotSteerable, level, f, message, "Print the whole value, with `toYaml`."), []*attempt{
+			a,
+		}, true
 	}
 	message := fmt.Sprintf("no value sets the %s of this pod", f)
 	switch {
@@ -232,7 +238,8 @@ func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Fin
 		shown = []*attempt{j.working[widest]}
 		if above := widest.path.Parent(); above == keypath.Global || above == p.template.Scope {
 			message += fmt.Sprintf("; the key %s reaches other pods but not this one", widest)
-			fix = fmt.Sprintf("Print .Values.%s, or a key of its own, in this pod's spec.", strings.TrimPrefix(widest.String(), p.template.Scope.String()+"."))
+			fix = fmt.Sprintf("Print .Values.%s, or a key of its own, in this pod's spec.",
+				strings.TrimPrefix(widest.String(), p.template.Scope.String()+"."))
 		}
 	}
 	return p.finding(PodNotSteerable, level, f, message, fix), shown, true
@@ -241,10 +248,13 @@ func (j *judge) notSteerable(p *pod, f field, level result.Severity) (result.Fin
 // missedKey finds a key that promises to steer this pod, steers others, and does not steer it.
 func (j *judge) missedKey(p *pod, f field) *key {
 	s := &p.fields[f]
-	if p.spec == nil || f == spread && (p.isDaemonSet() || p.runsOnce() && s.open()) || f == affinity && p.isTest() && s.open() {
+	if p.spec == nil || f == spread && (p.isDaemonSet() || p.runsOnce() && s.open()) ||
+		f == affinity && p.isTest() && s.open() {
 		return nil
 	}
-	if slices.ContainsFunc(s.routes, func(r route) bool { return r.key.path.Within(keypath.Global) || j.isGiven(r.key) }) {
+	if slices.ContainsFunc(s.routes, func(r route) bool {
+		return r.key.path.Within(keypath.Global) || j.isGiven(r.key)
+	}) {
 		return nil
 	}
 	for _, k := range j.keys {
@@ -263,7 +273,8 @@ func (j *judge) missedKey(p *pod, f field) *key {
 // declaredForAll reports whether a global key is offered for every pod of a chart. One that lies deeper in `global`
 // and steers few pods belongs to a component.
 func (j *judge) declaredForAll(k *key, chart keypath.Path) bool {
-	return k.declaredIn != nil && chart.Within(k.declaredIn.scope) && (k.path.Parent() == keypath.Global || 2*j.reach[k] >= len(j.pods))
+	return k.declaredIn != nil && chart.Within(k.declaredIn.scope) &&
+		(k.path.Parent() == keypath.Global || 2*j.reach[k] >= len(j.pods))
 }
 
 var defaultName = regexp.MustCompile(`(?i)^(default|common|shared|global)`)
@@ -272,7 +283,8 @@ var defaultName = regexp.MustCompile(`(?i)^(default|common|shared|global)`)
 // and steers most of the other pods of the pod's chart.
 func (j *judge) isDefaultForAll(k *key, p *pod) bool {
 	home := j.chart.partOf(k.path)
-	isSection := k.path.Depth() == home.scope.Depth()+2 && slices.Contains([]string{"default", "defaults", "common", "shared"}, k.path.Parent().Name())
+	isSection := k.path.Depth() == home.scope.Depth()+2 &&
+		slices.Contains([]string{"default", "defaults", "common", "shared"}, k.path.Parent().Name())
 	if home != p.template.part || k.declaredIn == nil || !isSection && !defaultName.MatchString(k.path.Name()) {
 		return false
 	}

@@ -42,7 +42,8 @@ func (k *key) forms() []form {
 var (
 	schedulingWord = regexp.MustCompile(`(?i)node_?selector|toleration|affinit|topology_?spread`)
 	// Services have an affinity too.
-	otherWord = regexp.MustCompile(`(?i)(session|service|cookie|cpu)_?affinity|tolerationSeconds|affinityPolicy|affinityTerm`)
+	otherWord = regexp.MustCompile(
+		`(?i)(session|service|cookie|cpu)_?affinity|tolerationSeconds|affinityPolicy|affinityTerm`)
 )
 
 // shapeOf says what a key of this name may hold, and whether the name is Kubernetes' own.
@@ -101,7 +102,9 @@ func findKeys(c *chart) []*key {
 		f.add(path, nil)
 	}
 	f.addLabelled()
-	keys := slices.SortedFunc(maps.Values(f.keys), func(a, b *key) int { return strings.Compare(string(a.path), string(b.path)) })
+	keys := slices.SortedFunc(maps.Values(f.keys), func(a, b *key) int {
+		return strings.Compare(string(a.path), string(b.path))
+	})
 	for i, k := range keys {
 		k.number = i + 1
 	}
@@ -143,7 +146,9 @@ func (f *keyFinder) add(path keypath.Path, declaredIn *part) {
 func (f *keyFinder) consider(path keypath.Path, s *shape, exact bool, declaredIn *part) {
 	current, _ := path.Get(f.chart.values)
 	if preset := f.chart.presetAt(path); preset != nil {
-		f.keys[path] = &key{path: path, shape: preset, current: current, declaredIn: declaredIn, named: true, fits: true, strict: true}
+		f.keys[path] = &key{
+			path: path, shape: preset, current: current, declaredIn: declaredIn, named: true, fits: true, strict: true,
+		}
 		return
 	}
 	if isScalar(current) || len(f.chart.choices[path]) > 0 {
@@ -155,7 +160,8 @@ func (f *keyFinder) consider(path keypath.Path, s *shape, exact bool, declaredIn
 	// As in `pool: {{ .Values.nodeSelector }}`.
 	takesWord := (isText || current == nil) && label != "" && label != "spec" && !schedulingWord.MatchString(label)
 	// As in `key: {{ . }}`, for each entry of a list of taint keys.
-	takesWord = takesWord || s.field != affinity && slices.Contains([]string{"key", "value", "topologyKey"}, label) && slices.Contains(s.members, label)
+	takesWord = takesWord || s.field != affinity && slices.Contains([]string{"key", "value", "topologyKey"}, label) &&
+		slices.Contains(s.members, label)
 	f.keys[path] = &key{
 		path: path, shape: s, current: current, declaredIn: declaredIn, named: true, fits: fits,
 		strict: fits && (exact || label == s.name) && !takesWord && !f.readsForeignMember(path, s),
@@ -181,7 +187,8 @@ func (f *keyFinder) readsForeignMember(path keypath.Path, s *shape) bool {
 			break
 		}
 		inside := slices.DeleteFunc(read.Steps()[path.Depth():], keypath.IsPosition)
-		if len(inside) > 0 && !slices.Contains(s.members, inside[0]) && inside[0] != s.name && !strings.Contains(inside[0], "/") {
+		if len(inside) > 0 && !slices.Contains(s.members, inside[0]) && inside[0] != s.name &&
+			!strings.Contains(inside[0], "/") {
 			return true
 		}
 	}

@@ -62,13 +62,16 @@ func (s *renderedWorkload) holdsWhole(f field, number int) bool {
 		case affinity:
 			return !strings.Contains(s.spec.Affinity.String(), name)
 		}
-		return !slices.ContainsFunc(s.spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool { return c.TopologyKey == name })
+		return !slices.ContainsFunc(s.spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
+			return c.TopologyKey == name
+		})
 	})
 }
 
 // covers reports whether t tolerates the taint that wanted is written for.
 func covers(t, wanted corev1.Toleration) bool {
-	return t.Key == wanted.Key && (t.Effect == "" || t.Effect == wanted.Effect) && (t.Operator == corev1.TolerationOpExists || t.Value == wanted.Value)
+	return t.Key == wanted.Key && (t.Effect == "" || t.Effect == wanted.Effect) &&
+		(t.Operator == corev1.TolerationOpExists || t.Value == wanted.Value)
 }
 
 // spills finds the entries of a marker that became fields above the pod spec, where decoding does not look for them.
@@ -79,7 +82,8 @@ func spills(object *manifest.Object, specPath string) []result.Finding {
 		for _, name := range slices.Sorted(maps.Keys(level)) {
 			if markerPattern.MatchString(name) {
 				findings = append(findings, object.Finding(manifest.MisplacedField, result.Error, prefix+name,
-					fmt.Sprintf("the entry %s lands outside the pod spec", name), "Indent every line of the value, with `nindent`."))
+					fmt.Sprintf("the entry %s lands outside the pod spec",
+						name), "Indent every line of the value, with `nindent`."))
 			}
 		}
 		level, _ = level[step].(map[string]any)

@@ -55,7 +55,8 @@ func (c *chart) otherChoices(path keypath.Path) []any {
 // fullAffinity has all three parts, one of which the chart may write again.
 var fullAffinity = form{build: func(p Pool) any {
 	return map[string]any{
-		"nodeAffinity": nodeAffinityValue(p), "podAffinity": podAffinityValue(p), "podAntiAffinity": podAffinityValue(p),
+		"nodeAffinity": nodeAffinityValue(p), "podAffinity": podAffinityValue(p),
+		"podAntiAffinity": podAffinityValue(p),
 	}
 }}
 
@@ -150,7 +151,9 @@ func (e *exploration) findClashes(ctx context.Context, attempts []*attempt) (har
 		if !render.Declined(failure.err) && e.refuses(ctx, e.settings(causes)) == nil {
 			e.recordFailure(causes, failure)
 		}
-		attempts = slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return slices.Contains(causes, a) })
+		attempts = slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool {
+			return slices.Contains(causes, a)
+		})
 	}
 	return false
 }

@@ -100,7 +100,8 @@ func (p *pinner) pinning(trials []*trial) *Pinning {
 func missed(unmet []field) string {
 	var lacks []string
 	for _, f := range unmet {
-		lacks = append(lacks, map[field]string{nodeSelector: "sends it to the pool", tolerations: "gives it the tolerations"}[f])
+		lacks = append(lacks,
+			map[field]string{nodeSelector: "sends it to the pool", tolerations: "gives it the tolerations"}[f])
 	}
 	if len(lacks) == 0 {
 		return ""
@@ -163,7 +164,9 @@ func (p *pinner) choose(trials []*trial, first bool) bool {
 		for _, pod := range v.pods {
 			for _, f := range p.needs(pod, trials[i].find(pod.renderedWorkload)) {
 				routes := slices.DeleteFunc(p.routesFor(pod, f), func(r route) bool { return v.inAddedEntry(r.key) })
-				if slices.ContainsFunc(routes, func(r route) bool { return isAmong(p.chosen[before:], r) }) || !first && trials[i].err != nil {
+				if slices.ContainsFunc(routes, func(r route) bool {
+					return isAmong(p.chosen[before:], r)
+				}) || !first && trials[i].err != nil {
 					continue
 				}
 				if at := slices.IndexFunc(routes, func(r route) bool { return !isAmong(p.chosen, r) }); at >= 0 {
@@ -194,7 +197,9 @@ func (p *pinner) routesFor(pod *pod, f field) []route {
 	}
 	routes := widestFirst(pod.fields[f].routes)
 	if f == nodeSelector {
-		routes = append(routes, slices.DeleteFunc(widestFirst(pod.fields[affinity].routes), func(r route) bool { return !r.pins })...)
+		routes = append(routes, slices.DeleteFunc(widestFirst(pod.fields[affinity].routes), func(r route) bool {
+			return !r.pins
+		})...)
 	}
 	return routes
 }
@@ -221,7 +226,8 @@ func extend(current, added any, s *shape) any {
 	case string:
 		existing, _ := current.(string)
 		existing = strings.TrimSpace(existing)
-		if existing != "" && !strings.Contains(existing, "nodeAffinity") && !strings.ContainsAny(existing[:1]+added[:1], "[{") {
+		if existing != "" && !strings.Contains(existing, "nodeAffinity") &&
+			!strings.ContainsAny(existing[:1]+added[:1], "[{") {
 			return existing + "\n" + added
 		}
 	}
@@ -235,11 +241,15 @@ func (p *pinner) unmet(s *renderedWorkload) []field {
 		spec = s.spec
 	}
 	var unmet []field
-	if slices.ContainsFunc(p.pool.labelNames(), func(name string) bool { return !demands(spec, name, p.pool.Labels[name]) }) {
+	if slices.ContainsFunc(p.pool.labelNames(), func(name string) bool {
+		return !demands(spec, name, p.pool.Labels[name])
+	}) {
 		unmet = append(unmet, nodeSelector)
 	}
 	if slices.ContainsFunc(p.pool.Tolerations, func(wanted corev1.Toleration) bool {
-		return !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.MatchToleration(&wanted) })
+		return !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool {
+			return t.MatchToleration(&wanted)
+		})
 	}) {
 		unmet = append(unmet, tolerations)
 	}
@@ -252,16 +262,19 @@ func demands(spec *corev1.PodSpec, name, value string) bool {
 		return selected == value
 	}
 	nodes := requiredNodes(spec)
-	return nodes != nil && len(nodes.NodeSelectorTerms) > 0 && !slices.ContainsFunc(nodes.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
-		return !slices.ContainsFunc(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
-			return e.Key == name && e.Operator == corev1.NodeSelectorOpIn && slices.Equal(e.Values, []string{value})
+	return nodes != nil && len(nodes.NodeSelectorTerms) > 0 &&
+		!slices.ContainsFunc(nodes.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+			return !slices.ContainsFunc(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
+				return e.Key == name && e.Operator == corev1.NodeSelectorOpIn && slices.Equal(e.Values, []string{value})
+			})
 		})
-	})
 }
 
 // Tolerate gives the toleration of exactly this taint.
 func Tolerate(taint corev1.Taint) corev1.Toleration {
-	toleration := corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect}
+	toleration := corev1.Toleration{
+		Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect,
+	}
 	if taint.Value == "" {
 		toleration.Operator = corev1.TolerationOpExists
 	}

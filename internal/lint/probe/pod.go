@@ -63,12 +63,14 @@ func (s *steering) open() bool { return len(s.routes) == 0 && len(s.faults) == 0
 
 // pinned reports whether some key sends the pod to a pool.
 func (p *pod) pinned() bool {
-	return slices.ContainsFunc(slices.Concat(p.fields[nodeSelector].routes, p.fields[affinity].routes), func(r route) bool { return r.pins })
+	return slices.ContainsFunc(slices.Concat(p.fields[nodeSelector].routes, p.fields[affinity].routes),
+		func(r route) bool { return r.pins })
 }
 
 func (p *pod) toleratesAll() bool {
 	return p.spec != nil && slices.ContainsFunc(p.spec.Tolerations, func(t corev1.Toleration) bool {
-		return t.Key == "" && t.Operator == corev1.TolerationOpExists && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+		return t.Key == "" && t.Operator == corev1.TolerationOpExists &&
+			(t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
 	})
 }
 

@@ -67,7 +67,9 @@ type prober struct {
 }
 
 func workloadKinds(own []mapping.Mapping) []string {
-	kinds := []string{"Pod", "ReplicationController", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"}
+	kinds := []string{
+		"Pod", "ReplicationController", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob",
+	}
 	for _, m := range mapping.WithBuiltin(own) {
 		kinds = append(kinds, m.Kind)
 	}
@@ -87,7 +89,8 @@ func Run(ctx context.Context, s source.Source, mappings []mapping.Mapping, progr
 		slots: make(chan struct{}, runtime.GOMAXPROCS(0)), guessed: map[keypath.Path]*key{},
 		givenPaths: map[string]keypath.Path{},
 	}
-	p.kindLine = regexp.MustCompile(`^kind["']?: *["']?(` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(p.kinds, " ")), " ", "|") + `)\b`)
+	p.kindLine = regexp.MustCompile(
+		`^kind["']?: *["']?(` + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(p.kinds, " ")), " ", "|") + `)\b`)
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	p.stop = stop
@@ -101,7 +104,9 @@ func Run(ctx context.Context, s source.Source, mappings []mapping.Mapping, progr
 	case reason != nil:
 		_, _, text := cause(reason)
 		skip := result.Skip{What: "probe of " + s.Path, Reason: text}
-		return &Result{Table: result.Probe{Chart: s.Path, Pods: []result.ProbedPod{}}, Skipped: []result.Skip{skip}, prober: p}, nil
+		return &Result{
+			Table: result.Probe{Chart: s.Path, Pods: []result.ProbedPod{}}, Skipped: []result.Skip{skip}, prober: p,
+		}, nil
 	case err != nil:
 		return nil, asBadInput(s.Path, err)
 	}
@@ -125,7 +130,9 @@ func (p *prober) run(ctx context.Context) (*Result, error) {
 	}
 	explorations := each(variants, func(v *variant) *exploration { return p.explore(ctx, v) })
 	j := newJudge(p, explorations)
-	found := &Result{Table: result.Probe{Chart: p.source.Path, Pods: []result.ProbedPod{}}, prober: p, variants: variants}
+	found := &Result{
+		Table: result.Probe{Chart: p.source.Path, Pods: []result.ProbedPod{}}, prober: p, variants: variants,
+	}
 	for _, v := range variants {
 		for _, pod := range v.pods {
 			found.Table.Pods = append(found.Table.Pods, p.row(pod))
@@ -133,7 +140,8 @@ func (p *prober) run(ctx context.Context) (*Result, error) {
 		}
 	}
 	budgetFindings, budgets := j.probeBudgets(ctx)
-	found.Findings = slices.Concat(found.Findings, j.keyFindings(ctx, explorations), j.survivingDefaults(), budgetFindings)
+	found.Findings = slices.Concat(found.Findings, j.keyFindings(ctx, explorations), j.survivingDefaults(),
+		budgetFindings)
 	found.Budgets = budgets
 	slices.SortStableFunc(found.Findings, result.CompareFindings)
 	found.Skipped = p.skipped
@@ -155,7 +163,8 @@ func (p *prober) row(pod *pod) result.ProbedPod {
 	}
 	return result.ProbedPod{
 		Workload: pod.object.Ref(), File: pod.template.file, EnabledBy: p.valuesOf(pod.enabledBy),
-		NodeSelector: cell(nodeSelector), Tolerations: cell(tolerations), Affinity: cell(affinity), Spread: cell(spread),
+		NodeSelector: cell(nodeSelector), Tolerations: cell(tolerations), Affinity: cell(affinity),
+		Spread: cell(spread),
 	}
 }
 

@@ -95,7 +95,9 @@ func (j *judge) printedKeys(t *template) []*attempt {
 			continue
 		}
 		a := &attempt{key: k, form: k.forms()[0], gate: t.part.turnedOn(j.chart.values)}
-		solver := trace.Solver{Values: a.settings().Over(j.chart.values), Choices: j.chart.choices, Fixed: namesScheduling}
+		solver := trace.Solver{
+			Values: a.settings().Over(j.chart.values), Choices: j.chart.choices, Fixed: namesScheduling,
+		}
 		if ways := solver.Ways(t.Prints[k.path]); len(ways) > 0 && !hasPlaceholder(ways[0]) {
 			a.gate = a.gate.With(ways[0])
 			attempts = append(attempts, a)
@@ -126,7 +128,8 @@ func (j *judge) tryForms(ctx context.Context, first *attempt, t *template) (form
 		}
 	}
 	failed := formTrial{first, &trial{}}
-	if render.Declined(failure) || !(&outcome{err: failure}).failsIn(t) || j.tryDecoding(ctx, first.gate, only).err != nil {
+	if render.Declined(failure) || !(&outcome{err: failure}).failsIn(t) ||
+		j.tryDecoding(ctx, first.gate, only).err != nil {
 		return failed, nil
 	}
 	return failed, &fault{attempts: []*attempt{first}, err: failure}
@@ -173,6 +176,7 @@ func (r *resource) gap() string {
 	if len(has) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s reaches it, but the probe found no value that %s; its kind has no mapping, so podfit cannot "+
-		"tell whether it takes one", strings.Join(keyNames(has), " and "), lacks)
+	return fmt.Sprintf(
+		"%s reaches it, but the probe found no value that %s; its kind has no mapping, so podfit cannot "+
+			"tell whether it takes one", strings.Join(keyNames(has), " and "), lacks)
 }

@@ -51,8 +51,8 @@ type outcome struct {
 func (o *outcome) failed() bool { return o.err != nil || len(o.faults) > 0 }
 func (o *outcome) works() bool  { return !o.failed() && len(o.reached) > 0 }
 
-// passedOn reports whether a key that may be text renders without error as text, and is meant for no pod spec of the chart:
-// it may be an operator's argument, for the pods that the operator makes.
+// passedOn reports whether a key that may be text renders without error as text, and is meant for no pod spec of the
+// chart: it may be an operator's argument, for the pods that the operator makes.
 func (o *outcome) passedOn() bool {
 	_, isText := o.key.current.(string)
 	return (isText || o.form.text && o.key.current == nil) && o.mentioned && !o.failed() && len(o.reached) == 0
@@ -73,7 +73,10 @@ func (o *outcome) errorText() string {
 
 // outcomeOf reads one attempt's result from a trial. A failure in it is only the attempt's if that was alone.
 func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
-	o := &outcome{attempt: a, err: t.err, mentioned: t.mentioned[a.key.number], reached: map[*pod]bool{}, faults: map[*pod][]result.Finding{}}
+	o := &outcome{
+		attempt: a, err: t.err, mentioned: t.mentioned[a.key.number], reached: map[*pod]bool{},
+		faults: map[*pod][]result.Finding{},
+	}
 	o.partial, o.commented = map[*pod]bool{}, t.commented[a.key.number] && !o.mentioned
 	for _, s := range t.workloads {
 		if slices.Contains(s.marks[a.key.shape.field], a.key.number) {
@@ -102,7 +105,9 @@ func (v *variant) outcomeOf(a *attempt, t *trial) *outcome {
 // sweep finds what each attempt does alone. Attempts share a render when no template reads two of them, so a chart
 // takes about as many renders as its busiest pod has keys.
 func (p *prober) sweep(ctx context.Context, v *variant, attempts []*attempt) []*outcome {
-	outcomes := slices.Concat(each(v.independent(attempts), func(group []*attempt) []*outcome { return p.testGroup(ctx, v, group) })...)
+	outcomes := slices.Concat(each(v.independent(attempts), func(group []*attempt) []*outcome {
+		return p.testGroup(ctx, v, group)
+	})...)
 	slices.SortStableFunc(outcomes, func(a, b *outcome) int { return a.key.number - b.key.number })
 	p.checkSchema(ctx, v, slices.DeleteFunc(slices.Clone(outcomes), func(o *outcome) bool {
 		return len(o.reached) == 0 || o.failed()
@@ -159,7 +164,9 @@ func (p *prober) testGroup(ctx context.Context, v *variant, group []*attempt) []
 	if len(group) == 1 || !outcomes[0].failed() && !hasTwoMarkers(outcomes) {
 		return outcomes
 	}
-	return slices.Concat(each(split(group, outcomes[0]), func(part []*attempt) []*outcome { return p.testGroup(ctx, v, part) })...)
+	return slices.Concat(each(split(group, outcomes[0]), func(part []*attempt) []*outcome {
+		return p.testGroup(ctx, v, part)
+	})...)
 }
 
 // hasTwoMarkers reports whether a pod got two markers, which shows that the trace missed a reader.
@@ -226,13 +233,17 @@ func (p *prober) checkSchema(ctx context.Context, v *variant, outcomes []*outcom
 }
 
 // screen sets many unlikely attempts at once, and keeps those that pass keep. It halves a group that does not render.
-func (p *prober) screen(ctx context.Context, v *variant, attempts []*attempt, templates []*template, keep func(*outcome) bool) []*outcome {
+func (p *prober) screen(
+	ctx context.Context, v *variant, attempts []*attempt, templates []*template, keep func(*outcome) bool,
+) []*outcome {
 	if len(attempts) == 0 {
 		return nil
 	}
 	t := p.try(ctx, v.settings(attempts), templates)
 	if t.err != nil && len(attempts) > 1 {
-		return slices.Concat(each(halves(attempts), func(half []*attempt) []*outcome { return p.screen(ctx, v, half, templates, keep) })...)
+		return slices.Concat(each(halves(attempts), func(half []*attempt) []*outcome {
+			return p.screen(ctx, v, half, templates, keep)
+		})...)
 	}
 	var kept []*outcome
 	for _, a := range attempts {
@@ -250,8 +261,10 @@ func (p *prober) settle(ctx context.Context, v *variant, attempts []*attempt) []
 		var retries []*attempt
 		for _, first := range best {
 			forms := first.key.forms()
-			if first.worthRetrying() && round < len(forms) && (forms[round].excuses == nil || forms[round].excuses(first)) {
-				retries = append(retries, &attempt{key: first.key, form: forms[round], gate: first.gate, readers: first.readers})
+			if first.worthRetrying() && round < len(forms) &&
+				(forms[round].excuses == nil || forms[round].excuses(first)) {
+				retries = append(retries,
+					&attempt{key: first.key, form: forms[round], gate: first.gate, readers: first.readers})
 			}
 		}
 		for _, o := range p.sweep(ctx, v, retries) {
@@ -269,5 +282,7 @@ func (o *outcome) worthRetrying() bool {
 	if o.works() || !o.key.named && !o.failed() {
 		return false
 	}
-	return o.failed() || o.mentioned || slices.ContainsFunc(o.readers, func(t *template) bool { return t.Prints[o.key.path] == nil })
+	return o.failed() || o.mentioned || slices.ContainsFunc(o.readers, func(t *template) bool {
+		return t.Prints[o.key.path] == nil
+	})
 }

@@ -76,7 +76,9 @@ func (e *exploration) minimize(ctx context.Context, attempts []*attempt, failure
 }
 
 func (e *exploration) recordClash(causes []*attempt, failure *outcome) {
-	if render.Declined(failure.err) || slices.ContainsFunc(causes, func(a *attempt) bool { return !a.key.strict }) || alternatives(causes) {
+	if render.Declined(failure.err) || slices.ContainsFunc(causes, func(a *attempt) bool {
+		return !a.key.strict
+	}) || alternatives(causes) {
 		return
 	}
 	e.recordFailure(causes, failure)
@@ -149,7 +151,9 @@ func (e *exploration) noteDisplaced(attempts []*attempt, t *trial) {
 		if seen == nil || seen.spec == nil {
 			continue
 		}
-		for f, lost := range map[field]bool{nodeSelector: len(seen.pins) == 0, tolerations: len(seen.marks[tolerations]) == 0} {
+		for f, lost := range map[field]bool{
+			nodeSelector: len(seen.pins) == 0, tolerations: len(seen.marks[tolerations]) == 0,
+		} {
 			s := &pod.fields[f]
 			if !lost || len(s.routes) == 0 || !slices.Contains(attempts, s.routes[0].attempt) {
 				continue

@@ -26,7 +26,8 @@ const maxTrials = 4000
 type trial struct {
 	err       error
 	workloads []*renderedWorkload
-	// mentioned holds the numbers of the markers that stand anywhere in the output, and commented those in its comments.
+	// mentioned holds the numbers of the markers that stand anywhere in the output, and commented those in its
+	// comments.
 	mentioned, commented map[int]bool
 	// docs are the output, by template.
 	docs map[string][]yamldoc.Document
@@ -126,7 +127,9 @@ func (p *prober) observe(docs map[string][]yamldoc.Document) *trial {
 			if len(numbers) == 0 && !p.mayBeWorkload(doc.YAML) {
 				continue
 			}
-			workloads, err := p.decoded.get(name+"\n"+string(doc.YAML), func() ([]*renderedWorkload, error) { return p.decode(name, doc) })
+			workloads, err := p.decoded.get(name+"\n"+string(doc.YAML), func() ([]*renderedWorkload, error) {
+				return p.decode(name, doc)
+			})
 			if err != nil {
 				return &trial{err: fmt.Errorf("%s renders to invalid YAML: %w", name, err)}
 			}
@@ -147,7 +150,9 @@ func (p *prober) decode(name string, doc yamldoc.Document) ([]*renderedWorkload,
 			continue
 		}
 		s := &renderedWorkload{template: p.chart.byName[name], object: object}
-		s.faults = slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool { return f.Object != object.Ref() })
+		s.faults = slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool {
+			return f.Object != object.Ref()
+		})
 		if template, specPath, ok := object.Template(); ok {
 			s.readMarks(&template.Spec)
 			s.faults = append(s.faults, spills(object, specPath)...)
@@ -183,8 +188,8 @@ func requiredNodes(spec *corev1.PodSpec) *corev1.NodeSelector {
 	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
-// find gives a pod as this trial rendered it. A name may hold a hash of the values, so the only one of its kind will do,
-// or the only one whose name differs just in its last word.
+// find gives a pod as this trial rendered it. A name may hold a hash of the values, so the only one of its kind will
+// do, or the only one whose name differs just in its last word.
 func (t *trial) find(wanted *renderedWorkload) *renderedWorkload {
 	var alike []*renderedWorkload
 	for _, s := range t.workloads {
@@ -197,7 +202,9 @@ func (t *trial) find(wanted *renderedWorkload) *renderedWorkload {
 		alike = append(alike, s)
 	}
 	if len(alike) > 1 {
-		alike = slices.DeleteFunc(alike, func(s *renderedWorkload) bool { return !differInHash(s.object.GetName(), wanted.object.GetName()) })
+		alike = slices.DeleteFunc(alike, func(s *renderedWorkload) bool {
+			return !differInHash(s.object.GetName(), wanted.object.GetName())
+		})
 	}
 	if len(alike) == 1 {
 		return alike[0]
@@ -213,7 +220,9 @@ func differInHash(a, b string) bool {
 // newFaults lists what is wrong with s and was not wrong before.
 func (s *renderedWorkload) newFaults(before *renderedWorkload) []result.Finding {
 	return slices.DeleteFunc(slices.Clone(s.faults), func(f result.Finding) bool {
-		return slices.ContainsFunc(before.faults, func(old result.Finding) bool { return old.Rule == f.Rule && old.Path == f.Path })
+		return slices.ContainsFunc(before.faults, func(old result.Finding) bool {
+			return old.Rule == f.Rule && old.Path == f.Path
+		})
 	})
 }
 

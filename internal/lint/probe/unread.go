@@ -109,7 +109,9 @@ func (j *judge) changeNothing(ctx context.Context, attempts []*attempt) []*attem
 	case len(attempts) == 1:
 		return nil
 	}
-	return slices.Concat(each(halves(attempts), func(half []*attempt) []*attempt { return j.changeNothing(ctx, half) })...)
+	return slices.Concat(each(halves(attempts), func(half []*attempt) []*attempt {
+		return j.changeNothing(ctx, half)
+	})...)
 }
 
 // readInstead names the key that does what a dead one promises, for the pod that it is meant for.
@@ -118,7 +120,9 @@ func (j *judge) readInstead(dead *key) (pod *pod, instead keypath.Path) {
 		return nil, ""
 	}
 	if dead.number < 0 {
-		at := slices.IndexFunc(pod.template.ReadOrder, func(path keypath.Path) bool { return sameOption(path, dead.path) })
+		at := slices.IndexFunc(pod.template.ReadOrder, func(path keypath.Path) bool {
+			return sameOption(path, dead.path)
+		})
 		if at < 0 {
 			return nil, ""
 		}
@@ -162,8 +166,9 @@ func (j *judge) ignored(a *attempt) result.Finding {
 
 // isOff reports whether a path lies in a subchart or a component that is switched off.
 func (c *chart) isOff(path keypath.Path) bool {
-	return len(c.partOf(path).offSwitches(c.values)) > 0 || slices.ContainsFunc(path.Lineage(), func(p keypath.Path) bool {
-		on, isSet := p.Child("enabled").Get(c.values)
-		return isSet && !trace.IsSet(on)
-	})
+	return len(c.partOf(path).offSwitches(c.values)) > 0 ||
+		slices.ContainsFunc(path.Lineage(), func(p keypath.Path) bool {
+			on, isSet := p.Child("enabled").Get(c.values)
+			return isSet && !trace.IsSet(on)
+		})
 }

@@ -66,7 +66,9 @@ func (p *prober) findVariants(ctx context.Context) ([]*variant, error) {
 			awake, known = append(awake, d), slices.Concat(known, d.pods)
 		}
 	}
-	for _, more := range each(compatible(awake), func(group []*disabledWorkload) []*variant { return p.combine(ctx, group) }) {
+	for _, more := range each(compatible(awake), func(group []*disabledWorkload) []*variant {
+		return p.combine(ctx, group)
+	}) {
 		variants = append(variants, more...)
 	}
 	p.skipDormant(found, variants)
@@ -106,7 +108,9 @@ func (p *prober) workloadSites(t *template) []trace.Site {
 		return nil
 	}
 	spellsKinds := slices.ContainsFunc(t.Sites, func(s trace.Site) bool { return s.Kind != "" })
-	return slices.DeleteFunc(slices.Clone(t.Sites), func(s trace.Site) bool { return spellsKinds && !slices.Contains(p.kinds, s.Kind) })
+	return slices.DeleteFunc(slices.Clone(t.Sites), func(s trace.Site) bool {
+		return spellsKinds && !slices.Contains(p.kinds, s.Kind)
+	})
 }
 
 func (d *disabledWorkload) makes(s *renderedWorkload) bool {
@@ -150,7 +154,9 @@ const maxFillings = 8
 
 // tryFilling renders. It gives a placeholder to the values that a failing template requires, and sets those for
 // whose lack it calls `fail`.
-func (p *prober) tryFilling(ctx context.Context, switches keypath.Settings, templates []*template) (keypath.Settings, *trial) {
+func (p *prober) tryFilling(
+	ctx context.Context, switches keypath.Settings, templates []*template,
+) (keypath.Settings, *trial) {
 	for count := 0; ; count++ {
 		t := p.try(ctx, switches, templates)
 		if t.err == nil {
@@ -187,10 +193,11 @@ func (p *prober) fillRequired(switches keypath.Settings, failure error) keypath.
 
 // avoidFailure adds the values under which a template does not reach the `fail` that it called.
 func (p *prober) avoidFailure(switches keypath.Settings, err error) keypath.Settings {
-	solver := trace.Solver{Values: switches.Over(p.chart.values), Choices: p.chart.choices, Fixed: func(path keypath.Path) bool {
-		_, isSet := switches[path]
-		return isSet || namesScheduling(path) || path == keypath.Upgrade
-	}}
+	solver := trace.Solver{Values: switches.Over(p.chart.values), Choices: p.chart.choices,
+		Fixed: func(path keypath.Path) bool {
+			_, isSet := switches[path]
+			return isSet || namesScheduling(path) || path == keypath.Upgrade
+		}}
 	for _, t := range p.chart.templates {
 		if !render.Declined(err) || !strings.Contains(err.Error(), t.Name) {
 			continue
@@ -210,13 +217,16 @@ func (p *prober) avoidFailure(switches keypath.Settings, err error) keypath.Sett
 
 func unknownPods(pods, known []*pod) []*pod {
 	return slices.DeleteFunc(pods, func(p *pod) bool {
-		return slices.ContainsFunc(known, func(k *pod) bool { return k.template == p.template && k.object.Ref() == p.object.Ref() })
+		return slices.ContainsFunc(known, func(k *pod) bool {
+			return k.template == p.template && k.object.Ref() == p.object.Ref()
+		})
 	})
 }
 
 func isUpgrade(settings keypath.Settings) bool { return trace.IsSet(settings[keypath.Upgrade]) }
 
-// compatible groups the workloads whose switches agree. Upgrades stay apart, as many charts refuse one without a cluster.
+// compatible groups the workloads whose switches agree. Upgrades stay apart, as many charts refuse one without a
+// cluster.
 func compatible(awake []*disabledWorkload) [][]*disabledWorkload {
 	var groups [][]*disabledWorkload
 	for _, d := range awake {
@@ -263,7 +273,9 @@ func (p *prober) combine(ctx context.Context, group []*disabledWorkload) []*vari
 	case len(left) < len(group):
 		return append([]*variant{v}, p.combine(ctx, left)...)
 	case len(group) > 1:
-		return slices.Concat(each(halves(group), func(half []*disabledWorkload) []*variant { return p.combine(ctx, half) })...)
+		return slices.Concat(each(halves(group), func(half []*disabledWorkload) []*variant {
+			return p.combine(ctx, half)
+		})...)
 	case t.err != nil:
 		group[0].reason = cannotWake(group[0].switches, t.err)
 	}

@@ -169,7 +169,9 @@ func (s *Solver) shortest(ways []keypath.Settings) []keypath.Settings {
 	if len(ways) < 2 {
 		return ways
 	}
-	slices.SortStableFunc(ways, func(a, b keypath.Settings) int { return cmp.Compare(len(s.changes(a)), len(s.changes(b))) })
+	slices.SortStableFunc(ways, func(a, b keypath.Settings) int {
+		return cmp.Compare(len(s.changes(a)), len(s.changes(b)))
+	})
 	var kept []keypath.Settings
 	for _, way := range ways {
 		same := func(other keypath.Settings) bool {

@@ -20,9 +20,12 @@ func (w *walker) call(function string, args []value, f frame) value {
 	}
 	last := args[len(args)-1]
 	switch function {
-	case "toYaml", "toYamlPretty", "mustToYaml", "toJson", "mustToJson", "toPrettyJson", "toRawJson", "fromYaml", "fromYamlArray",
-		"fromJson", "mustFromJson", "fromJsonArray", "indent", "nindent", "trim", "trimSuffix", "trimPrefix", "trimAll", "quote",
-		"toString", "lower", "int", "int64", "float64", "len", "deepCopy", "mustDeepCopy", "compact", "uniq", "mustUniq",
+	case "toYaml", "toYamlPretty", "mustToYaml", "toJson", "mustToJson", "toPrettyJson", "toRawJson", "fromYaml",
+		"fromYamlArray",
+		"fromJson", "mustFromJson", "fromJsonArray", "indent", "nindent", "trim", "trimSuffix", "trimPrefix",
+		"trimAll", "quote",
+		"toString", "lower", "int", "int64", "float64", "len", "deepCopy", "mustDeepCopy", "compact",
+		"uniq", "mustUniq",
 		"b64enc":
 		return last
 	case "tpl":
@@ -223,7 +226,8 @@ func (w *walker) equalsAny(left value, others []value) *Condition {
 		}
 		for _, path := range subject.paths() {
 			// Comparing with an empty or null value only asks whether it is set.
-			if text := strings.Trim(fmt.Sprint(constant), "{}[]0"); text != "" && text != "null" && !slices.Contains(w.file.Compared[path], constant) {
+			if text := strings.Trim(fmt.Sprint(constant), "{}[]0"); text != "" && text != "null" &&
+				!slices.Contains(w.file.Compared[path], constant) {
 				w.file.Compared[path] = append(w.file.Compared[path], constant)
 			}
 		}

@@ -204,7 +204,8 @@ func (w *walker) print(printed value, label string, f frame) {
 		when := all(f.guard, o.when)
 		w.file.Prints[path] = some(w.file.Prints[path], when)
 		w.file.Printings[path] = append(w.file.Printings[path], when)
-		if w.block.name != "" && len(printed.paths()) == len(printed) && !slices.Contains(w.file.Blocks[path], w.block.name) {
+		if w.block.name != "" && len(printed.paths()) == len(printed) && !slices.Contains(w.file.Blocks[path],
+			w.block.name) {
 			w.file.Blocks[path] = append(w.file.Blocks[path], w.block.name)
 		}
 		if label != "" {
