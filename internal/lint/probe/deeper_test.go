@@ -173,7 +173,7 @@ var deeper = []struct {
 		want: "error " + noTolerance,
 	},
 	{
-		name: "an entry gets the members that are read", values: bothKeys + "buckets: []",
+		name: "an entry gets the members that are read", values: "nodeSelector: {}\nbuckets: []",
 		templates: []string{"{{ range .Values.buckets }}\n" +
 			job("a", "nodeSelector: {{ toJson $.Values.nodeSelector }}\nhostname: {{ .quota.size | trunc 8 }}") + "{{ end }}"},
 		want: "error " + noTolerance,
