@@ -56,7 +56,8 @@ func TestNoLineIsWiderThanTheTerminal(t *testing.T) {
 		Values: map[string]any{long: long}, Excerpt: []result.SourceLine{{Number: 1, Text: long}},
 	}}, Skipped: []result.Skip{{What: long, Reason: long}}})
 	for _, report := range []*result.Report{r, checkSample(), testSample(3)} {
-		for line := range strings.Lines(write(t, "text", report, Options{Text: TextOptions{Width: 60, Verbose: true}})) {
+		for line := range strings.Lines(write(t, "text", report,
+			Options{Text: TextOptions{Width: 60, Verbose: true}})) {
 			assert.LessOrEqual(t, utf8.RuneCountInString(strings.TrimSuffix(line, "\n")), 60, line)
 		}
 	}

@@ -49,7 +49,8 @@ func under(section string) string {
 func when(condition, text string) string { return "{{ if " + condition + " }}\n" + text + "{{ end }}" }
 
 func budget(lines string) string {
-	return "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: b}\nspec:\n  selector: {}\n  " + lines + "\n"
+	return "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: b}\nspec:\n  selector: {}\n  " +
+		lines + "\n"
 }
 
 func queue(lines string) string {
@@ -89,7 +90,8 @@ var deeper = []struct {
 	},
 	{
 		name: "a budget may expect a size beside its switch", values: bothKeys + "pdb: {enabled: false}",
-		templates: []string{sound, when(".Values.pdb.enabled", budget("{{- omit .Values.pdb `enabled` | toYaml | nindent 2 }}"))},
+		templates: []string{sound,
+			when(".Values.pdb.enabled", budget("{{- omit .Values.pdb `enabled` | toYaml | nindent 2 }}"))},
 	},
 	{
 		name: "a budget that is off is decoded", values: bothKeys + "pdb: {enabled: false}",
@@ -107,19 +109,23 @@ var deeper = []struct {
 	},
 	{
 		name: "a priority class at the wrong depth is misplaced", values: bothKeys + "priorityClassName: ''",
-		templates: []string{sound + when(".Values.priorityClassName", "  priorityClassName: {{ .Values.priorityClassName }}\n")},
-		want:      "error misplaced-field Job/a", says: "with priorityClassName set",
+		templates: []string{sound +
+			when(".Values.priorityClassName", "  priorityClassName: {{ .Values.priorityClassName }}\n")},
+		want: "error misplaced-field Job/a", says: "with priorityClassName set",
 	},
 	{
-		name: "an option that is printed with all the values is not ignored", values: bothKeys + "priorityClassName: ''",
-		templates: []string{sound, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {all: {{ toJson .Values | quote }} }"},
+		name: "an option that is printed with all the values is not ignored", values: bothKeys +
+			"priorityClassName: ''",
+		templates: []string{sound,
+			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {all: {{ toJson .Values | quote }} }"},
 	},
 	{
 		name: "a preset that nothing reads is ignored", values: bothKeys + "antiAffinity: soft",
 		templates: []string{sound}, want: "warning value-ignored Chart/c antiAffinity",
 	},
 	{
-		name: "a preset that repeats the user's rule is a duplicate", values: bothKeys + "affinity: {}\nantiAffinity: soft",
+		name: "a preset that repeats the user's rule is a duplicate", values: bothKeys +
+			"affinity: {}\nantiAffinity: soft",
 		templates: []string{job("a", selects+tolerates+"affinity:\n"+ownAffinity+softPreset)},
 		want:      "error duplicate-key Job/a",
 	},
@@ -130,7 +136,8 @@ var deeper = []struct {
 		want: "warning duplicate-key Job/a", says: "unless antiAffinity is set empty",
 	},
 	{
-		name: "a preset that is off is no rival of the user's rule", values: bothKeys + "affinity: {}\nantiAffinity: ''",
+		name: "a preset that is off is no rival of the user's rule", values: bothKeys +
+			"affinity: {}\nantiAffinity: ''",
 		templates: []string{job("a", selects+tolerates+"affinity:\n"+ownAffinity+softPreset)},
 	},
 	{
@@ -140,12 +147,14 @@ var deeper = []struct {
 	},
 	{
 		name: "tpl without the release breaks the chart", values: bothKeys,
-		templates: []string{job("a", tolerates+"{{- with .Values.nodeSelector }}\nnodeSelector: {{ tpl (toJson .) . }}\n{{- end }}")},
-		want:      "error value-breaks-chart Job/a", says: "names the release",
+		templates: []string{job("a", tolerates+
+			"{{- with .Values.nodeSelector }}\nnodeSelector: {{ tpl (toJson .) . }}\n{{- end }}")},
+		want: "error value-breaks-chart Job/a", says: "names the release",
 	},
 	{
 		name: "a misspelt key is ignored", values: "nodeSelector: {}\ntolarations: []\noperations: []",
-		templates: []string{sound}, want: "warning value-ignored Chart/c tolarations", says: "reads tolerations instead",
+		templates: []string{sound}, want: "warning value-ignored Chart/c tolarations",
+		says: "reads tolerations instead",
 	},
 	{
 		name: "a key in an encoded Secret is not ignored", values: bothKeys + "runners: {image: app, tolerations: []}",
@@ -154,8 +163,9 @@ var deeper = []struct {
 	},
 	{
 		name: "a key in an argument excuses no pod", values: "nodeSelector: {}\nrunnerTolerations: ''",
-		templates: []string{strings.Replace(job("a", selects), "app}", "app, args: [{{ toJson .Values.runnerTolerations }}]}", 1)},
-		want:      "error " + noTolerance,
+		templates: []string{strings.Replace(job("a", selects), "app}",
+			"app, args: [{{ toJson .Values.runnerTolerations }}]}", 1)},
+		want: "error " + noTolerance,
 	},
 	{
 		name: "a checksum of another workload excuses no pod", values: bothKeys + "b: {enabled: false}",
@@ -168,25 +178,29 @@ var deeper = []struct {
 	{
 		name: "a switch that fail asks for is set", values: "nodeSelector: {}\nindex: false\nsearch: false",
 		templates: []string{
-			when("and .Values.index (not .Values.search)", "{{ fail `needs search` }}"), when(".Values.index", job("a", selects)),
+			when("and .Values.index (not .Values.search)", "{{ fail `needs search` }}"),
+			when(".Values.index", job("a", selects)),
 		},
 		want: "error " + noTolerance,
 	},
 	{
 		name: "an entry gets the members that are read", values: "nodeSelector: {}\nbuckets: []",
 		templates: []string{"{{ range .Values.buckets }}\n" +
-			job("a", "nodeSelector: {{ toJson $.Values.nodeSelector }}\nhostname: {{ .quota.size | trunc 8 }}") + "{{ end }}"},
+			job("a", "nodeSelector: {{ toJson $.Values.nodeSelector }}\nhostname: {{ .quota.size | trunc 8 }}") +
+			"{{ end }}"},
 		want: "error " + noTolerance,
 	},
 	{
 		name: "an entry of a map may hold its own keys", values: "jobs: {}",
-		templates: []string{"{{ range .Values.jobs }}\n" + job("a", strings.ReplaceAll(selects+tolerates, ".Values", "")) + "{{ end }}"},
+		templates: []string{"{{ range .Values.jobs }}\n" +
+			job("a", strings.ReplaceAll(selects+tolerates, ".Values", "")) + "{{ end }}"},
 	},
 	{
 		name:   "a default key that most pods take misses the other",
 		values: "defaultNodeSelector: {}\ntolerations: []\na: " + section,
-		templates: []string{job("a", under("a")), job("b", tolerates+"nodeSelector: {{ toJson .Values.defaultNodeSelector }}") +
-			job("c", tolerates+"nodeSelector: {{ toJson .Values.defaultNodeSelector }}")},
+		templates: []string{job("a", under("a")),
+			job("b", tolerates+"nodeSelector: {{ toJson .Values.defaultNodeSelector }}") +
+				job("c", tolerates+"nodeSelector: {{ toJson .Values.defaultNodeSelector }}")},
 		want: "warning value-misses-pod Job/a" + spec + ".nodeSelector",
 	},
 	{
@@ -203,7 +217,8 @@ var deeper = []struct {
 		templates: []string{sound, queue(tolerates)}, skips: 1, says: "probe of Queue/q",
 	},
 	{
-		name: "the user's key at the wrong level is not read", values: "a: " + section, mine: "nodeSelector: {pool: db}",
+		name: "the user's key at the wrong level is not read", values: "a: " + section,
+		mine:      "nodeSelector: {pool: db}",
 		templates: []string{job("a", under("a"))},
 		want:      "error value-not-read Chart/c nodeSelector", says: "the chart reads a.nodeSelector",
 	},
@@ -221,7 +236,8 @@ var deeper = []struct {
 		templates: []string{sound}, want: "error value-not-read Chart/c priorityClassName",
 	},
 	{
-		name: "an anchor is no mistake", values: "a: " + section, mine: "x-nodeSelector: &s {pool: db}\na: {nodeSelector: *s}",
+		name: "an anchor is no mistake", values: "a: " + section,
+		mine:      "x-nodeSelector: &s {pool: db}\na: {nodeSelector: *s}",
 		templates: []string{job("a", under("a"))},
 	},
 	{
@@ -230,14 +246,17 @@ var deeper = []struct {
 	},
 	{
 		name: "a default for another pool survives", values: poolDefault, mine: "nodeSelector: {team: db}",
-		templates: []string{sound}, want: "warning default-survives-override Chart/c nodeSelector", says: "labelled pool",
+		templates: []string{sound}, want: "warning default-survives-override Chart/c nodeSelector",
+		says: "labelled pool",
 	},
 	{
-		name: "a default that is null does not survive", values: poolDefault, mine: "nodeSelector: {team: db, pool: null}",
+		name: "a default that is null does not survive", values: poolDefault,
+		mine:      "nodeSelector: {team: db, pool: null}",
 		templates: []string{sound},
 	},
 	{
-		name: "an architecture only narrows the default", values: poolDefault, mine: "nodeSelector: {kubernetes.io/arch: arm64}",
+		name: "an architecture only narrows the default", values: poolDefault,
+		mine:      "nodeSelector: {kubernetes.io/arch: arm64}",
 		templates: []string{sound},
 	},
 	{
