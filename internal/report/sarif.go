@@ -44,7 +44,7 @@ func SARIF(w io.Writer, r *result.Report, opts Options) error {
 	results, seen := []object{}, map[string]int{}
 	for _, f := range found {
 		file := cmp.Or(f.File, noFile)
-		hash := fingerprint(f, sarifURI(file, opts))
+		hash := fingerprint(f, sarifURI(cmp.Or(f.MadeBy, file), opts))
 		seen[hash]++
 		results = append(results, object{
 			"ruleId": f.Rule, "ruleIndex": index[f.Rule], "level": sarifLevel[f.Severity], "message": sarifText(describe(f)),

@@ -18,6 +18,7 @@ import (
 	"github.com/podfit/podfit/internal/report"
 	"github.com/podfit/podfit/internal/source"
 	"github.com/podfit/podfit/internal/source/helm"
+	"github.com/podfit/podfit/internal/source/locate"
 	"github.com/podfit/podfit/internal/util/progress"
 )
 
@@ -28,6 +29,7 @@ func Run(ctx context.Context, path, configFile string, opts helm.Options, line *
 	if err != nil {
 		return nil, err
 	}
+	valuesFiles := opts.ValuesFiles
 	if opts, err = opts.ReadValues(); err != nil {
 		return nil, err
 	}
@@ -35,7 +37,11 @@ func Run(ctx context.Context, path, configFile string, opts helm.Options, line *
 	if !release.Rendered { // the probe reports what does not decode
 		return nil, err
 	}
-	return probe.Run(ctx, release.Sources[0], cfg.Workloads, line.Set)
+	found, err := probe.Run(ctx, release.Sources[0], cfg.Workloads, line.Set)
+	if err == nil {
+		locate.Findings(ctx, release.Sources[0], nil, valuesFiles, found.Findings)
+	}
+	return found, err
 }
 
 // ParsePool reads the values of --pin and --tolerate.

@@ -48,8 +48,11 @@ func (r *run) chart(ctx context.Context, s source.Source) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	first := len(r.report.Findings)
 	r.add(combine(variants))
-	return errors.Join(r.variantErrors(s.Chart, variants), r.probe(ctx, variants))
+	err = errors.Join(r.variantErrors(s.Chart, variants), r.probe(ctx, variants))
+	variants[0].locate(ctx, r.valuesFiles, r.report.Findings[first:])
+	return err
 }
 
 // keyInFile tells findings apart in a run, where two releases or templates may make objects of one name.
@@ -58,7 +61,7 @@ type keyInFile struct {
 	file string
 }
 
-func keyOf(f result.Finding) keyInFile { return keyInFile{f.Key(), f.File} }
+func keyOf(f result.Finding) keyInFile { return keyInFile{f.Key(), f.ObjectFile()} }
 
 // combine keeps each object and finding from the first variant that has it.
 func combine(variants []*variant) Examined {

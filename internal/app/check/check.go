@@ -93,6 +93,7 @@ func (c *Checker) Examine(
 		return rule.Find(c.rules, f.Rule).ReplacedByScheduler
 	})
 	examined.Findings = c.config.Apply(c.rules, examined.Findings)
+	examined.locate(ctx, nil, examined.Findings)
 	return examined, err
 }
 

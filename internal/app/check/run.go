@@ -34,7 +34,7 @@ type run struct {
 	report *result.Report
 	// useCI is set unless the user gave values.
 	useCI bool
-	// valuesFiles are the user's, which Render holds only the content of.
+	// valuesFiles are the user's, whose content is in the options' Values.
 	valuesFiles []string
 }
 
@@ -93,6 +93,7 @@ func (r *run) source(ctx context.Context, s source.Source) error {
 		return r.chart(ctx, s)
 	}
 	examined, err := r.examine(ctx, s)
+	examined.locate(ctx, nil, examined.Findings)
 	r.add(examined)
 	r.noteUnused(ctx, s)
 	return errors.Join(err, examined.RuleErr)

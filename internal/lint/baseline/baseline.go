@@ -22,7 +22,7 @@ type Baseline struct {
 }
 
 // identity is what makes two findings the same. It leaves out what an unrelated edit or a newer podfit would change:
-// the line, the position in a list, the level and the wording.
+// the line, the position in a list, the level and the wording. Its file is the one that holds or made the object.
 type identity struct {
 	File      string `json:"file,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
@@ -79,11 +79,12 @@ func (b *Baseline) identify(findings []result.Finding) []identity {
 	files := map[string]string{}
 	ids := make([]identity, len(findings))
 	for i, f := range findings {
-		if _, known := files[f.File]; !known {
-			files[f.File] = b.relative(f.File)
+		file := f.ObjectFile()
+		if _, known := files[file]; !known {
+			files[file] = b.relative(file)
 		}
 		key := f.Key().WithoutIndexes()
-		ids[i] = identity{files[f.File], key.Namespace, key.Object, key.Rule, key.Path}
+		ids[i] = identity{files[file], key.Namespace, key.Object, key.Rule, key.Path}
 	}
 	return ids
 }

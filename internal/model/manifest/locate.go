@@ -81,15 +81,38 @@ func (o *Object) Finding(ruleID string, level result.Severity, path, message, fi
 
 // find follows a path as far as it leads, and returns the last key (or list item) and its value.
 func find(root *yaml.Node, path string) (key, value *yaml.Node) {
-	key, value = root, root
+	steps, _ := Follow(root, path)
+	return steps[len(steps)-1].Key, steps[len(steps)-1].Value
+}
+
+// Step is an entry of a mapping, or else a document or a list item, which is its own Key.
+type Step struct{ Key, Value *yaml.Node }
+
+// Follow takes the steps of a path as far as they lead, starting with the root itself, and returns the rest.
+func Follow(root *yaml.Node, path string) (steps []Step, rest string) {
+	steps = []Step{{root, root}}
 	for path != "" {
-		nextKey, nextValue, rest := step(resolve(value), path)
-		if nextKey == nil {
+		key, value, after := step(resolve(steps[len(steps)-1].Value), path)
+		if key == nil {
 			break
 		}
-		key, value, path = nextKey, nextValue, rest
+		steps, path = append(steps, Step{key, value}), after
 	}
-	return key, value
+	return steps, path
+}
+
+// Children lists the entries of a mapping, merged ones too, or the items of a list.
+func Children(node *yaml.Node) []Step {
+	var steps []Step
+	if node = resolve(node); node.Kind == yaml.SequenceNode {
+		for _, member := range node.Content {
+			steps = append(steps, Step{member, member})
+		}
+	}
+	for _, e := range entries(node) {
+		steps = append(steps, Step{e.key, e.value})
+	}
+	return steps
 }
 
 func step(node *yaml.Node, path string) (key, value *yaml.Node, rest string) {

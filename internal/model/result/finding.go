@@ -42,6 +42,8 @@ type Finding struct {
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+	// MadeBy is the template or kustomization that made the object, if File is another file.
+	MadeBy string `json:"madeBy,omitempty"`
 	// ValuesFile and Values reproduce a finding that a chart's defaults do not show.
 	ValuesFile string         `json:"valuesFile,omitempty"`
 	Values     map[string]any `json:"values,omitempty"`
@@ -56,6 +58,9 @@ type Finding struct {
 	// Excerpt is the offending YAML, for reports that show it.
 	Excerpt []SourceLine `json:"-"`
 }
+
+// ObjectFile is the file that holds or made the object. Unlike File, it stays when the fault moves into a helper.
+func (f Finding) ObjectFile() string { return cmp.Or(f.MadeBy, f.File) }
 
 // FindingKey is a rule on a field of an object. It leaves out the file, the line, the level and the wording.
 type FindingKey struct {

@@ -123,7 +123,7 @@ func (r *Report) Subjects() []Subject {
 		subjects = append(subjects, Subject{Checked: workload, Workload: true})
 	}
 	for _, f := range r.Findings {
-		key := Checked{Object: f.Object, Namespace: f.Namespace, File: f.File}
+		key := Checked{Object: f.Object, Namespace: f.Namespace, File: f.ObjectFile()}
 		i, found := index[key]
 		// The probe may point at a chart's values instead of the workload's template.
 		if namesakes := byName[f.Object]; !found && len(namesakes) == 1 {

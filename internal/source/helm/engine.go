@@ -29,6 +29,8 @@ type preparedChart struct {
 	values    map[string]any
 	paths     map[string]string
 	installed installed
+	// marks are the functions that its templates call, if they are marked for a source map.
+	marks map[string]any
 }
 
 func (c *loadedChart) prepare(values map[string]any, r release) (*preparedChart, error) {
@@ -110,6 +112,7 @@ func (p *preparedChart) execute(
 ) (map[string]string, error) {
 	funcs := boundedFuncs()
 	maps.Copy(funcs, random.funcs())
+	maps.Copy(funcs, p.marks)
 	funcs["lookup"] = p.installed.lookup
 	funcs[announceFunc] = func(dot any) string {
 		top, _ := dot.(common.Values)

@@ -35,6 +35,8 @@ const (
 	ownAPIsStep
 	preparedValuesStep
 	preparedRenderStep
+	sketchStep
+	mapStep
 )
 
 type request struct {
@@ -46,7 +48,7 @@ type request struct {
 	// PreparedID names a prepared chart, and Preparation makes it if the child lacks it.
 	PreparedID  uint64
 	Preparation *preparation
-	// Only lists the templates to render, if Narrow is set.
+	// Only lists the templates to render, if Narrow is set, or the files to map.
 	Only   []string
 	Narrow bool
 }
@@ -68,6 +70,7 @@ type answer struct {
 	Documents  []yamldoc.Document
 	ByTemplate map[string][]yamldoc.Document
 	Outline    *Outline
+	SourceMap  *SourceMap
 	APIs       []string
 	Values     map[string]any
 	Subcharts  subcharts

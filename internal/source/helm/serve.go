@@ -34,6 +34,8 @@ func handle(q request, at func(string)) (a answer, err error) {
 		a.Documents, err = chart.template(q.Values, q.Release, at)
 	case outlineStep:
 		a.Outline, err = chart.outline(q.Values)
+	case sketchStep, mapStep:
+		a.SourceMap = chart.sourceMap(q, at)
 	case ownAPIsStep:
 		enabled := cloneChart(chart.loaded)
 		err = chartutil.ProcessDependencies(enabled, q.Values)
