@@ -52,6 +52,7 @@ func (r *run) chart(ctx context.Context, s source.Source) error {
 	r.add(combine(variants))
 	err = errors.Join(r.variantErrors(s.Chart, variants), r.probe(ctx, variants))
 	variants[0].locate(ctx, r.valuesFiles, r.report.Findings[first:])
+	mentionFix(s, r.report.Findings[first:])
 	return err
 }
 

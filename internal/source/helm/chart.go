@@ -52,6 +52,9 @@ func (c *Chart) ask(ctx context.Context, q request, prepared *preparation) (answ
 	}
 	q.Source = c.origin
 	q.Source.Archive = nil
+	if q.Source.Edits != nil {
+		q.Source.Dir, q.Source.Edits = "", nil
+	}
 	a, err := ask(ctx, q)
 	if a.Missing {
 		q.Source, q.Preparation = c.origin, prepared

@@ -62,7 +62,11 @@ func load(from origin) (*loadedChart, error) {
 
 func (o origin) load() (*helmchart.Chart, error) {
 	if o.Dir != "" {
-		return loader.LoadDir(o.Dir)
+		chart, err := loader.LoadDir(o.Dir)
+		if err != nil || o.Edits == nil {
+			return chart, err
+		}
+		return o.withEdits(chart)
 	}
 	return loader.LoadArchive(bytes.NewReader(o.Archive))
 }

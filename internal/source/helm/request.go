@@ -61,6 +61,8 @@ type origin struct {
 	// Dir is an absolute path. A chart without one is in Archive.
 	Dir     string
 	Archive []byte
+	// Edits take the place of files in Dir.
+	Edits map[string]string
 }
 
 type answer struct {

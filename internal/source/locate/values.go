@@ -59,6 +59,8 @@ func (v valuesIndex) files(given []string, defaults []yamldoc.Document) (all []t
 type query struct {
 	// steps lead from the outermost printed value to the field.
 	steps []manifest.Step
+	// lines are those of the object, up to the field's.
+	lines []gotemplate.Line
 	// words are those of the actions, and object is the name of what they printed into.
 	words  []string
 	object string
@@ -87,6 +89,7 @@ func (s Site) query(f *result.Finding) (q query, isPrinted bool) {
 	}
 	top := s.Steps[first]
 	q = query{steps: s.Steps[first:], object: f.Object, keyPrinted: s.Line(top.Key).Printed}
+	q.lines = s.Lines[:min(s.Steps[len(s.Steps)-1].Key.Line, len(s.Lines))]
 	q.words = word.FindAllString(s.Line(top.Value).Reads, -1)
 	// A key in the wrong place is the template's fault, unless it is in that place in the values too.
 	if len(q.steps) == 1 && (f.Rule == manifest.MisplacedField || f.Rule == manifest.DuplicateKey) {
@@ -111,6 +114,11 @@ func (q query) find(files []tree) (place gotemplate.Place) {
 						best, place = score, file.place(key)
 					}
 				}
+				if score := q.fit(below); score > best && child.Value.Style&yaml.LiteralStyle != 0 {
+					if line := q.inText(child.Value.Value); line > 0 {
+						best, place = score, file.place(&yaml.Node{Line: child.Value.Line + line})
+					}
+				}
 				visit(child.Value, below)
 			}
 		}
@@ -127,6 +135,27 @@ func (q query) score(path []string) int {
 		}
 		path = path[:len(path)-1]
 	}
+	return q.fit(path)
+}
+
+// inText finds the field's line, counted from 1, in a value that is YAML as text, such as tpl takes. The lines before
+// it tell equal ones apart.
+func (q query) inText(text string) (number int) {
+	lines, best := strings.Split(text, "\n"), 0
+	for i := range lines {
+		run := 0
+		for run <= i && run < len(q.lines) &&
+			strings.TrimSpace(lines[i-run]) == strings.TrimSpace(q.lines[len(q.lines)-1-run].Text) {
+			run++
+		}
+		if run > best {
+			best, number = run, i+1
+		}
+	}
+	return number
+}
+
+func (q query) fit(path []string) int {
 	if len(path) == 0 || !slices.Contains(q.words, path[len(path)-1]) ||
 		!strings.Contains(strings.ToLower(path[len(path)-1]), strings.ToLower(q.under)) {
 		return 0
