@@ -68,7 +68,8 @@ func (f *fixFlags) fix(cmd *cobra.Command, args []string) error {
 	f.summarize(cmd.ErrOrStderr(), found)
 	if inside, err := filepath.Rel(result.RealPath("."), result.RealPath(args[0])); failed && !f.write &&
 		(err != nil || !filepath.IsLocal(inside)) {
-		printError(cmd.ErrOrStderr(), "the chart is outside the working folder, where git apply does not write: use --write")
+		printError(cmd.ErrOrStderr(),
+			"the chart is outside the working folder, where git apply does not write: use --write")
 	}
 	if failed {
 		return exitStatus(result.ExitFailed)

@@ -20,7 +20,8 @@ func lastKey(f result.Finding) string { return f.Path[strings.LastIndex(f.Path, 
 
 // LacksField reports whether a finding is about a field that no value, or not the chart's own, reaches.
 func LacksField(f result.Finding) bool {
-	return (f.Rule == probe.PodNotSteerable || f.Rule == probe.ValueMissesPod) && slices.Contains(SteeredFields, lastKey(f))
+	return (f.Rule == probe.PodNotSteerable || f.Rule == probe.ValueMissesPod) &&
+		slices.Contains(SteeredFields, lastKey(f))
 }
 
 // HasWrongDepth reports whether a finding could come from text that a template puts at the wrong depth.

@@ -16,16 +16,28 @@ import (
 
 // correctDepths guesses what could be at the wrong depth, and gives the options for each guess.
 func (p *planner) correctDepths(ctx context.Context, f result.Finding) (guesses [][]option) {
-	sketch := p.sketches[f.ObjectFile()]
-	for _, line := range sketch {
-		key := locate.Key(line.Text)
-		if !slices.Contains(check.SteeredFields, key) && !strings.HasSuffix(key, "Affinity") {
+	fieldIndent := -1 // of the scheduling field that the line is in
+	for _, line := range p.sketches[f.ObjectFile()] {
+		key, indent := locate.Key(line.Text), gotemplate.Indent(line.Text)
+		if key != "" && indent <= fieldIndent && !isItem(line.Text) {
+			fieldIndent = -1
+		}
+		if fieldIndent < 0 && slices.Contains(check.SteeredFields, key) {
+			fieldIndent = indent
+		}
+		if fieldIndent < 0 || line.Printed || key == "" && !isItem(line.Text) {
 			continue
 		}
-		if template, at, err := p.openAt(last(line.Places)); err == nil {
-			if e, isWrong := printBelow(template, at); isWrong {
-				guesses = append(guesses, []option{{edits: []edit{e}, moves: true}})
-			}
+		template, at, err := p.openAt(last(line.Places))
+		if err != nil {
+			continue
+		}
+		correct := printBelow
+		if key == "" {
+			correct = printInItem
+		}
+		if e, isWrong := correct(template, at); isWrong {
+			guesses = append(guesses, []option{{edits: []edit{e}, moves: true}})
 		}
 	}
 	if f.Rule == manifest.MisplacedField {
@@ -52,7 +64,7 @@ func printBelow(f *file, keyLine int) (edit, bool) {
 		}
 	}
 	m := printedValue.FindStringSubmatch(f.lines[at])
-	if m == nil {
+	if m == nil || last(gotemplate.Scan("", strings.TrimSpace(f.lines[at]))).Kind != gotemplate.Print {
 		return edit{}, false
 	}
 	indent, depth := gotemplate.Indent(f.lines[keyLine]), -1
@@ -61,7 +73,11 @@ func printBelow(f *file, keyLine int) (edit, bool) {
 		depth = depthOf("{{" + m[3])
 	}
 	pipeline := indentStage.ReplaceAllString(m[3], "")
-	isList := slices.Contains([]string{"tolerations", "topologySpreadConstraints"}, locate.Key(f.lines[keyLine]))
+	key := locate.Key(f.lines[keyLine])
+	isList := slices.Contains([]string{"tolerations", "topologySpreadConstraints"}, key)
+	if call == nil && !slices.Contains(check.SteeredFields, key) && !strings.Contains(pipeline, "toYaml") {
+		return edit{}, false // a scalar
+	}
 	startsLine := call != nil && (call[1][0] == 'n' || m[1] == "" && m[2] == "")
 	switch {
 	case bareValue.MatchString(pipeline) && (call == nil || !startsLine || depth <= indent):
@@ -84,6 +100,13 @@ func printBelow(f *file, keyLine int) (edit, bool) {
 		line = indentCall.ReplaceAllString(f.lines[at], fmt.Sprintf("${1}%d", indent+step)) // only the width is wrong
 	}
 	return edit{f.path, at, at + 1, []string{line}}, true
+}
+
+// printInItem corrects the width in a line such as `- {{ toYaml . | nindent 8 | trim }}`.
+func printInItem(f *file, at int) (edit, bool) {
+	width := gotemplate.Indent(f.lines[at]) + len("- ")
+	line := indentCall.ReplaceAllString(f.lines[at], fmt.Sprintf("${1}%d", width))
+	return edit{f.path, at, at + 1, []string{line}}, line != f.lines[at] && strings.Contains(line, "trim")
 }
 
 func opensBlock(line string) bool {
@@ -126,13 +149,15 @@ func (p *planner) moveField(ctx context.Context, f result.Finding) (options []op
 		}
 		// Another block would change when the field is written, or what its dot is.
 		if template.blockAt(from) == template.blockAt(spec.insertAt) {
-			options = append(options, option{edits: []edit{{template.path, from, to, nil}, spec.insert(lines)}, moves: true})
+			options = append(options,
+				option{edits: []edit{{template.path, from, to, nil}, spec.insert(lines)}, moves: true})
 		}
 	}
 	return options
 }
 
-var podFields = append([]string{"priorityClassName", "schedulerName", "runtimeClassName", "nodeName"}, check.SteeredFields...)
+var podFields = append([]string{"priorityClassName", "schedulerName", "runtimeClassName", "nodeName"},
+	check.SteeredFields...)
 
 // endsField reports whether the next key from a line on is no deeper than indent, and so would stay where it is.
 func endsField(f *file, from, indent int) bool {

@@ -168,7 +168,7 @@ func (p *planner) likeSiblings(l *layout, spec podSpec, field string, c choice) 
 			indent = depthOf(f.lines[at])
 		}
 		text, adapted := adapt(strings.Join(f.lines[from:to], "\n"), keys[0], c, spec.rootAt(spec.insertAt))
-		if adapted && isBalanced(f.lines[from:to]) {
+		if adapted && isBalanced(f.lines[from:to]) && printsYAML.MatchString(text) {
 			return [][]string{shifted(strings.Split(text, "\n"), spec.indent-indent)}
 		}
 	}
@@ -178,7 +178,9 @@ func (p *planner) likeSiblings(l *layout, spec podSpec, field string, c choice) 
 var (
 	valuesReference = regexp.MustCompile(`(^|[\s(])\$?\.Values((?:\.\w+)*)`)
 	bareDot         = regexp.MustCompile(`(\s)\.([\s)])`)
-	localName       = regexp.MustCompile(`\$\w|\w\.Values`)
+	// printsYAML leaves out the lines that take only a string, since a new key is declared as a table or a list.
+	printsYAML = regexp.MustCompile(`\b(toYaml|toJson|include|template)\b`)
+	localName  = regexp.MustCompile(`\$\w|\w\.Values`)
 )
 
 // adapt makes a sibling's lines read the choice's keys. It fails if they depend on anything else around them.

@@ -34,7 +34,8 @@ func (d *disk) open(texts map[string]string, path string) (*file, error) {
 		if strings.Contains(filepath.ToSlash(strings.TrimPrefix(path, d.dir)), ".tgz/") {
 			return nil, refuse("it is in a packaged subchart, which fix never edits")
 		}
-		if inside, err := filepath.Rel(result.RealPath(d.dir), result.RealPath(path)); err != nil || !filepath.IsLocal(inside) {
+		if inside, err := filepath.Rel(result.RealPath(d.dir), result.RealPath(path)); err != nil ||
+			!filepath.IsLocal(inside) {
 			return nil, refuse("%s is a link that leads out of the chart", path)
 		}
 		data, err := os.ReadFile(path)

@@ -3,6 +3,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -82,15 +83,12 @@ func Run(ctx context.Context, checker *check.Checker, dir string, opts check.Run
 	if err != nil {
 		return nil, err
 	}
-	if len(first.report.Errors) > 0 {
+	if first.report.NothingChecked() || first.renderErr != nil && len(first.report.Errors) > 0 {
 		var errs []error
 		for _, bad := range first.report.Errors {
 			errs = append(errs, &bad)
 		}
-		return nil, errors.Join(errs...)
-	}
-	if first.report.NothingChecked() {
-		return nil, result.BadInput(dir, 0, "%s", first.report.WhyNothingChecked())
+		return nil, cmp.Or(errors.Join(errs...), result.BadInput(dir, 0, "%s", first.report.WhyNothingChecked()))
 	}
 	now := first
 	for range maxPasses {
@@ -112,6 +110,9 @@ func Run(ctx context.Context, checker *check.Checker, dir string, opts check.Run
 
 func (x *fixer) result(first, last *state) *Result {
 	r := &Result{Files: x.disk.changes(last.texts), Skipped: last.report.Skipped}
+	for _, bad := range last.report.Errors { // a ci file that does not render
+		r.Skipped = append(r.Skipped, result.Skip{What: bad.File, Reason: bad.Message})
+	}
 	for _, f := range first.faults() {
 		if !last.has(f) {
 			r.Repaired = append(r.Repaired, f)

@@ -119,15 +119,20 @@ func (l *layout) choices(f result.Finding) []choice {
 	if isAgent && len(l.siblings) > 0 {
 		shared, byComponent = nil, true
 	}
-	own := l.beside(field)
+	own, section := l.beside(field), l.section()
 	if own == nil && !byComponent {
 		add(choice{key: shared})
-		if section := l.section(); shared == nil && section != nil && l.declares(append(section, field)) {
+		// With no example to follow, the key goes where the chart keeps the pod's resources.
+		if shared == nil && section != nil && !l.declares([]string{field}) &&
+			(l.declares(append(section, field)) || l.declares(append(section, "resources"))) {
 			add(choice{key: append(section, field)})
 		}
 		add(choice{key: []string{field}})
 	}
-	if section := l.section(); own == nil && section != nil {
+	if l.isTest() {
+		add(choice{key: shared})
+	}
+	if own == nil && section != nil {
 		own = append(section, field)
 	}
 	if own != nil && !slices.Equal(own, shared) && (!isAgent || !l.steersSiblings(own)) {
@@ -197,9 +202,18 @@ func (l *layout) section() []string {
 	return slices.Clip(best)
 }
 
+func (l *layout) isTest() bool { return filepath.Base(filepath.Dir(l.template.File)) == "tests" }
+
 // name makes the name of a new section from that of the pod's template.
 func (l *layout) name() string {
 	base := filepath.Base(l.template.File)
+	if l.isTest() {
+		base = "tests"
+	} else if folder := filepath.Base(filepath.Dir(l.template.File)); folder != "templates" &&
+		strings.EqualFold(strings.TrimSuffix(base, filepath.Ext(base))+"/",
+			l.pod.Workload[:strings.Index(l.pod.Workload, "/")+1]) {
+		base = folder // as in backup/cronjob.yaml
+	}
 	name := ""
 	for _, word := range notLetters.Split(strings.TrimSuffix(base, filepath.Ext(base)), -1) {
 		if name == "" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/source/gotemplate"
+	"github.com/podfit/podfit/internal/source/locate"
 )
 
 // newKey is a key to declare in a chart's values.yaml, and in the schema beside it.
@@ -92,8 +93,10 @@ func keyEdits(f *file, section manifest.Step, path, rest []string) []edit {
 	} else if at := node.Line - 1; at >= 0 && at < len(f.lines) && (node.Kind == yaml.MappingNode || node.Value != "") {
 		line := []rune(f.lines[at])
 		from := min(max(node.Column-2, 0), len(line))
-		text := string(line[:from]) + strings.Replace(string(line[from:]), emptyValue.FindString(string(line[from:])), "", 1)
-		edits = append(edits, edit{f.path, at, at + 1, slices.DeleteFunc([]string{text}, func(s string) bool { return s == "" })})
+		text := string(line[:from]) + strings.Replace(string(line[from:]),
+			emptyValue.FindString(string(line[from:])), "", 1)
+		edits = append(edits,
+			edit{f.path, at, at + 1, slices.DeleteFunc([]string{text}, func(s string) bool { return s == "" })})
 	}
 	var lines []string
 	for i, name := range rest[:len(rest)-1] {
@@ -104,7 +107,8 @@ func keyEdits(f *file, section manifest.Step, path, rest []string) []edit {
 		lines = append(lines, margin+text)
 	}
 	lines = append(lines, margin+last(path)+": "+empty)
-	if section.Key == nil && strings.Contains(strings.ReplaceAll(f.text, "\r", ""), "\n\n") && last(f.lines) != "" {
+	if section.Key == nil && strings.Contains(strings.ReplaceAll(f.text, "\r", ""), "\n\n") && last(f.lines) != "" &&
+		declarations[locate.Key(last(f.lines))].empty == "" {
 		lines = slices.Insert(lines, 0, "")
 	}
 	return append(edits, edit{f.path, end, end, lines})

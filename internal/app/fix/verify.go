@@ -21,7 +21,7 @@ type state struct {
 	// texts are the edited files.
 	texts  map[string]string
 	source source.Source
-	// rendered is the default render, or if the chart needs values, that under the user's.
+	// rendered is the default render, or if the chart needs values, that under the user's or a ci file's.
 	rendered  []yamldoc.Document
 	renderErr error
 	report    *result.Report
@@ -37,7 +37,9 @@ func idOf(f result.Finding) findingID { return findingID{f.Key().WithoutIndexes(
 
 // faults are the errors and warnings that no waiver accepts.
 func (s *state) faults() []result.Finding {
-	return slices.DeleteFunc(slices.Clone(s.report.Findings), func(f result.Finding) bool { return !f.Fails(result.Warning) })
+	return slices.DeleteFunc(slices.Clone(s.report.Findings), func(f result.Finding) bool {
+		return !f.Fails(result.Warning)
+	})
 }
 
 // has reports whether the state has the finding, or a graver one in its place.
@@ -61,7 +63,12 @@ func (x *fixer) render(ctx context.Context, texts map[string]string) (*state, er
 	}
 	defaults := x.source.Options
 	defaults.Values = nil
-	for _, opts := range []helm.Options{defaults, x.source.Options} {
+	candidates := []helm.Options{defaults, x.source.Options}
+	for _, file := range x.source.Chart.CIValuesFiles() {
+		defaults.ValuesFiles = []string{file}
+		candidates = append(candidates, defaults)
+	}
+	for _, opts := range candidates {
 		if s.rendered, s.renderErr = s.source.Chart.Render(ctx, opts); !result.IsBadInput(s.renderErr) {
 			return s, s.renderErr
 		}
@@ -105,8 +112,8 @@ func (p *pass) verify(ctx context.Context, options []option, repairs []repair) (
 
 // judge accepts a state that has lost the findings of the repairs, and not by being checked less.
 func judge(before, after *state, repairs []repair) error {
-	if len(after.report.Errors) > 0 {
-		return refuse("the chart then does not render: %s", after.report.Errors[0].Message)
+	if faults := after.report.Errors; len(faults) > len(before.report.Errors) {
+		return refuse("the chart then does not render: %s", last(faults).Message)
 	}
 	for _, skip := range after.report.Skipped {
 		if !slices.ContainsFunc(before.report.Skipped, func(old result.Skip) bool { return old.What == skip.What }) {

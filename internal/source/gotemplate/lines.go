@@ -69,6 +69,8 @@ type Set struct {
 	tokens, assignments map[string][]*Token
 	sketches            map[string]*output
 	definitions         map[string][]*Token
+	// defined counts the actions that open each definition.
+	defined map[string]int
 
 	marked  []*Token
 	running []*output
@@ -79,11 +81,14 @@ type Set struct {
 func NewSet(texts map[string]string) *Set {
 	s := &Set{
 		tokens: map[string][]*Token{}, assignments: map[string][]*Token{},
-		sketches: map[string]*output{}, ran: map[string]*output{},
+		sketches: map[string]*output{}, ran: map[string]*output{}, defined: map[string]int{},
 	}
 	for file, text := range texts {
 		s.tokens[file] = Scan(file, text)
 		for _, t := range s.tokens[file] {
+			if t.IsDefinition() {
+				s.defined[calledName.FindString(t.Body)]++
+			}
 			if t.Kind == Control && assignment.MatchString(t.Body) {
 				s.assignments[file] = append(s.assignments[file], t)
 			}

@@ -26,7 +26,8 @@ func (s *Set) Mark(file string) string {
 			fmt.Fprintf(&out, "{{%s | podfitPrint %d}}", t.Body, id)
 		case t.Kind == Call:
 			fmt.Fprintf(&out, "{{%s}}{{podfitCalled %d}}", t.Body, id)
-		case t.IsDefinition() && !isEmpty(tokens[i+1:]): // an empty definition does not replace another
+		// An empty definition does not replace another, but with marks it would.
+		case t.IsDefinition() && (s.defined[calledName.FindString(t.Body)] < 2 || !isEmpty(tokens[i+1:])):
 			leaves[t.Closer] = true
 			fmt.Fprintf(&out, "{{%s}}{{podfitEnter}}", t.Body)
 		case leaves[t] && t.Parent.Keyword() == "block":
@@ -96,7 +97,8 @@ func (s *Set) Funcs() template.FuncMap {
 func (s *Set) Lines(file, rendered string) []Line {
 	const missing = "<no value>" // which Helm removes
 	for key, o := range s.ran {
-		if text, isFile := strings.CutPrefix(key, file+"\x00"); isFile && strings.ReplaceAll(text, missing, "") == rendered {
+		if text, isFile := strings.CutPrefix(key, file+"\x00"); isFile && strings.ReplaceAll(text, missing,
+			"") == rendered {
 			lines := s.linesOf(o)
 			for i := range lines {
 				lines[i].Text = strings.ReplaceAll(lines[i].Text, missing, "")

@@ -68,7 +68,8 @@ func (s *Set) sketchCalled(t *Token) *output {
 	if _, begun := s.sketches[m[1]]; !begun {
 		s.sketches[m[1]] = nil // ends a recursion
 		o := s.sketch(s.definitions[m[1]])
-		if text := o.String(); len(text) <= maxSketch && (strings.Contains(text, ": ") || strings.Contains(text, ":\n")) {
+		if text := o.String(); len(text) <= maxSketch &&
+			(strings.Contains(text, ": ") || strings.Contains(text, ":\n")) {
 			s.sketches[m[1]] = o
 		}
 	}

@@ -83,7 +83,8 @@ func inChart(ctx context.Context, s source.Source, valuesFiles []string, finding
 func compareNeed(a, b *result.Finding) int {
 	need := func(f *result.Finding) (n int) {
 		for _, holds := range []bool{
-			f.Severity != result.Info, f.Values == nil && len(f.Excerpt) > 0, f.Severity == result.Error, f.ValuesFile == "",
+			f.Severity != result.Info, f.Values == nil && len(f.Excerpt) > 0, f.Severity == result.Error,
+			f.ValuesFile == "",
 		} {
 			if n *= 2; holds {
 				n++
@@ -193,7 +194,8 @@ func inOutput(docs []document, f result.Finding) (Site, bool) {
 			name = textAt(doc.root, "metadata.generateName")
 		}
 		namespace := textAt(doc.root, "metadata.namespace")
-		if textAt(doc.root, "kind")+"/"+name != f.Object || namespace != "" && f.Namespace != "" && namespace != f.Namespace {
+		if textAt(doc.root, "kind")+"/"+name != f.Object || namespace != "" && f.Namespace != "" &&
+			namespace != f.Namespace {
 			continue
 		}
 		site := Site{Lines: doc.lines}
@@ -203,7 +205,9 @@ func inOutput(docs []document, f result.Finding) (Site, bool) {
 	return Site{}, false
 }
 
-func (s Site) place(index valuesIndex, given []string, defaults []yamldoc.Document, f *result.Finding) gotemplate.Place {
+func (s Site) place(
+	index valuesIndex, given []string, defaults []yamldoc.Document, f *result.Finding,
+) gotemplate.Place {
 	if q, isPrinted := s.query(f); isPrinted {
 		if place := q.find(index.files(given, defaults)); place.Line > 0 {
 			return place

@@ -40,7 +40,8 @@ func stageAll(changes []Change, ready []staged, rename func(from, to string) err
 	err = stage(target, c.Old, func(before string) error {
 		return stage(target, c.New, func(after string) error {
 			if info, err := os.Stat(target); err == nil {
-				if err := errors.Join(os.Chmod(before, info.Mode().Perm()), os.Chmod(after, info.Mode().Perm())); err != nil {
+				if err := errors.Join(os.Chmod(before, info.Mode().Perm()),
+					os.Chmod(after, info.Mode().Perm())); err != nil {
 					return err
 				}
 			}
