@@ -95,7 +95,7 @@ func TestFindingsPointAtTheLineToChange(t *testing.T) {
 			"base/kustomization.yaml": "resources: [p.yaml]", "base/p.yaml": base,
 			"k/kustomization.yaml": "resources: [../base]\nnamePrefix: x-\npatches: [{path: t.yaml}]",
 			"k/t.yaml":             podWith("p", "  nodeSelector:\n    a: b c\n"),
-		}, "k", "invalid-field", "k/t.yaml:5"},
+		}, "k", "invalid-field", "k/t.yaml:6"},
 		"an inline JSON patch": {tree{
 			"k/p.yaml": base,
 			"k/kustomization.yaml": "resources: [p.yaml]\npatches:\n- target: {kind: Pod}\n  patch: |\n" +
