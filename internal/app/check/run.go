@@ -34,7 +34,7 @@ type run struct {
 	report *result.Report
 	// useCI is set unless the user gave values.
 	useCI bool
-	// valuesFiles are the user's, whose content is in the options' Values.
+	// valuesFiles are the user's, which Render holds only the content of.
 	valuesFiles []string
 }
 
