@@ -130,7 +130,8 @@ func TestFixEditsInTheChartsManner(t *testing.T) {
 	for name, c := range map[string]struct{ files, want tree }{
 		"a loop follows the shared keys, with its line ends": {
 			tree{
-				"c/values.yaml": "nodeSelector: {os: linux}\ntolerations: []\n", "c/templates/p.yaml": podWith("p", steeredBy(".Values")),
+				"c/values.yaml":      "nodeSelector: {os: linux}\ntolerations: []\n",
+				"c/templates/p.yaml": podWith("p", steeredBy(".Values")),
 				"c/templates/q.yaml": crlf(inLoop(podWith(`"q{{ . }}"`, ""))),
 			},
 			tree{"c/templates/q.yaml": crlf(inLoop(podWith(`"q{{ . }}"`, steeredBy("$.Values"))))},
@@ -157,7 +158,10 @@ func TestFixEditsInTheChartsManner(t *testing.T) {
 			},
 		},
 		"fixed entries stay": {
-			tree{"c/values.yaml": "{}", "c/templates/p.yaml": podWith("p", "  nodeSelector: {os: linux}\n  tolerations: []\n")},
+			tree{
+				"c/values.yaml":      "{}",
+				"c/templates/p.yaml": podWith("p", "  nodeSelector: {os: linux}\n  tolerations: []\n"),
+			},
 			tree{"c/values.yaml": rootKeys, "c/templates/p.yaml": podWith("p", "  nodeSelector:\n    os: linux\n"+
 				"    {{- with omit (.Values.nodeSelector | default dict) \"os\" }}\n    {{- toYaml . | nindent 4 }}\n"+
 				"    {{- end }}\n"+printed("tolerations", ".Values.tolerations"))},
@@ -170,9 +174,11 @@ func TestFixEditsInTheChartsManner(t *testing.T) {
 			tree{"c/templates/p.yaml": podWith("p", steeredBy(".Values"))},
 		},
 		"fields leave the container": {
-			tree{"c/values.yaml": rootKeys, "c/templates/p.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n" +
-				printed("tolerations", ".Values.tolerations") + "  containers:\n  - name: main\n    nodeSelector:\n" +
-				"      {{- toYaml .Values.nodeSelector | nindent 6 }}\n    image: app\n"},
+			tree{
+				"c/values.yaml": rootKeys,
+				"c/templates/p.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n" +
+					printed("tolerations", ".Values.tolerations") + "  containers:\n  - name: main\n    nodeSelector:\n" +
+					"      {{- toYaml .Values.nodeSelector | nindent 6 }}\n    image: app\n"},
 			tree{"c/templates/p.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n" +
 				printed("tolerations", ".Values.tolerations") + "  nodeSelector:\n" +
 				"    {{- toYaml .Values.nodeSelector | nindent 4 }}\n  containers:\n  - name: main\n    image: app\n"},

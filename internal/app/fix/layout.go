@@ -133,7 +133,7 @@ func (l *layout) choices(f result.Finding) []choice {
 		add(choice{key: shared})
 	}
 	if own == nil && section != nil {
-		own = append(section, field)
+		own = slices.Concat(section, []string{field})
 	}
 	if own != nil && !slices.Equal(own, shared) && (!isAgent || !l.steersSiblings(own)) {
 		add(choice{key: own, fallback: shared})
