@@ -119,11 +119,12 @@ type Assertion func(ctx context.Context, t *testing.T, r Result)
 // guarantee fails it.
 func Passes(_ context.Context, t *testing.T, r Result) {
 	t.Helper()
-	if r.IsInconclusive() {
+	switch {
+	case r.IsInconclusive():
 		t.Error(strings.Join(r.Unproven, "\n"))
-	} else if r.Status == Skipped {
+	case r.Status == Skipped:
 		t.Skip(r.Reason)
-	} else if r.Status != Passed {
+	case r.Status != Passed:
 		t.Error("\n" + r.String())
 	}
 }

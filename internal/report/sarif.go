@@ -47,7 +47,8 @@ func SARIF(w io.Writer, r *result.Report, opts Options) error {
 		hash := fingerprint(f, sarifURI(cmp.Or(f.MadeBy, file), opts))
 		seen[hash]++
 		results = append(results, object{
-			"ruleId": f.Rule, "ruleIndex": index[f.Rule], "level": sarifLevel[f.Severity], "message": sarifText(describe(f)),
+			"ruleId": f.Rule, "ruleIndex": index[f.Rule], "level": sarifLevel[f.Severity],
+			"message":   sarifText(describe(f)),
 			"locations": sarifLocations(file, f.Line, join("/", f.Namespace, f.Object), opts),
 			// GitHub reads no other key.
 			"partialFingerprints": object{"primaryLocationLineHash": fmt.Sprintf("%s:%d", hash, seen[hash])},
@@ -116,7 +117,10 @@ func sarifInvocation(r *result.Report, opts Options) object {
 		})
 	}
 	status := r.ExitStatus(opts.failOn())
-	return object{"executionSuccessful": status <= result.ExitFailed, "exitCode": status, "toolExecutionNotifications": notifications}
+	return object{
+		"executionSuccessful": status <= result.ExitFailed, "exitCode": status,
+		"toolExecutionNotifications": notifications,
+	}
 }
 
 func sarifLocations(file string, line int, name string, opts Options) []object {

@@ -15,8 +15,8 @@ import (
 // addSuite writes a gator suite from the rule's examples, if it has any.
 func (f Files) addSuite(r Rule, decoding manifest.Options) error {
 	dir := path.Join(testsDir, r.ID)
-	failing, failErr := f.addCases(r, "fail", r.Examples.Fail, decoding)
-	passing, passErr := f.addCases(r, "pass", r.Examples.Pass, decoding)
+	failing, failErr := f.addCases(r, "fail", r.Fail, decoding)
+	passing, passErr := f.addCases(r, "pass", r.Pass, decoding)
 	cases := slices.Concat(failing, passing)
 	if err := errors.Join(failErr, passErr); err != nil || len(cases) == 0 {
 		return err

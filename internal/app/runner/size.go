@@ -29,9 +29,10 @@ func (p *Prepared) checkSize() error {
 	}
 	for i, step := range p.Then {
 		var err error
-		if step.Action == suite.Scale {
+		switch step.Action {
+		case suite.Scale:
 			err = p.checkPods(p.release, step)
-		} else if step.Action == suite.Upgrade {
+		case suite.Upgrade:
 			err = p.checkPods(p.upgrades[i], step)
 		}
 		if err != nil {

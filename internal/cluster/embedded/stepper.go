@@ -53,7 +53,7 @@ func newStepper(nodes corelisters.NodeLister) *stepper {
 func (s *stepper) enable(profile *config.KubeSchedulerProfile) {
 	plugins := &profile.Plugins.MultiPoint.Enabled
 	for i, plugin := range *plugins {
-		(*plugins)[i].Weight = max(plugin.Weight, 1) * int32(fwk.MaxNodeScore+1)
+		(*plugins)[i].Weight = max(plugin.Weight, 1) * int32(fwk.MaxScore+1)
 	}
 	*plugins = append(*plugins, config.Plugin{Name: stepperName, Weight: 1})
 }
@@ -208,7 +208,7 @@ func (s *stepper) PreScore(context.Context, fwk.CycleState, *corev1.Pod, []fwk.N
 func (s *stepper) Score(_ context.Context, _ fwk.CycleState, _ *corev1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return max(fwk.MaxNodeScore-s.order[node.Node().Name], 0), nil
+	return max(fwk.MaxScore-s.order[node.Node().Name], 0), nil
 }
 
 func (*stepper) ScoreExtensions() fwk.ScoreExtensions { return nil }

@@ -48,8 +48,8 @@ func Explain(r rule.Rule) (string, error) {
 	section("Parameters", strings.Join(lines, "\n"))
 	config, err := exampleConfig(r)
 	section("In podfit.yaml", config)
-	section("Fails", r.Examples.Fail)
-	section("Passes", r.Examples.Pass)
+	section("Fails", r.Fail)
+	section("Passes", r.Pass)
 	return out.String(), err
 }
 

@@ -48,7 +48,8 @@ func (t *text) outline() outline {
 	return t.parse()
 }
 
-// jsonEscapes replaces the escapes that JSON has and this YAML parser lacks. Only keys and lines are read from its tree.
+// jsonEscapes replaces the escapes that JSON has and this YAML parser lacks. Only keys and lines are read from its
+// tree.
 var jsonEscapes = strings.NewReplacer(`\\`, `\\`, `\/`, `/`, `\ud`, `\u0`, `\uD`, `\u0`)
 
 func (t *text) parse() outline {

@@ -18,7 +18,8 @@ func (r *Report) Finish(failOn Severity) {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 	})
 	slices.SortFunc(r.Checked, func(a, b Checked) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Object, b.Object))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Object, b.Object))
 	})
 	r.Cases = orEmpty(r.Cases)
 	for i := range r.Cases {
@@ -44,7 +45,8 @@ func (r *Report) finishFindings() {
 	slices.SortStableFunc(r.Suppressed, CompareFindings)
 }
 
-// finish also fails a passed case that has a finding at the run's threshold, so that the verdicts agree with the exit status.
+// finish also fails a passed case that has a finding at the run's threshold, so that the verdicts agree with the exit
+// status.
 func (c *Case) finish(findings []Finding, failOn Severity) {
 	if c.Matrix == nil {
 		c.Matrix = map[string]any{}
@@ -63,7 +65,9 @@ func (c *Case) finish(findings []Finding, failOn Severity) {
 
 // Failure is the finding as a failure of its case.
 func (f Finding) Failure() Failure {
-	return Failure{Check: CheckFindings, Workload: f.Object, Message: fmt.Sprintf("%s: %s", f.Rule, f.Message), Fix: f.Fix}
+	return Failure{
+		Check: CheckFindings, Workload: f.Object, Message: fmt.Sprintf("%s: %s", f.Rule, f.Message), Fix: f.Fix,
+	}
 }
 
 // Finish frees the table of nil lists.

@@ -65,7 +65,8 @@ func decodeAxes(matrix strictyaml.Value) []axis {
 	for _, entry := range matrix.Entries() {
 		if !setKey.MatchString(entry.Name) {
 			entry.Errorf(
-				`matrix key %q is no key as in --set, such as tls.enabled, ports[0].name or nodeSelector.kubernetes\.io/os`, entry.Name)
+				`matrix key %q is no key as in --set, such as tls.enabled, ports[0].name or `+
+					`nodeSelector.kubernetes\.io/os`, entry.Name)
 			continue
 		}
 		if !entry.IsList() || len(entry.Items()) == 0 {

@@ -228,7 +228,8 @@ func (e *explorer) isBroken() bool {
 		return zones.Delete("").Len() < check.Number
 	case Pending:
 		return check.Number != count(subjects, func(p *pod) bool {
-			return !e.isReady(p) && !(isDaemon(p) && p.node != noNode && e.nodes[p.node]&lost != 0)
+			isOfLostNode := isDaemon(p) && p.node != noNode && e.nodes[p.node]&lost != 0
+			return !e.isReady(p) && !isOfLostNode
 		})
 	case Apart:
 		return slices.ContainsFunc(bound, hasNeighbour)

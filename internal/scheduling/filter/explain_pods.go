@@ -12,6 +12,7 @@ import (
 // Domain is the nodes that have one value of a topology key.
 type Domain struct{ Key, Value string }
 
+// DomainOf returns a node's topology domain, if it has the label.
 func DomainOf(node *corev1.Node, key string) (Domain, bool) {
 	value, has := node.Labels[key]
 	return Domain{key, value}, has

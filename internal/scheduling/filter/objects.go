@@ -63,6 +63,7 @@ func lookUp[T any](store cache.Store, key string) *T {
 	return typed
 }
 
+// Claim returns a PersistentVolumeClaim, or nil.
 func (s *Objects) Claim(namespace, name string) *corev1.PersistentVolumeClaim {
 	return lookUp[corev1.PersistentVolumeClaim](s.claims, namespace+"/"+name)
 }
@@ -71,6 +72,7 @@ func (s *Objects) volume(name string) *corev1.PersistentVolume {
 	return lookUp[corev1.PersistentVolume](s.Volumes, name)
 }
 
+// Class returns a StorageClass, or nil.
 func (s *Objects) Class(name string) *storagev1.StorageClass {
 	return lookUp[storagev1.StorageClass](s.classes, name)
 }

@@ -139,6 +139,7 @@ func (c *Cycle) firstRejection(ctx context.Context, node fwk.NodeInfo) *fwk.Stat
 	return nil
 }
 
+// Passes reports whether every filter admits the pod to a node.
 func (c *Cycle) Passes(ctx context.Context, node fwk.NodeInfo) bool {
 	return c.firstRejection(ctx, node) == nil
 }

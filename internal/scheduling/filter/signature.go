@@ -78,6 +78,7 @@ func SelectorKeys(pod *corev1.Pod, keys sets.Set[string]) {
 	}
 }
 
+// AffinityTerms returns a pod's required pod affinity.
 func AffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
 	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
 		return a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
@@ -85,6 +86,7 @@ func AffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
 	return nil
 }
 
+// AntiAffinityTerms returns a pod's required pod anti-affinity.
 func AntiAffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
 	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
 		return a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
@@ -92,6 +94,7 @@ func AntiAffinityTerms(pod *corev1.Pod) []corev1.PodAffinityTerm {
 	return nil
 }
 
+// NodeTerms returns a pod's required node affinity.
 func NodeTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 	a := pod.Spec.Affinity
 	if a == nil || a.NodeAffinity == nil || a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
@@ -100,6 +103,7 @@ func NodeTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 	return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 }
 
+// HardSpreads returns a pod's DoNotSchedule constraints.
 func HardSpreads(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
 	var hard []corev1.TopologySpreadConstraint
 	for _, constraint := range pod.Spec.TopologySpreadConstraints {

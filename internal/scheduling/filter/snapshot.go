@@ -24,6 +24,7 @@ type Snapshot struct {
 	users map[string]int
 }
 
+// NewSnapshot holds the nodes, with no pod on them.
 func NewSnapshot(nodes []scheduling.Node) *Snapshot {
 	b := &Snapshot{
 		SharedLister: cache.NewEmptySnapshot(), Index: make(map[string]int, len(nodes)), users: map[string]int{},
@@ -51,11 +52,13 @@ func NewPodInfo(pod *corev1.Pod) (fwk.PodInfo, error) {
 	return info, nil
 }
 
+// Add puts a pod on a node.
 func (b *Snapshot) Add(pod fwk.PodInfo, node int) {
 	b.Nodes[node].AddPodInfo(pod)
 	b.countUser(pod.GetPod(), 1)
 }
 
+// Remove takes a pod off its node.
 func (b *Snapshot) Remove(pod fwk.PodInfo, node int) error {
 	b.countUser(pod.GetPod(), -1)
 	return b.Nodes[node].RemovePod(quiet, pod.GetPod())
@@ -69,11 +72,19 @@ func (b *Snapshot) countUser(pod *corev1.Pod, delta int) {
 	}
 }
 
-func (b *Snapshot) NodeInfos() fwk.NodeInfoLister       { return b }
-func (b *Snapshot) StorageInfos() fwk.StorageInfoLister { return b }
-func (b *Snapshot) IsPVCUsedByPods(key string) bool     { return b.users[key] > 0 }
-func (b *Snapshot) List() ([]fwk.NodeInfo, error)       { return b.Nodes, nil }
+// NodeInfos implements fwk.SharedLister.
+func (b *Snapshot) NodeInfos() fwk.NodeInfoLister { return b }
 
+// StorageInfos implements fwk.SharedLister.
+func (b *Snapshot) StorageInfos() fwk.StorageInfoLister { return b }
+
+// IsPVCUsedByPods implements fwk.StorageInfoLister.
+func (b *Snapshot) IsPVCUsedByPods(key string) bool { return b.users[key] > 0 }
+
+// List implements fwk.NodeInfoLister.
+func (b *Snapshot) List() ([]fwk.NodeInfo, error) { return b.Nodes, nil }
+
+// Get implements fwk.NodeInfoLister.
 func (b *Snapshot) Get(name string) (fwk.NodeInfo, error) {
 	i, found := b.Index[name]
 	if !found {
@@ -82,14 +93,17 @@ func (b *Snapshot) Get(name string) (fwk.NodeInfo, error) {
 	return b.Nodes[i], nil
 }
 
+// HavePodsWithAffinityList implements fwk.NodeInfoLister.
 func (b *Snapshot) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) {
 	return b.having(fwk.NodeInfo.GetPodsWithAffinity), nil
 }
 
+// HavePodsWithRequiredAntiAffinityList implements fwk.NodeInfoLister.
 func (b *Snapshot) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) {
 	return b.having(fwk.NodeInfo.GetPodsWithRequiredAntiAffinity), nil
 }
 
+// HavePodsWithRequiredNonHostScopedAntiAffinityList implements fwk.NodeInfoLister.
 func (b *Snapshot) HavePodsWithRequiredNonHostScopedAntiAffinityList() ([]fwk.NodeInfo, error) {
 	return b.having(fwk.NodeInfo.GetPodsWithRequiredNonHostScopedAntiAffinity), nil
 }

@@ -18,6 +18,7 @@ type Spread struct {
 	affinity nodeaffinity.RequiredNodeAffinity
 }
 
+// SpreadsOf parses a pod's DoNotSchedule constraints.
 func SpreadsOf(pod *corev1.Pod) []Spread {
 	var spreads []Spread
 	for _, constraint := range HardSpreads(pod) {
@@ -44,6 +45,7 @@ func (s Spread) Selects(pod *corev1.Pod) bool {
 
 func (s Spread) selectsOwner() bool { return s.selector.Matches(labels.Set(s.owner.Labels)) }
 
+// MinDomainCount is minDomains, or its default.
 func (s Spread) MinDomainCount() int { return int(ptr.Deref(s.MinDomains, 1)) }
 
 // SpreadsOver reports whether the constraint counts the node and the pods on it.

@@ -123,7 +123,7 @@ func TestParityOnEveryExample(t *testing.T) {
 	export := r.export(t)
 	total := 0
 	for _, rule := range r.Rules {
-		for name, example := range map[string]string{"pass": rule.Examples.Pass, "fail": rule.Examples.Fail} {
+		for name, example := range map[string]string{"pass": rule.Pass, "fail": rule.Fail} {
 			t.Run(rule.ID+"/"+name, func(t *testing.T) {
 				found := compare(t, r, export, example)
 				total += len(found)
