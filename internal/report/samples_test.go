@@ -95,7 +95,7 @@ func testSample(brokers int) *result.Report {
 		Cases: []result.Case{
 			{
 				Suite: "broker", Name: "defaults", Matrix: map[string]any{"tls": true}, Status: result.Passed, Nodes: nodes[:1],
-				Pods: pods[len(pods)-4 : len(pods)-1],
+				Pods: pods[len(pods)-4 : len(pods)-1], Proved: []string{"scheduled"}, Observed: []string{"minReady of Deployment/web"},
 			},
 			{
 				Suite: "broker", Name: "dedicated", File: "broker.suite.yaml", Line: 12, Status: result.Failed, Nodes: nodes, Pods: pods,
@@ -107,7 +107,8 @@ func testSample(brokers int) *result.Report {
 						Check: "maxPerNode", Workload: "StatefulSet/db", Message: "2 pods may share brokers-1", Fix: "Add required anti-affinity.",
 						Counterexample: []result.Pod{pods[0], {Name: "db-1", Workload: "StatefulSet/db", Node: "brokers-1", Pool: "brokers"}},
 					},
-					{Check: "drain", Workload: "StatefulSet/db", Scenario: "drain: each", Message: "the budget db allows no eviction"},
+					{Check: "drain", Workload: "StatefulSet/db", Scenario: "drain: each", Message: "the budget db allows no eviction",
+						Story: []string{"The scheduler puts 2 pods of StatefulSet/db on brokers-1.", "Node brokers-1 is cordoned."}},
 				},
 				Scenarios: []result.Scenario{
 					{Name: "rollout: *", Status: result.Passed},

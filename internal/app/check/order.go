@@ -47,7 +47,12 @@ func (c *Checker) finding(id string, o *manifest.Object, path, message, fix stri
 
 // hooksBeforeTheirObjects reports the hooks that a first install waits for before it creates what they need.
 func (c *Checker) hooksBeforeTheirObjects(objects []*manifest.Object) []result.Finding {
-	installer := lifecycle.For("", objects)
+	return slices.Concat(
+		c.earlyHooks(lifecycle.Helm{}, objects), c.earlyHooks(lifecycle.ArgoCD{AlsoHelm: true}, objects))
+}
+
+// earlyHooks takes Argo CD's order only where the hook or its object asks for it, since a chart may serve both.
+func (c *Checker) earlyHooks(installer lifecycle.Installer, objects []*manifest.Object) []result.Finding {
 	if !slices.ContainsFunc(objects, installer.IsHook) {
 		return nil
 	}
@@ -68,7 +73,8 @@ func (c *Checker) hooksBeforeTheirObjects(objects []*manifest.Object) []result.F
 				continue
 			}
 			for _, n := range needs(o, created) {
-				if createdAt[n.objectKey] <= i {
+				if createdAt[n.objectKey] <= i ||
+					lifecycle.For("", []*manifest.Object{o, created[n.objectKey]}) != installer {
 					continue
 				}
 				message := fmt.Sprintf(

@@ -166,6 +166,9 @@ func TestHooksNeedEarlierObjects(t *testing.T) {
 		"a lower weight": {
 			withClass("pre-install", "z", "helm.sh/hook: pre-install, helm.sh/hook-weight: '-1'"), "",
 		},
+		"another object's sync wave": {withClass("pre-upgrade", "a", "") + "\n---\n" +
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: c, annotations: {argocd.argoproj.io/sync-wave: '1'}}}", ""},
+		"the object's own sync wave":  {withClass("pre-upgrade", "a", "argocd.argoproj.io/sync-wave: '1'"), fires},
 		"an object from elsewhere":    {hook("pre-install", "priorityClassName: a"), ""},
 		"the class of a timely claim": {hook("pre-install", mounts) + claim + class, fires},
 	} {

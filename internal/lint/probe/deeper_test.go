@@ -241,6 +241,14 @@ var deeper = []struct {
 		templates: []string{job("a", under("a"))},
 	},
 	{
+		name: "nor is one that is partly overridden", values: bothKeys, templates: []string{sound},
+		mine: "x-common: {nodeSelector: &s {pool: a, disk: ssd}}\nnodeSelector: {<<: *s, pool: b}",
+	},
+	{
+		name: "a budget that is off need not be read", values: bothKeys, templates: []string{sound},
+		mine: "podDisruptionBudget: {create: false}",
+	},
+	{
 		name: "a component that is off may have any key", values: bothKeys + "b: {enabled: false}",
 		mine: "b: {nodeselector: {pool: db}}", templates: []string{sound},
 	},

@@ -34,8 +34,11 @@ func (j *judge) isDefault(k *key, value any) bool {
 	})
 }
 
-// isAnchor reports whether the user gives the same value to a key that is read, as they do with a YAML anchor.
+// isAnchor reports whether the user gives the same value to a key that is read, as they do with a YAML anchor, or
+// keeps the key in a section that by convention holds only anchors.
 func (j *judge) isAnchor(k *key, value any) (found bool) {
+	top := k.path.Steps()[0]
+	found = strings.HasPrefix(top, "x-") || strings.HasPrefix(top, ".") || strings.HasPrefix(top, "_")
 	walkValues(keypath.Root, j.chart.given, func(path keypath.Path, other any) {
 		found = found || path != k.path && holds(other, value) &&
 			slices.ContainsFunc(j.chart.templates, func(t *template) bool { return t.mayRead(path) }) &&

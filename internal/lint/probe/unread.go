@@ -169,6 +169,9 @@ func (c *chart) isOff(path keypath.Path) bool {
 	return len(c.partOf(path).offSwitches(c.values)) > 0 ||
 		slices.ContainsFunc(path.Lineage(), func(p keypath.Path) bool {
 			on, isSet := p.Child("enabled").Get(c.values)
+			if !isSet {
+				on, isSet = p.Child("create").Get(c.values)
+			}
 			return isSet && !trace.IsSet(on)
 		})
 }

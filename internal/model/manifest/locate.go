@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"regexp"
 	"strings"
 	"sync"
 
@@ -174,10 +175,16 @@ const (
 	maxExcerptWidth = 200
 )
 
+// mayHoldSecret finds a container's environment or command line, which a report must not repeat.
+var mayHoldSecret = regexp.MustCompile(`\b(env|args|command)"?:\s*(\[|$)`)
+
 func (t *text) excerpt(o outline, first, last int) []result.SourceLine {
 	var lines []result.SourceLine
 	for number := first; number <= min(max(first, last), first+maxExcerptLines-1, len(o.lines)); number++ {
 		line := strings.TrimRight(o.lines[number-1], " \t\r")
+		if mayHoldSecret.MatchString(line) {
+			break
+		}
 		if len(line) > maxExcerptWidth {
 			line = strings.ToValidUTF8(line[:maxExcerptWidth], "") + "…"
 		}

@@ -218,6 +218,13 @@ func TestWrongTypesLeaveTheRestUsable(t *testing.T) {
 	assert.False(t, o.Misread("spec.nodeSelector"))
 }
 
+func TestAnExcerptLeavesOutTheEnvironment(t *testing.T) {
+	o, _ := decodeOne(t, `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": {"nodeName": "a",
+"containers": [{"name": "c", "image": "app", "env": [{"name": "PASSWORD", "value": "secret"}], "ports": [{"containerPort": 1}]}]}}`)
+	assert.Empty(t, o.Finding("r", result.Error, "spec.containers[0].ports[0]", "", "").Excerpt)
+	assert.Len(t, o.Finding("r", result.Error, "spec.nodeName", "", "").Excerpt, 1)
+}
+
 func TestFindingHasItsLineAndExcerpt(t *testing.T) {
 	text := "# first\n---\n" + workload("Pod", "nodeSelector: {a: b}\nnodeSelector:\n  pool: db")
 	want := result.Finding{
