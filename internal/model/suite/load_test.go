@@ -108,7 +108,7 @@ func TestLoadReadsTheWholeFormat(t *testing.T) {
 			{Action: Upgrade, Values: map[string]any{"replicas": 4.0}},
 			{Action: Scale, Target: "StatefulSet/db"},
 			{Action: Drain, Target: "db"},
-			{Action: LoseZone, Target: Each, Expect: []Expectation{onDB}},
+			{Action: LoseZone, Target: Each, OwnExpect: true, Expect: []Expectation{onDB}},
 		},
 	}, {
 		Suite: "wholé", Name: "second", File: "t/a.suite.yaml", Line: 26,
