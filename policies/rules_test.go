@@ -69,7 +69,7 @@ func isTest(r *ast.Rule) bool { return strings.HasPrefix(r.Head.Ref().String(), 
 func checkExample(t *testing.T, r rule.Rule, name string) []result.Finding {
 	t.Helper()
 	input := path.Join("rules", r.ID, name)
-	cfg := &config.Config{Rules: map[string]rule.Setting{r.ID: {Parameters: r.Examples.Values}}}
+	cfg := &config.Config{Rules: map[string]rule.Setting{r.ID: {Parameters: r.Values}}}
 	switch r.Origin {
 	case rule.Config:
 		var err error

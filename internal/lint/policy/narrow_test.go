@@ -185,7 +185,7 @@ func everyRule(t *testing.T) Options {
 	t.Helper()
 	engine, settings := newEngine(t, Options{}), map[string]rule.Setting{}
 	for _, r := range engine.Rules() {
-		settings[r.ID] = rule.Setting{Parameters: r.Examples.Values}
+		settings[r.ID] = rule.Setting{Parameters: r.Values}
 	}
 	return Options{Settings: settings}
 }

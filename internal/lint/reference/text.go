@@ -62,10 +62,10 @@ func level(r rule.Rule) string {
 
 // exampleConfig is the setting that the examples are checked with, if they need one.
 func exampleConfig(r rule.Rule) (string, error) {
-	if r.Examples.Values == nil {
+	if r.Values == nil {
 		return "", nil
 	}
-	setting := map[string]any{"rules": map[string]any{r.ID: map[string]any{"parameters": r.Examples.Values}}}
+	setting := map[string]any{"rules": map[string]any{r.ID: map[string]any{"parameters": r.Values}}}
 	encoded, err := yaml.Marshal(setting)
 	return string(encoded), err
 }

@@ -44,7 +44,7 @@ func everyRule(t *testing.T) *config.Config {
 	require.NoError(t, err)
 	cfg := &config.Config{Rules: map[string]rule.Setting{}}
 	for _, r := range engine.Rules() {
-		cfg.Rules[r.ID] = rule.Setting{Parameters: r.Examples.Values}
+		cfg.Rules[r.ID] = rule.Setting{Parameters: r.Values}
 	}
 	return cfg
 }
