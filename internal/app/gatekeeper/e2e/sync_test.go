@@ -262,7 +262,9 @@ func (s *site) undoesEdit(t *testing.T, r release) {
 
 func (s *site) keepsData(t *testing.T) {
 	cfg := load(t, userConfig)
-	cfg.Rules["fits-no-node"], cfg.Rules["unknown-topology-key"] = rule.Setting{Off: true}, rule.Setting{Off: true}
+	for _, id := range []string{"fits-no-node", "unknown-topology-key", "deprecated-node-label", "rollout-holds-volume", "claim-shared-across-nodes"} {
+		cfg.Rules[id] = rule.Setting{Off: true}
+	}
 	withoutNodes := newRelease(t, cfg)
 	p, err := plan(t, s.kubeconfig, withoutNodes, false)
 	require.NoError(t, err)
