@@ -145,3 +145,15 @@ func TestRunawayTemplatesAreNamedAndLeaveTheNextSourceAlone(t *testing.T) {
 		})
 	}
 }
+
+func TestAKustomizationWithTooManyDocumentsIsRefusedBeforeItIsBuilt(t *testing.T) {
+	inFolder(t, map[string]string{
+		"large/kustomization.yaml": "resources: [a.yaml, b.yaml]", "large/a.yaml": configMap("a"),
+		"large/b.yaml":             strings.Repeat("---\n"+configMap("b")+"\n", 5000),
+		"small/kustomization.yaml": "resources: [a.yaml]", "small/a.yaml": configMap("a"),
+	})
+	docs, err := renderPaths(t, "large", "small")
+	require.ErrorContains(t, err, "large/kustomization.yaml: its resources and patches are past the limit of 5000 documents")
+	assert.True(t, result.IsBadInput(err))
+	assert.Equal(t, []string{"small/kustomization.yaml"}, filesOf(docs))
+}

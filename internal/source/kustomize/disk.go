@@ -38,6 +38,7 @@ type offlineDisk struct {
 	// namespaces holds what each folder inherits from the kustomization that named it last.
 	namespaces map[string]string
 	wanted     []ChartUser
+	documents  int
 }
 
 // top is the kustomization file that the build starts from.
@@ -82,7 +83,7 @@ func (d *offlineDisk) refuse(err error) error {
 
 func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
 	if doc, isAdded := d.added[path]; isAdded {
-		return doc.YAML, nil
+		return doc.YAML, d.count(1)
 	}
 	text, err := d.text(path)
 	if err != nil {
@@ -104,7 +105,18 @@ func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
 	if IsFileName(filepath.Base(path)) {
 		return d.complete(path, text)
 	}
+	if fspath.HasExtension(path, ".yaml", ".yml", ".json") {
+		return text, d.count(len(yamldoc.Split(path, text)))
+	}
 	return text, nil
+}
+
+func (d *offlineDisk) count(documents int) error {
+	if d.documents += documents; d.documents > maxDocuments {
+		return d.refuse(fmt.Errorf("its resources and patches are past the limit of %d documents: "+
+			"run `kustomize build` yourself and pipe it to `podfit check -`", maxDocuments))
+	}
+	return nil
 }
 
 func (d *offlineDisk) text(path string) ([]byte, error) {

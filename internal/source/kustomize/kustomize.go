@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -24,8 +25,13 @@ import (
 	"github.com/podfit/podfit/internal/source/worker/launch"
 )
 
-// maxChildren bounds the memory of the builds that run at once.
-const maxChildren = 8
+const (
+	// maxChildren bounds the memory of the builds that run at once.
+	maxChildren = 8
+	// The time of a build grows with the square of its documents. One at the limit takes about half of maxBuildTime.
+	maxDocuments = 5_000
+	maxBuildTime = 4 * time.Minute
+)
 
 // children each build one kustomization at a time, because kustomize keeps its OpenAPI schema in globals.
 // One starts only when those before it are busy.
@@ -41,6 +47,7 @@ var (
 func init() {
 	for i := range children {
 		children[i].Child = render.NewChild[Job, answer](launch.Kustomize)
+		children[i].Time = maxBuildTime
 	}
 	children[0].Serve(func(job Job, _ func(string)) (answer, error) { return build(job) })
 }
