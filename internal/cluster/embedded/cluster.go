@@ -146,6 +146,9 @@ func (c *Cluster) resetWith(ctx context.Context, nodes []*corev1.Node, settings 
 	if err := group.Wait(); err != nil {
 		return fmt.Errorf("creating the nodes: %w", err)
 	}
+	if err := chooseAffinityPath(nodes); err != nil {
+		return err
+	}
 	if c.controllers, err = startControllers(ctx, c.server, settings.Profiles); err != nil {
 		return err
 	}

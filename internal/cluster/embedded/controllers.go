@@ -86,7 +86,12 @@ func startControllers(ctx context.Context, server *apiServer, profiles profile.S
 	}
 	c.informers, c.withAllPods = scheduler.NewInformerFactory(c.client, 0,
 		nil), informers.NewSharedInformerFactory(c.client, 0)
-	c.stepper = newStepper(c.informers.Core().V1().Nodes().Lister())
+	v1 := c.informers.Core().V1()
+	err = errors.Join(v1.Nodes().Informer().SetTransform(shareStrings), v1.Pods().Informer().SetTransform(shareStrings))
+	if err != nil {
+		return nil, err
+	}
+	c.stepper = newStepper(v1.Nodes().Lister())
 	c.gate.refuses = c.stepper.refuses
 	for _, add := range []func(context.Context) error{
 		c.addScheduler, c.addWorkloads, c.addDisruption, c.addVolumes, c.addQuota, c.addKubelet,

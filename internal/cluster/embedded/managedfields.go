@@ -14,6 +14,7 @@ type dropManagedFields struct{}
 
 var untrackedResources = []string{
 	"pods", "nodes", "replicasets", "deployments", "statefulsets", "poddisruptionbudgets",
+	"persistentvolumeclaims", "persistentvolumes",
 }
 
 func (dropManagedFields) Handles(operation admission.Operation) bool {

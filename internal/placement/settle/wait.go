@@ -52,8 +52,11 @@ func (w *Watcher) Wait(ctx context.Context, react Condition, extra ...Condition)
 			return nil, fmt.Errorf("the cluster did not settle in %s: %s", Timeout, step)
 		}
 		progress.Step(ctx, step)
-		time.Sleep(min(time.Duration(len(state.objects))*pausePerObject, 2*recheckPeriod,
-			firstPause+time.Since(began)/2))
+		select {
+		case <-w.claimWaits:
+		case <-time.After(min(time.Duration(len(state.objects))*pausePerObject, 2*recheckPeriod,
+			firstPause+time.Since(began)/2)):
+		}
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)

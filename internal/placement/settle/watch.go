@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/cluster"
@@ -56,19 +57,23 @@ type Watcher struct {
 	caches   cluster.Caches
 	owners   *ownerGraph
 	atRest   *State // the last in which no controller had a step
-	changed  chan struct{}
 	stop     context.CancelFunc
 	mu       sync.Mutex
 	objects  map[types.UID]client.Object
 	history  history
 	ownersOf map[types.UID][]metav1.OwnerReference // of deleted objects too
+
+	changed chan struct{}
+	// claimWaits ends the pause between two views, as the cluster cannot go on until a reaction makes the volume.
+	claimWaits chan struct{}
 }
 
 // Watch starts to follow a cluster, until Stop.
 func Watch(ctx context.Context, api *cluster.API) (*Watcher, error) {
 	ctx, stop := context.WithCancel(ctx)
 	w := &Watcher{
-		api: api, stop: stop, changed: make(chan struct{}, 1), owners: newOwnerGraph(api.Client),
+		api: api, stop: stop, owners: newOwnerGraph(api.Client),
+		changed: make(chan struct{}, 1), claimWaits: make(chan struct{}, 1),
 		objects: map[types.UID]client.Object{}, ownersOf: map[types.UID][]metav1.OwnerReference{},
 	}
 	if err := w.start(ctx); err != nil {
@@ -146,8 +151,16 @@ func (w *Watcher) see(event any, deleted bool) {
 	if pod, isPod := object.(*corev1.Pod); isPod {
 		w.history.see(pod, deleted)
 	}
+	signal(w.changed)
+	claim, isClaim := object.(*corev1.PersistentVolumeClaim)
+	if isClaim && claim.Spec.VolumeName == "" && claim.Annotations[volume.AnnStorageProvisioner] != "" {
+		signal(w.claimWaits)
+	}
+}
+
+func signal(channel chan struct{}) {
 	select {
-	case w.changed <- struct{}{}:
+	case channel <- struct{}{}:
 	default:
 	}
 }

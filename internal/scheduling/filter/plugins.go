@@ -101,6 +101,8 @@ func (f *Filters) newPlugins(ctx context.Context) ([]Plugin, error) {
 func schedulerFeatures() feature.Features {
 	features := feature.NewSchedulerFeaturesFromGates(utilfeature.DefaultFeatureGate)
 	features.EnableDRAExtendedResource = false // needs a device manager, and there are no devices
+	// The embedded cluster may turn this on, and a proof rests on the path that Kubernetes takes by default.
+	features.EnableInterPodAffinityHostnameFastPath = false
 	return features
 }
 
