@@ -48,16 +48,17 @@ func (f *testFlags) validateJobs(cmd *cobra.Command) error {
 	return nil
 }
 
-// usesWorkers is false if an input is a pipe, which a worker could not read again.
+// usesWorkers is false if an input is a pipe or a descriptor of this process, which a worker could not read again.
 func (f *testFlags) usesWorkers(paths []string, cases []suite.Case) bool {
 	if min(f.jobs, len(cases)) == 1 || f.cluster.name != embeddedCluster {
 		return false
 	}
+	stdin, _ := os.Stdin.Stat() // if it is closed, no file is the same
 	_, named := suite.Inputs(paths, source.HoldsChart)
 	return !slices.ContainsFunc(slices.Concat(paths, named, f.rules.inputs()), func(path string) bool {
 		info, err := os.Stat(path)
-		return err == nil && !info.IsDir() && !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/fd/") ||
-			path == "/dev/stdin"
+		return err == nil && (!info.IsDir() && !info.Mode().IsRegular() || os.SameFile(info, stdin)) ||
+			strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/")
 	})
 }
 

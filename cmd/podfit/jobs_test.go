@@ -81,6 +81,88 @@ func TestNeitherJobsNorLikeCellsChangeTheReport(t *testing.T) {
 	}
 }
 
+const twinsTemplate = `{{- range $i, $name := .Values.names }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: {{ $name }}}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}, matchLabelKeys: {{ toJson $.Values.keys }}}
+      containers: [{name: main, image: {{ index $.Values.images $i | quote }}}]
+{{- end }}
+{{- range .Values.args }}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a, args: [{{ . }}]}]}}}}
+{{- end }}
+`
+
+func TestACellHasTheVerdictOfTheSameCaseWithNoMatrix(t *testing.T) {
+	w := newWorkspace(t)
+	require.NoError(t, os.MkdirAll(filepath.Join(w.dir, "chart", "templates"), 0o750))
+	w.write("chart/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}")
+	w.write("chart/values.yaml", "{names: [web], images: [a], keys: []}")
+	w.write("chart/templates/web.yaml", twinsTemplate)
+	const twins = "names: [web, canary], keys: [pod-template-hash]"
+	suite, want := "version: 1\nsource: chart\nnodes: {a: {count: 2}}\ncases:\n", map[string]result.Status{}
+	for settings, status := range map[string]result.Status{
+		`values: {images: ["a "]}`:                result.Failed,
+		"values: {args: [a, b]}":                  result.Failed,
+		"values: {" + twins + ", images: [a, a]}": result.Failed,
+		"values: {" + twins + ", images: [a, b]}": result.Passed,
+		"given: chart":                            result.Passed,
+	} {
+		suite += fmt.Sprintf("  - {name: %q, %s}\n  - {name: %q, %[2]s, matrix: {x: [1]}}\n", settings, settings, "cell "+settings)
+		want[settings], want["cell "+settings] = status, status
+	}
+	w.write("matrix.yaml", suite)
+	got := map[string]result.Status{}
+	for _, c := range w.report("--jobs", "1").Cases {
+		got[c.Name] = c.Status
+	}
+	assert.Equal(t, want, got)
+}
+
+func TestWorkersKeepASecretOutOfTheMatrix(t *testing.T) {
+	w := newWorkspace(t)
+	w.withMatrix(rand.New(rand.NewPCG(0, 0)))
+	w.write("release.yaml", `apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: web}
+spec:
+  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system}}}
+  valuesFrom: [{kind: Secret, name: values}]
+---
+{apiVersion: v1, kind: Secret, metadata: {name: values}, stringData: {values.yaml: "password: hunter-two"}}
+`)
+	w.write("matrix.yaml", "version: 1\nsource: [chart, release.yaml]\nnodes: {a: {labels: {pool: a}}}\n"+
+		"cases: [{name: a, matrix: {word: [hunter-two, b], size: [1000000]}}]")
+	inWorkers := w.report("--jobs", "2")
+	require.Len(t, inWorkers.Cases, 2)
+	assert.Equal(t, "***", inWorkers.Cases[0].Matrix["word"])
+	assert.Equal(t, w.report("--jobs", "1"), inWorkers)
+}
+
+func TestAConfigOnStandardInputNeedsNoWorkers(t *testing.T) {
+	w := newWorkspace(t)
+	w.withMatrix(rand.New(rand.NewPCG(0, 0)))
+	w.write("config.yaml", "version: 1")
+	config, err := os.Open(filepath.Join(w.dir, "config.yaml"))
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, config.Close()) }()
+	p := w.podfit("test", "matrix.yaml", "--run", "case-0", "--jobs", "2", "--config", "/proc/self/fd/0")
+	p.Stdin = config
+	_ = p.Run() // the report tells
+	assert.Contains(t, p.stdout.String(), "4 cases")
+}
+
 // workers waits until some worker of a run has a cluster, and returns the ids of all.
 func (w *workspace) workers(p *process) (ids []int) {
 	w.await("a worker's cluster", func() bool { return len(w.leftovers()) > 0 })
@@ -98,16 +180,18 @@ func (w *workspace) workers(p *process) (ids []int) {
 }
 
 func TestAWorkerThatDiesErrorsOnlyItsCase(t *testing.T) {
-	w := newWorkspace(t)
-	w.withMatrix(rand.New(rand.NewPCG(0, 0)))
-	p := w.podfit("test", "matrix.yaml", "-o", "json", "--jobs", "2").start()
-	require.NoError(t, syscall.Kill(w.workers(p)[0], syscall.SIGKILL))
-	_ = p.Wait() // the report tells
-	var report result.Report
-	require.NoError(t, json.Unmarshal(p.stdout.Bytes(), &report), p.stderr.String())
-	assert.Equal(t, 1, report.Summary.Errored)
-	assert.Equal(t, 11, report.Summary.Passed+report.Summary.Failed, p.stdout.String())
-	assert.Contains(t, p.stdout.String(), "its worker process ended (signal: killed)")
+	for signal, cause := range map[syscall.Signal]string{syscall.SIGKILL: "signal: killed", syscall.SIGABRT: "exit status 2: SIGABRT: abort"} {
+		w := newWorkspace(t)
+		w.withMatrix(rand.New(rand.NewPCG(0, 0)))
+		p := w.podfit("test", "matrix.yaml", "-o", "json", "--jobs", "2").start()
+		require.NoError(t, syscall.Kill(w.workers(p)[0], signal))
+		_ = p.Wait() // the report tells
+		var report result.Report
+		require.NoError(t, json.Unmarshal(p.stdout.Bytes(), &report), p.stderr.String())
+		assert.Equal(t, 1, report.Summary.Errored)
+		assert.Equal(t, 11, report.Summary.Passed+report.Summary.Failed, p.stdout.String())
+		assert.Contains(t, p.stdout.String(), "its worker process ended ("+cause+")")
+	}
 }
 
 func TestAnInterruptEndsTheWorkers(t *testing.T) {

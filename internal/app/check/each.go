@@ -36,7 +36,7 @@ type part struct {
 	err, judgeErr error
 }
 
-// sources checks charts one by one, since a probe uses every core, and the other sources side by side.
+// sources checks the sources side by side. Those that are no chart may need each other, so all are loaded first.
 func (r *run) sources(ctx context.Context, sources []source.Source) error {
 	parts := make([]*part, len(sources))
 	for i, s := range sources {
@@ -47,12 +47,15 @@ func (r *run) sources(ctx context.Context, sources []source.Source) error {
 	onEveryCore(others, func(p *part) {
 		p.loaded, p.err = r.examinedOf(source.Load(ctx, r.config.Workloads, p.source))
 	})
-	onEveryCore(others, func(p *part) { p.judgeErr = p.check(ctx, others) })
-	for _, p := range parts {
+	onEveryCore(parts, func(p *part) {
 		if p.source.IsChart() {
 			r.Progress.Set("checking " + p.source.Path)
 			p.err = p.chart(ctx, p.source)
+		} else {
+			p.judgeErr = p.check(ctx, others)
 		}
+	})
+	for _, p := range parts {
 		err := errors.Join(p.err, p.judgeErr)
 		if err := r.recordBadInput(err); err != nil {
 			return err

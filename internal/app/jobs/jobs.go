@@ -40,7 +40,9 @@ func Run(ctx context.Context, setup Setup, cases []suite.Case, workers int, show
 				} else if err != nil {
 					return err
 				}
-				parts[i], part.Cases[0].Matrix = part, c.Matrix
+				if parts[i] = part; part.Cases[0].Matrix == nil {
+					part.Cases[0].Matrix = c.Matrix
+				}
 				status.Done(i)
 			}
 			return nil

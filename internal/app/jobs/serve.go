@@ -3,9 +3,11 @@ package jobs
 import (
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"sync"
 	"syscall"
 
@@ -82,8 +84,14 @@ func serve(open Opener, input *gob.Decoder, send func(event)) error {
 		if err != nil {
 			return err
 		}
+		done := event{Report: report}
+		if matrix := report.Cases[0].Matrix; !reflect.DeepEqual(matrix, cases[next.Index].Matrix) {
+			if done.MaskedMatrix, err = json.Marshal(matrix); err != nil {
+				return err
+			}
+		}
 		report.Cases[0].Matrix = nil // gob cannot carry every value, and the parent has it
-		send(event{Report: report})
+		send(done)
 	}
 	return nil
 }

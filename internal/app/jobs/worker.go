@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 
+	kjson "sigs.k8s.io/json"
+
 	"github.com/podfit/podfit/internal/model/result"
-	"github.com/podfit/podfit/internal/util/tail"
+	"github.com/podfit/podfit/internal/source/worker/launch"
 )
 
 // argument is the only one of a worker.
@@ -37,6 +38,8 @@ type request struct {
 type event struct {
 	Step   string
 	Report *result.Report
+	// MaskedMatrix is the case's matrix as JSON, if it holds the value of a Secret.
+	MaskedMatrix []byte
 	// Err is the environment's, and ends the worker.
 	Err string
 }
@@ -48,16 +51,25 @@ type worker struct {
 	stdin    io.Closer
 	requests *gob.Encoder
 	events   *gob.Decoder
-	stderr   *tail.Buffer
+	stderr   *head
+}
+
+// head keeps the start of a stream, where a crash names its cause.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	const limit = 4 << 10
+	*h = append(*h, p[:min(len(p), limit-len(*h))]...)
+	return len(p), nil
 }
 
 func (w *worker) start() error {
-	self, err := os.Executable()
+	self, err := launch.Executable()
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command(self, argument) //nolint:noctx // It ends when its input does, and cleans up first.
-	w.stderr = tail.New(64 << 10)
+	w.stderr = &head{}
 	cmd.Stderr = w.stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -94,7 +106,10 @@ func (w *worker) run(ctx context.Context, c request, step func(string)) (*result
 			w.stop()
 			return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%w: %s", errDied, e.Err))
 		case e.Report != nil:
-			return e.Report, nil
+			if e.MaskedMatrix != nil {
+				err = kjson.UnmarshalCaseSensitivePreserveInts(e.MaskedMatrix, &e.Report.Cases[0].Matrix)
+			}
+			return e.Report, err
 		default:
 			step(e.Step)
 		}
@@ -103,7 +118,7 @@ func (w *worker) run(ctx context.Context, c request, step func(string)) (*result
 	if w.stop(); ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	cause, _, _ := strings.Cut(strings.TrimSpace(w.stderr.String()), "\n")
+	cause, _, _ := strings.Cut(strings.TrimSpace(string(*w.stderr)), "\n")
 	return nil, fmt.Errorf("%w (%s)", errDied, strings.TrimSuffix(cmd.ProcessState.String()+": "+cause, ": "))
 }
 

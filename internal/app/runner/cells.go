@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podfit/podfit/internal/model/manifest"
 	"github.com/podfit/podfit/internal/model/result"
@@ -31,10 +33,16 @@ func (p *Prepared) prepareCell() error {
 	if len(p.Matrix) == 0 || p.Operator != nil || len(p.settings.Policies) > 0 || upgrades || p.startsPlaced() {
 		return nil
 	}
+	images, err := imagesFor(p.release, p.given)
+	if err != nil {
+		return err
+	}
 	p.release = slices.Clone(p.release)
 	parts := []any{p.File, p.Name}
 	for i, object := range p.release {
-		p.release[i] = withoutCommands(object)
+		if image, found := images[object]; found {
+			p.release[i] = withoutCommands(object, image)
+		}
 		switch kind := object.GetKind(); {
 		case object.GetAPIVersion() == "v1" && (kind == "ConfigMap" || kind == "Secret"):
 			parts = append(parts, object.Ref(), object.GetNamespace(), object.GetAnnotations())
@@ -49,12 +57,48 @@ func (p *Prepared) prepareCell() error {
 	return err
 }
 
-// withoutCommands returns a built-in workload less what its containers run, and less its pods' own annotations, such as
-// checksums. The rules have validated those. Any other object is returned as it is.
-func withoutCommands(object *manifest.Object) *manifest.Object {
-	if _, _, hasPods := object.Template(); !hasPods || object.Mapping() != nil || object.Invalid {
-		return object
+// imagesFor names an image for each workload of a release that can do without its commands. Two pod templates stay
+// equal or unequal, since their hashes are labels, and since a second object of one name is an update of the first.
+func imagesFor(release, given []*manifest.Object) (map[*manifest.Object]string, error) {
+	var templates []string
+	templateOf, names, kept := map[*manifest.Object]string{}, map[string]string{}, sets.New[string]()
+	for i, object := range slices.Concat(given, release) {
+		template, _, hasPods := object.Template()
+		if !hasPods {
+			continue
+		}
+		encoded, err := json.Marshal(template)
+		if err != nil {
+			return nil, err
+		}
+		own, name := string(encoded), object.GetNamespace()+"/"+object.Ref()
+		if earlier, isRepeated := names[name]; isRepeated {
+			kept.Insert(own, earlier)
+		}
+		if i < len(given) || object.Mapping() != nil || object.Invalid || hasPaddedImage(&template.Spec) {
+			kept.Insert(own)
+		}
+		templates, templateOf[object], names[name] = append(templates, own), own, own
 	}
+	images := map[*manifest.Object]string{}
+	for object, own := range templateOf {
+		if !kept.Has(own) {
+			images[object] = fmt.Sprint("app-", slices.Index(templates, own))
+		}
+	}
+	return images, nil
+}
+
+// hasPaddedImage finds the one fault of a container that Kubernetes refuses in a pod, and not in its template.
+func hasPaddedImage(spec *corev1.PodSpec) bool {
+	return slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(c corev1.Container) bool {
+		return c.Image != strings.TrimSpace(c.Image)
+	})
+}
+
+// withoutCommands returns a built-in workload less what its containers run, and less its pods' own annotations, such as
+// checksums. The rules have validated those.
+func withoutCommands(object *manifest.Object, image string) *manifest.Object {
 	plain := *object
 	plain.Typed = object.Typed.DeepCopyObject()
 	template, _, _ := plain.Template() // that of the copy
@@ -62,7 +106,7 @@ func withoutCommands(object *manifest.Object) *manifest.Object {
 	for _, containers := range [][]corev1.Container{template.Spec.InitContainers, template.Spec.Containers} {
 		for i := range containers {
 			c := &containers[i]
-			c.Image, c.ImagePullPolicy, c.Command, c.Args, c.Env, c.EnvFrom = "app", "", nil, nil, nil, nil
+			c.Image, c.ImagePullPolicy, c.Command, c.Args, c.Env, c.EnvFrom = image, "", nil, nil, nil, nil
 			c.LivenessProbe, c.ReadinessProbe, c.StartupProbe, c.Lifecycle = nil, nil, nil, nil
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -44,7 +45,7 @@ func (e *LimitError) Error() string { return "past the limit of " + e.Limit }
 // Handler answers a request in the child. It may report where it is, for the error of a call that passes a limit.
 type Handler[Q, A any] func(request Q, at func(place string)) A
 
-// Worker keeps one child at a time, which serves all calls at once. So the memory limit holds for them together.
+// Worker keeps one child at a time, which serves several calls at once. So the memory limit holds for them together.
 // Requests and answers cross as gobs.
 type Worker[Q, A any] struct {
 	Limits
@@ -57,7 +58,8 @@ type Worker[Q, A any] struct {
 	current *process
 }
 
-const allTurns = 1 << 20
+// allTurns keeps the child busy, and yet keeps calls from slowing each other until they pass the limits.
+var allTurns = int64(2 * runtime.GOMAXPROCS(0))
 
 // New makes a worker. It starts no process yet.
 func New[Q, A any](name string, limits Limits) *Worker[Q, A] {

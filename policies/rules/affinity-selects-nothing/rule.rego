@@ -58,7 +58,7 @@ _selects_a_pod(term) if {
 	workload.maybe_selected(wanted, pod)
 }
 
-# The namespaces that have a pod with the labels. Unless the term is local this reads all, so it is asked last.
+# The namespaces that have a pod with the labels. If the term looks beyond its own this reads all, so it is asked last.
 _namespaces_with_match(term) := {workload.namespace(pod.object) |
 	wanted := terms.label_selector(term, review.pod)
 	some pod in _candidates(term)
@@ -66,7 +66,10 @@ _namespaces_with_match(term) := {workload.namespace(pod.object) |
 }
 
 _candidates(term) := array.concat(_own_pods, _others(review.namespace, term)) if {
-	terms.local(term)
+	not term.namespaceSelector
+	every namespace in object.get(term, "namespaces", []) {
+		namespace == review.namespace
+	}
 } else := array.concat(_own_pods, [pod |
 	some namespace in inventory.namespaces
 	some pod in _others(namespace, term)

@@ -35,7 +35,7 @@ func Start(argument string) (_ *Child, err error) {
 	if child, found := ahead.LoadAndDelete(argument); found {
 		return child.(*Child), nil
 	}
-	path, err := executable()
+	path, err := Executable()
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +74,8 @@ func closeAll(pipes ...*os.File) {
 	}
 }
 
-// executable names the running binary, even if its file has been replaced since, where the system allows.
-func executable() (string, error) {
+// Executable names the running binary, even if its file has been replaced since, where the system allows.
+func Executable() (string, error) {
 	const self = "/proc/self/exe"
 	path, err := os.Executable()
 	if running, selfErr := os.Stat(self); selfErr == nil {
