@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -32,6 +34,7 @@ type metadata struct {
 type scope struct {
 	Kinds           []string  `json:"kinds"`
 	Fields          []string  `json:"fields"`
+	OnlyWith        []string  `json:"onlyWith"`
 	MetadataKeys    []string  `json:"metadataKeys"`
 	Inventory       []string  `json:"inventory"`
 	Narrow          narrowing `json:"narrow"`
@@ -110,6 +113,12 @@ func (m metadata) validate(id string) error {
 		return errors.New("custom.summary and custom.fix are required")
 	case !slices.Contains([]narrowing{whole, related, alike, byPorts, byStorage}, m.Narrow):
 		return fmt.Errorf("unknown narrow %q: use related, alike, ports or storage", m.Narrow)
+	}
+	for _, name := range m.OnlyWith {
+		if conditions[name] == nil {
+			return fmt.Errorf("unknown onlyWith %q: use %s", name,
+				strings.Join(slices.Sorted(maps.Keys(conditions)), ", "))
+		}
 	}
 	for _, name := range slices.Concat(m.Kinds, m.Inventory, m.Needs) {
 		if len(resolveKinds([]string{name}, nil)) == 0 {

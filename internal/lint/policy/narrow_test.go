@@ -87,6 +87,9 @@ var podSpec = rapid.Custom(func(t *rapid.T) corev1.PodSpec {
 	if rapid.Bool().Draw(t, "has a common toleration") {
 		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: device, Operator: corev1.TolerationOpExists})
 	}
+	if sometimes(t) {
+		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: "node-role.kubernetes.io/master"})
+	}
 	if rapid.IntRange(0, 15).Draw(t, "rare fields") == 15 {
 		spec.NodeName, spec.PriorityClassName = "n1", "high"
 	}
@@ -134,6 +137,9 @@ var releaseObject = rapid.Custom(func(t *rapid.T) object {
 		return o
 	default:
 		more := object{"replicas": rapid.IntRange(0, 5).Draw(t, "replicas")}
+		if kind == "Deployment" && sometimes(t) {
+			more["strategy"] = object{"rollingUpdate": object{"maxUnavailable": amount.Draw(t, "maxUnavailable")}}
+		}
 		o = workload(kind, name, podLabels.Draw(t, "labels"), podSpec.Draw(t, "pod"), more)
 	}
 	metadata, _ := o["metadata"].(object)

@@ -49,7 +49,8 @@ func (p *plan) applies(subject *item) bool {
 	case len(p.Kinds) > 0 && !p.kinds[subject.kind]:
 		return false
 	}
-	return p.hasFields(subject) && p.hasMetadataKeys(subject) && p.hasNeeds(subject) && p.mayLackToleration(subject)
+	return p.hasFields(subject) && p.meetsCondition(subject) && p.hasMetadataKeys(subject) && p.hasNeeds(subject) &&
+		p.mayLackToleration(subject)
 }
 
 func (p *plan) hasFields(subject *item) bool {

@@ -219,7 +219,10 @@ func terms(it *item) []corev1.PodAffinityTerm {
 	}
 	var found []corev1.PodAffinityTerm
 	for _, constraint := range it.pod.Spec.TopologySpreadConstraints {
-		found = append(found, corev1.PodAffinityTerm{LabelSelector: constraint.LabelSelector})
+		found = append(found, corev1.PodAffinityTerm{
+			LabelSelector: constraint.LabelSelector, TopologyKey: constraint.TopologyKey,
+			MatchLabelKeys: constraint.MatchLabelKeys,
+		})
 	}
 	add := func(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) {
 		found = append(found, required...)

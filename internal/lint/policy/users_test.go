@@ -131,6 +131,7 @@ func TestAFaultyPolicyIsBadInput(t *testing.T) {
 		"our input without metadata":   {"package own\nviolation contains input.review.name", "needs METADATA"},
 		"our lib in a conftest policy": {"package main\nimport data.lib.review\ndeny contains review.pod.kind", "needs METADATA"},
 		"a mistyped metadata key":      {ownHeader + "#   feilds: [a]\npackage own\nviolation contains \"a\"", `unknown field "feilds"`},
+		"an unknown condition":         {ownHeader + "#   onlyWith: [taints]\npackage own\nviolation contains \"a\"", `unknown onlyWith "taints": use keyless`},
 		"an unknown kind":              {ownHeader + "#   kinds: [Ingress]\npackage own\nviolation contains \"a\"", `unknown kind "Ingress"`},
 		"an undeclared inventory":      {ownHeader + "package own\nviolation contains \"a\" if data.inventory.cluster", "custom.inventory must list"},
 		"the id of a shipped rule": {

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/unicode/norm"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -90,13 +91,18 @@ func merge(outcomes []decoded) decoded {
 	return all
 }
 
+// inParallel keeps its goroutines, as each new one would have to grow its stack again.
 func inParallel(count int, work func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range count {
-		group.Go(func() error { work(i); return nil })
+	var group sync.WaitGroup
+	var next atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), count) {
+		group.Go(func() {
+			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
 	}
-	_ = group.Wait() // errors are among the outcomes
+	group.Wait()
 }
 
 func (d decoder) document(t *text, p parsed) decoded {

@@ -11,6 +11,7 @@
 #   summary: A pod affinity term, anti-affinity term or topology spread constraint selects no pod of the input.
 #   fix: Use labels that the pods have. If the pods come from another release, waive the finding.
 #   fields: [affinity.podAffinity, affinity.podAntiAffinity, topologySpreadConstraints]
+#   onlyWith: [termForOtherPods]
 #   inventory: [workloads, Namespace]
 #   narrow: related
 package rules["affinity-selects-nothing"]

@@ -9,6 +9,7 @@
 #   summary: A pod that is not a DaemonSet's tolerates every taint, so it returns to cordoned nodes.
 #   fix: Name the key of each taint that the pod must tolerate.
 #   fields: [tolerations]
+#   onlyWith: [keylessToleration]
 package rules["blanket-toleration"]
 
 import data.lib.review

@@ -12,6 +12,7 @@
 #   summary: A beta or removed node label is used, or only the old master taint is tolerated.
 #   fix: Use the label or taint that replaced it.
 #   fields: [nodeSelector, affinity, tolerations, topologySpreadConstraints]
+#   onlyWith: [uncommonNodeLabel, nodeRoleToleration]
 #   inventory: [Node]
 #   inventoryOnlyExcuses: true
 package rules["deprecated-node-label"]

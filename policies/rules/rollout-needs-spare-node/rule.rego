@@ -10,6 +10,7 @@
 #   summary: A rolling update may stop no pod first, and anti-affinity, a hostPort or a device needs a spare node.
 #   fix: Set maxUnavailable to 1, or let revisions share a node with pod-template-hash in the term's matchLabelKeys.
 #   kinds: [Deployment, DaemonSet]
+#   onlyWith: [surgeFirst]
 #   inventory: [HorizontalPodAutoscaler, keda.sh/v1alpha1/ScaledObject, argoproj.io/v1alpha1/Rollout]
 #   narrow: related
 package rules["rollout-needs-spare-node"]

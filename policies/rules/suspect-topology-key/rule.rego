@@ -10,6 +10,7 @@
 #   summary: A topology key or node label looks like a misspelling of a well-known one.
 #   fix: Use the well-known label.
 #   fields: [nodeSelector, affinity, topologySpreadConstraints]
+#   onlyWith: [uncommonNodeLabel]
 package rules["suspect-topology-key"]
 
 import data.lib.review
