@@ -61,7 +61,8 @@ var serverFlags = []string{
 		"ValidatingAdmissionPolicy,MutatingAdmissionPolicy",
 }
 
-// skippedHooks wait on timers, or serve pods and peers that this cluster lacks. seed makes what the first two would.
+// skippedHooks wait on timers, or serve pods and peers that this cluster lacks. createSystemObjects makes what
+// the first two would.
 var skippedHooks = []string{
 	"scheduling/bootstrap-system-priority-classes",
 	"start-system-namespaces-controller",
@@ -70,6 +71,7 @@ var skippedHooks = []string{
 	"start-kube-apiserver-identity-lease-controller",
 	"start-kube-apiserver-identity-lease-garbage-collector",
 	"start-legacy-token-tracking-controller",
+	"priority-and-fairness-config-producer",
 }
 
 // apiServer is kube-apiserver on a loopback port.
@@ -123,6 +125,7 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		generic.OpenAPIConfig = nil // version 2 takes half a second to build, and clients use version 3
 	}
 	core := config.KubeAPIs.ControlPlane.Generic
+	core.SkipOpenAPIInstallation = true
 	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, s.slots.Last(), dropManagedFields{},
 		&s.creations, &s.names)
 	s.admission = newAdmissionCaches(config.KubeAPIs.ControlPlane.VersionedInformers)
@@ -135,6 +138,8 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 		return err
 	}
 	chain.GenericAPIServer.ShutdownTimeout = time.Millisecond // or open watches hold it up
+	serveOpenAPIOnDemand(chain.GenericAPIServer.NextDelegate().(*genericapiserver.GenericAPIServer).Handler,
+		core.OpenAPIV3Config)
 	// The aggregator's own PrepareRun adds only the merging of OpenAPI documents, which is a third of the start-up.
 	prepared := chain.GenericAPIServer.PrepareRun()
 	loopback := chain.GenericAPIServer.LoopbackClientConfig

@@ -43,6 +43,15 @@ func TestCluster(t *testing.T) {
 		assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
 	})
 
+	t.Run("it serves OpenAPI, as kubectl apply needs", func(t *testing.T) {
+		paths, err := client.Discovery().OpenAPIV3().Paths()
+		require.NoError(t, err)
+		require.Contains(t, paths, "apis/apps/v1")
+		document, err := paths["apis/apps/v1"].Schema("application/json")
+		require.NoError(t, err)
+		assert.Contains(t, string(document), "io.k8s.api.apps.v1.Deployment")
+	})
+
 	t.Run("the API server's etcd client logs nothing to the terminal", func(t *testing.T) {
 		require.NotNil(t, etcdClientLogger, "the linked variable is gone")
 		etcdClientLogger.Error("a line for the log")
