@@ -39,7 +39,9 @@ func (b *bench) admission(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	var times [2][]float64
+	var measured *manager
 	if err := b.withGatekeeper(ctx, 1_000, func(large *manager) error {
+		measured = large
 		return b.withGatekeeper(ctx, 100, func(small *manager) error {
 			for i := range 2 * b.rounds * reviewsPerRound {
 				began := time.Now()
@@ -56,8 +58,11 @@ func (b *bench) admission(ctx context.Context) ([]row, error) {
 	}
 	slices.Sort(times[0])
 	return []row{
-		{"a Gatekeeper review, 1,000 Deployments synced", "100 synced", median(times[0]), median(times[1]), "ms", 2},
-		{"  its 99th percentile", "the limit", times[0][len(times[0])*99/100-1], 100, "ms", 1},
+		{
+			"a Gatekeeper review, 1,000 Deployments synced", "100 synced", median(times[0]), median(times[1]), "ms", 2,
+			measured.megabytes,
+		},
+		{"  its 99th percentile", "the limit", times[0][len(times[0])*99/100-1], 100, "ms", 1, 0},
 	}, nil
 }
 

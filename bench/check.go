@@ -25,8 +25,8 @@ func (b *bench) againstConftest(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		{"check, 10,000 Deployments", "conftest, 7 rules", costs[1].seconds, costs[0].seconds, "s", 0.25},
-		{"  its memory", "conftest, 7 rules", costs[1].megabytes, costs[0].megabytes, "MB", 1},
+		timed("check, 10,000 Deployments", "conftest, 7 rules", costs[1], costs[0], 0.25),
+		{"  its memory", "conftest, 7 rules", costs[1].megabytes, costs[0].megabytes, "MB", 1, 0},
 	}, nil
 }
 
@@ -49,7 +49,7 @@ func (b *bench) growth(ctx context.Context) ([]row, error) {
 		if withSiblings {
 			work = "  each with a PDB and a Service"
 		}
-		rows = append(rows, row{work, "check, 1,000", costs[0].seconds, costs[1].seconds, "s", 12})
+		rows = append(rows, timed(work, "check, 1,000", costs[0], costs[1], 12))
 	}
 	return rows, nil
 }
@@ -79,7 +79,7 @@ func (b *bench) againstGator(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"check, 1,000 Deployments", peer, costs[1].seconds, costs[0].seconds, "s", 0.2}}, nil
+	return []row{timed("check, 1,000 Deployments", peer, costs[1], costs[0], 0.2)}, nil
 }
 
 // againstHelm gives both a values file, so that check leaves the chart's ci values out. That is values.json beside
@@ -104,7 +104,7 @@ func (b *bench) againstHelm(ctx context.Context) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, row{chart, "helm template", costs[1].seconds, costs[0].seconds, "s", 0})
+		rows = append(rows, timed(chart, "helm template", costs[1], costs[0], 0))
 	}
 	slices.SortFunc(rows, func(x, y row) int { return cmp.Compare(x.ours/x.theirs, y.ours/y.theirs) })
 	middle, worst := rows[len(rows)/2], rows[len(rows)-1]

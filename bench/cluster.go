@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -38,13 +37,10 @@ func (b *bench) startUp(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		{
-			"test, one case on six nodes", "separate processes, first bound pod", costs[1].seconds,
-			costs[0].seconds, "s", 0.25,
-		},
+		timed("test, one case on six nodes", "separate processes, first bound pod", costs[1], costs[0], 0.25),
 		{
 			"  each further case", "the first", (costs[2].seconds - costs[1].seconds) / furtherCases,
-			costs[1].seconds, "s", 0.1,
+			costs[1].seconds, "s", 0.1, costs[2].megabytes,
 		},
 	}, nil
 }
@@ -64,13 +60,13 @@ func (b *bench) proving(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		{"test, a rollout and drains proved", "the same, observed", costs[0].seconds, costs[1].seconds, "s", 2},
+		timed("test, a rollout and drains proved", "the same, observed", costs[0], costs[1], 2),
 	}, nil
 }
 
 func (b *bench) againstKind(ctx context.Context) ([]row, error) {
-	if exec.CommandContext(ctx, "docker", "info").Run() != nil {
-		return nil, fmt.Errorf("%w: Docker is not running", errNoPeer)
+	if err := needDocker(ctx); err != nil {
+		return nil, err
 	}
 	costs, err := b.inTurn(ctx, func(ctx context.Context) (cost, error) {
 		cluster, began := kind.NewProvider().WithWorkers(3), time.Now()
@@ -82,7 +78,7 @@ func (b *bench) againstKind(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		{"test, one case on six nodes", "kind, four nodes Ready", costs[1].seconds, costs[0].seconds, "s", 0.05},
+		timed("test, one case on six nodes", "kind, four nodes Ready", costs[1], costs[0], 0.05),
 	}, nil
 }
 
@@ -102,11 +98,8 @@ func (b *bench) drainingADump(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		{
-			"test, drain: each on a dump of 200 nodes and 3,000 pods", "the same with no drain",
-			costs[0].seconds, costs[1].seconds, "s", 0,
-		},
-		{"  its memory", "the limit", costs[0].megabytes, 2048, "MB", 1},
+		timed("test, drain: each on a dump of 200 nodes and 3,000 pods", "the same with no drain", costs[0], costs[1], 0),
+		memoryWithin(2048, costs[0]),
 	}, nil
 }
 
@@ -122,8 +115,8 @@ func (b *bench) largeCluster(ctx context.Context) ([]row, error) {
 	return []row{
 		{
 			"test, 1,000 nodes and pods, beyond start-up", "separate processes, binding only",
-			costs[3].seconds - costs[2].seconds, costs[1].seconds - costs[0].seconds, "s", 0,
+			costs[3].seconds - costs[2].seconds, costs[1].seconds - costs[0].seconds, "s", 0, costs[3].megabytes,
 		},
-		{"  its memory", "the limit", costs[3].megabytes, 2048, "MB", 1},
+		memoryWithin(2048, costs[3]),
 	}, nil
 }

@@ -67,8 +67,8 @@ func (b *bench) changedReleases(ctx context.Context) ([]row, error) {
 	}
 	work := fmt.Sprintf("diff --base, 1 of %d releases changed", diffReleases)
 	return []row{
-		{work, "all changed", costs[0].seconds, costs[1].seconds, "s", 0},
-		{"  what it deploys", "all changed", deployed[1], deployed[diffReleases], "releases", 1.0 / diffReleases},
+		timed(work, "all changed", costs[0], costs[1], 0),
+		{"  what it deploys", "all changed", deployed[1], deployed[diffReleases], "releases", 1.0 / diffReleases, 0},
 	}, nil
 }
 

@@ -76,5 +76,5 @@ func (b *bench) repository(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	work := fmt.Sprintf("check, a repository of %d releases", len(templates))
-	return []row{{work, "helm template for each", costs[1].seconds, costs[0].seconds, "s", 1}}, nil
+	return []row{timed(work, "helm template for each", costs[1], costs[0], 1)}, nil
 }

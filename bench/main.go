@@ -25,6 +25,7 @@ type bench struct {
 	policy    string
 	generator string
 	charts    string
+	released  string
 	rounds    int
 	dir       string
 }
@@ -35,6 +36,16 @@ type row struct {
 	ours, theirs float64
 	unit         string
 	target       float64
+	// peak is the memory of podfit's largest process in megabytes, or 0 if the row above has it.
+	peak float64
+}
+
+func timed(work, peer string, ours, theirs cost, target float64) row {
+	return row{work, peer, ours.seconds, theirs.seconds, "s", target, ours.megabytes}
+}
+
+func memoryWithin(limit float64, ours cost) row {
+	return row{"  its memory", "the limit", ours.megabytes, limit, "MB", 1, 0}
 }
 
 func main() {
@@ -45,6 +56,7 @@ func main() {
 	flag.StringVar(&b.generator, "generator", "",
 		"a `program` to print the Deployments, given N and perhaps --with-siblings")
 	flag.StringVar(&b.charts, "charts", "", "a `glob` of chart folders for the probe (default: the fixtures)")
+	flag.StringVar(&b.released, "released", "", "the `commit` whose conformance run on kind is the peer")
 	flag.IntVar(&b.rounds, "rounds", 3, "runs of each command, of which the median counts")
 	only := flag.String("only", "", "run the groups that match this `regexp`")
 	flag.Parse()
@@ -68,7 +80,7 @@ func (b *bench) run(ctx context.Context, only string, out io.Writer) (err error)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
 
-	table := "work\tpodfit\tpeer\t\tratio\ttarget\n"
+	table := "work\tpodfit\tpeer\t\tratio\ttarget\tpeak\n"
 	var failures []error
 	for _, group := range []struct {
 		name    string
@@ -79,7 +91,7 @@ func (b *bench) run(ctx context.Context, only string, out io.Writer) (err error)
 		{"start", b.startUp}, {"prove", b.proving}, {"kind", b.againstKind}, {"large", b.largeCluster},
 		{"cells", b.likeCells}, {"members", b.longStatefulSet}, {"nodes", b.largestCluster},
 		{"kustomize", b.againstKustomize}, {"dump", b.drainingADump}, {"diff", b.changedReleases},
-		{"admission", b.admission},
+		{"admission", b.admission}, {"conformance", b.conformanceOnKind},
 	} {
 		if !pattern.MatchString(group.name) {
 			continue
@@ -108,6 +120,10 @@ func (r row) String() string {
 			verdict = fmt.Sprintf("%g MISSED", r.target)
 		}
 	}
-	return fmt.Sprintf("%s\t%.4g %s\t%.4g %s\t%s\t%.3g\t%s", r.work, r.ours, r.unit, r.theirs, r.unit, r.peer,
-		ratio, verdict)
+	peak := ""
+	if r.peak > 0 {
+		peak = fmt.Sprintf("%.0f MB", r.peak)
+	}
+	return fmt.Sprintf("%s\t%.4g %s\t%.4g %s\t%s\t%.3g\t%s\t%s", r.work, r.ours, r.unit, r.theirs, r.unit, r.peer,
+		ratio, verdict, peak)
 }

@@ -58,6 +58,8 @@ func (p *controlPlane) installGatekeeper(ctx context.Context) error {
 type manager struct {
 	client  *http.Client
 	webhook string
+	// megabytes is its peak memory, once it has ended.
+	megabytes float64
 }
 
 // withManager starts a manager, calls use once it is ready, and stops it.
@@ -95,6 +97,7 @@ func (p *controlPlane) withManager(ctx context.Context, use func(*manager) error
 		defer close(ended)
 		defer stop()
 		_ = cmd.Wait() // it reports the kill
+		m.megabytes = peakMegabytes(cmd)
 	}()
 	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		answer, _ := m.call(ctx, "http://"+health+"/readyz", nil) // it fails until the manager listens

@@ -38,13 +38,6 @@ func (b *bench) compareSizes(
 	return b.inTurn(ctx, trials...)
 }
 
-func against(work, peer string, costs []cost, target float64) []row {
-	return []row{
-		{work, peer, costs[0].seconds, costs[1].seconds, "s", target},
-		{"  its memory", peer, costs[0].megabytes, costs[1].megabytes, "MB", 0},
-	}
-}
-
 const suiteHead = "version: 1\nnodes: {general: {count: 6, zones: [a, b, c]}}\n"
 
 func (b *bench) likeCells(ctx context.Context) ([]row, error) {
@@ -64,7 +57,7 @@ func (b *bench) likeCells(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return against("test, 200 like matrix cells", "one cell", costs, 5), nil
+	return []row{timed("test, 200 like matrix cells", "one cell", costs[0], costs[1], 5)}, nil
 }
 
 const statefulSet = `apiVersion: apps/v1
@@ -92,7 +85,7 @@ func (b *bench) longStatefulSet(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return against("test, a StatefulSet of 500 with claims", "one of 50", costs, 10), nil
+	return []row{timed("test, a StatefulSet of 500 with claims", "one of 50", costs[0], costs[1], 10)}, nil
 }
 
 func (b *bench) largestCluster(ctx context.Context) ([]row, error) {
@@ -101,8 +94,8 @@ func (b *bench) largestCluster(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		{"test, 5,000 nodes and pods", "1,000 of each", costs[0].seconds, costs[1].seconds, "s", 7},
-		{"  its memory", "the limit", costs[0].megabytes, 4096, "MB", 1},
+		timed("test, 5,000 nodes and pods", "1,000 of each", costs[0], costs[1], 7),
+		memoryWithin(4096, costs[0]),
 	}, nil
 }
 
@@ -121,5 +114,5 @@ func (b *bench) againstKustomize(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return against("check, a kustomization of 3,000 objects", "kustomize build", costs, 1.2), nil
+	return []row{timed("check, a kustomization of 3,000 objects", "kustomize build", costs[0], costs[1], 1.2)}, nil
 }

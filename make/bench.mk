@@ -6,7 +6,7 @@ PEERS := bin/peers
 
 bench: build
 	$(GO_BUILD) -o bin/bench ./bench
-	PATH="$(abspath $(PEERS))/bin:$(abspath $(TOOLS)):$$PATH" bin/bench $(BENCH)
+	PATH="$(abspath $(PEERS))/bin:$(abspath $(TOOLS)):$$PATH" bin/bench -released $(RELEASED) $(BENCH)
 
 bench-peers: $(TOOLS)/gator $(TOOLS)/gatekeeper.yaml
 	micromamba create -q -y -p $(abspath $(PEERS)) -c conda-forge conftest kubernetes-helm kustomize etcd kubernetes-server

@@ -147,7 +147,8 @@ func deleteAll(
 		found = append(found, kind.Kind+"/"+object.GetName())
 		var err error
 		if object.GetDeletionTimestamp() == nil {
-			err = c.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground))
+			err = c.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground),
+				client.GracePeriodSeconds(0))
 		} else if len(object.GetFinalizers()) > 0 {
 			err = c.Patch(ctx, object, dropFinalizers)
 		}

@@ -38,7 +38,9 @@ func standIn(spec *corev1.PodSpec, image string) corev1.PodSpec {
 		HostNetwork: spec.HostNetwork, RestartPolicy: spec.RestartPolicy,
 		ActiveDeadlineSeconds:        spec.ActiveDeadlineSeconds,
 		AutomountServiceAccountToken: new(false),
-		Containers:                   standInContainers(spec, image),
+		// It has nothing to finish, and a kubelet takes seconds to report that a pod has stopped.
+		TerminationGracePeriodSeconds: new(int64),
+		Containers:                    standInContainers(spec, image),
 		Volumes: slices.DeleteFunc(slices.Clone(spec.Volumes), func(volume corev1.Volume) bool {
 			return volume.PersistentVolumeClaim == nil && volume.Ephemeral == nil
 		}),

@@ -41,6 +41,7 @@ spec:
           + variables.dropped.map(path, JSONPatch{op: "remove", path: path})
           + variables.containers.map(container, JSONPatch{op: "add", path: container + "/image", value: "STAND_IN_IMAGE"})
           + variables.containers.map(container, JSONPatch{op: "add", path: container + "/imagePullPolicy", value: "IfNotPresent"})
+          + [JSONPatch{op: "add", path: "/spec/terminationGracePeriodSeconds", value: 0}]
           + [has(object.spec.nodeSelector)
               ? JSONPatch{op: "add", path: "/spec/nodeSelector/podfit~1pooled", value: "true"}
               : JSONPatch{op: "add", path: "/spec/nodeSelector", value: {"podfit/pooled": "true"}}]
