@@ -140,6 +140,13 @@ func TestFixEditsInTheChartsManner(t *testing.T) {
 			},
 			tree{"c/templates/q.yaml": crlf(inLoop(podWith(`"q{{ . }}"`, steeredBy("$.Values"))))},
 		},
+		"a pod that only an upgrade renders": {
+			tree{
+				"c/values.yaml": rootKeys, "c/templates/p.yaml": podWith("p", steeredBy(".Values")),
+				"c/templates/q.yaml": "{{- if .Release.IsUpgrade }}\n" + podWith("q", "") + "{{- end }}\n",
+			},
+			tree{"c/templates/q.yaml": "{{- if .Release.IsUpgrade }}\n" + podWith("q", steeredBy(".Values")) + "{{- end }}\n"},
+		},
 		"a component gets the helper and keys of its own": {
 			tree{
 				"c/values.yaml":      "backup:\n    # -- When\n    at: night\n\n# Web\nweb: {nodeSelector: {}, tolerations: []}",

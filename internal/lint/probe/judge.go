@@ -84,6 +84,7 @@ func (j *judge) podFindings(ctx context.Context, v *variant, p *pod) []result.Fi
 	for i := range findings {
 		findings[i].Values = j.valuesOf(on.settings(shown[i]))
 		if isUpgrade(on.switches) {
+			findings[i].OnUpgrade = true
 			findings[i].Message += " (on an upgrade: render with --is-upgrade)"
 		}
 	}

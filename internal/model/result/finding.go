@@ -57,6 +57,8 @@ type Finding struct {
 	Waiver string `json:"waiver,omitempty"`
 	// Baselined marks a finding that the baseline lists. It fails nothing.
 	Baselined bool `json:"baselined,omitempty"`
+	// OnUpgrade marks a finding that shows only when its chart is rendered as an upgrade. The message says so.
+	OnUpgrade bool `json:"-"`
 	// Excerpt is the offending YAML, for reports that show it.
 	Excerpt []SourceLine `json:"-"`
 }

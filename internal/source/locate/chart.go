@@ -95,8 +95,8 @@ func inChart(
 func compareNeed(a, b *result.Finding) int {
 	need := func(f *result.Finding) (n int) {
 		for _, holds := range []bool{
-			f.Severity != result.Info, f.Values == nil && len(f.Excerpt) > 0, f.Severity == result.Error,
-			f.ValuesFile == "",
+			f.Severity != result.Info, f.Values == nil && !f.OnUpgrade && len(f.Excerpt) > 0,
+			f.Severity == result.Error, f.ValuesFile == "",
 		} {
 			if n *= 2; holds {
 				n++
@@ -113,6 +113,7 @@ func Reproducing(opts helm.Options, f result.Finding) helm.Options {
 		opts.ValuesFiles = append(slices.Clone(opts.ValuesFiles), f.ValuesFile)
 	}
 	opts.Values = loader.MergeMaps(opts.Values, f.Values)
+	opts.Upgrade = opts.Upgrade || f.OnUpgrade
 	return opts
 }
 
