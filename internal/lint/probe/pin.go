@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -43,12 +44,14 @@ type pinner struct {
 	variants []*variant
 	chosen   []*attempt
 	unmapped []PinnedPod
+	// dropped are the settings that take other pools out of the values.
+	dropped keypath.Settings
 }
 
 // Pin finds few values that send every pod to the pool, and checks them by rendering. With withOff it also covers
 // the workloads that are off, without turning them on.
 func (r *Result) Pin(ctx context.Context, pool Pool, withOff bool) (*Pinning, error) {
-	p := &pinner{prober: r.prober, pool: pool, variants: r.variants}
+	p := &pinner{prober: r.prober, pool: pool, variants: r.variants, dropped: keypath.Settings{}}
 	if len(p.variants) == 0 {
 		return nil, fmt.Errorf("the probe of %s is incomplete, so there are no keys to pin it with", p.source.Path)
 	}
@@ -62,8 +65,9 @@ func (r *Result) Pin(ctx context.Context, pool Pool, withOff bool) (*Pinning, er
 	p.chooseForResources(withOff)
 	// A key that works alone may yield to one chosen for another pod, so each choice is rendered and added to.
 	for first := true; p.choose(trials, first) || first; first = false {
-		trials = each(p.variants, func(v *variant) *trial { return p.try(ctx, v.switches.With(p.settings()), nil) })
+		trials = p.render(ctx)
 	}
+	trials = p.dropOtherPools(ctx, trials)
 	for _, t := range trials {
 		if errors.Is(t.err, render.ErrChild) {
 			return nil, t.err
@@ -81,12 +85,18 @@ func (r *Result) Pin(ctx context.Context, pool Pool, withOff bool) (*Pinning, er
 	return p.pinning(trials), nil
 }
 
+func (p *pinner) render(ctx context.Context) []*trial {
+	return each(p.variants, func(v *variant) *trial { return p.try(ctx, v.switches.With(p.settings()), nil) })
+}
+
 func (p *pinner) pinning(trials []*trial) *Pinning {
 	pinning := &Pinning{Values: p.settings().Values(p.chart.values), Pods: []PinnedPod{}, Unmapped: p.unmapped}
 	for i, v := range p.variants {
 		for _, pod := range v.pods {
 			seen := trials[i].find(pod.renderedWorkload)
-			pinned := PinnedPod{Workload: pod.object.Ref(), Off: i > 0, Missed: missed(p.needs(pod, seen))}
+			pinned := PinnedPod{
+				Workload: pod.object.Ref(), Off: i > 0, Missed: missed(p.needs(pod, seen), p.otherLabels(seen)),
+			}
 			if pod.isDaemonSet() {
 				pinned.Confined = len(p.pool.Labels) > 0 && !slices.Contains(p.unmet(seen), nodeSelector)
 				pinned.Everywhere = !pinned.Confined
@@ -97,11 +107,14 @@ func (p *pinner) pinning(trials []*trial) *Pinning {
 	return pinning
 }
 
-func missed(unmet []field) string {
+func missed(unmet []field, otherLabels []string) string {
 	var lacks []string
 	for _, f := range unmet {
 		lacks = append(lacks,
 			map[field]string{nodeSelector: "sends it to the pool", tolerations: "gives it the tolerations"}[f])
+	}
+	if len(otherLabels) > 0 {
+		lacks = append(lacks, "was found that drops what it asks of the node label "+strings.Join(otherLabels, ", "))
 	}
 	if len(lacks) == 0 {
 		return ""
@@ -131,13 +144,17 @@ func (p *pinner) chooseForResources(withOff bool) {
 				unmet = append(unmet, f)
 			}
 			for _, a := range keys {
+				if a.key.shape == selectorShape {
+					p.dropLabels(a.key,
+						slices.DeleteFunc(slices.Collect(maps.Keys(labelsIn(a.key.current))), p.pool.mayHave))
+				}
 				// The resource may have several kinds of pod. Its gate would turn it on, so that is left out.
 				if a.key.shape.field == keys[0].key.shape.field && !isAmong(p.chosen, route{attempt: a}) {
 					p.chosen = append(p.chosen, &attempt{key: a.key, form: a.form})
 				}
 			}
 		}
-		p.unmapped = append(p.unmapped, PinnedPod{Workload: r.ref, Off: r.off, Missed: missed(unmet)})
+		p.unmapped = append(p.unmapped, PinnedPod{Workload: r.ref, Off: r.off, Missed: missed(unmet, nil)})
 	}
 }
 
@@ -205,10 +222,14 @@ func (p *pinner) routesFor(pod *pod, f field) []route {
 }
 
 func (p *pinner) settings() keypath.Settings {
-	settings := keypath.Settings{}
+	settings := maps.Clone(p.dropped)
 	for _, a := range p.chosen {
 		settings = settings.With(a.gate)
-		settings[a.key.path] = extend(a.key.current, a.form.value(p.pool), a.key.shape)
+		current := p.current(a.key)
+		if text, isText := current.(string); isText && a.key.shape == selectorShape {
+			current = withoutLabels(text, p.pool.labelNames())
+		}
+		settings[a.key.path] = extend(current, a.form.value(p.pool), a.key.shape)
 	}
 	return settings
 }

@@ -1,11 +1,13 @@
 package probe_test
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"github.com/podfit/podfit/internal/lint/probe"
@@ -59,6 +61,61 @@ func TestPinChoosesFewKeysThatReachEveryPod(t *testing.T) {
 				}
 			}
 			assert.Equal(t, test.missed, missed)
+		})
+	}
+}
+
+func TestPinLeavesNoPodTiedToAnotherPool(t *testing.T) {
+	const (
+		pinned = "nodeSelector: {team: db}"
+		linux  = "{key: kubernetes.io/os, operator: In, values: [linux]}"
+		system = "{key: pool, operator: In, values: [system]}"
+	)
+	requiring := func(expressions string) string {
+		return "\naffinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [" + expressions + "]}]}}}"
+	}
+	asText := job("a", tolerates+"nodeSelector: {{ .Values.nodeSelector | nindent 8 }}")
+	for name, c := range map[string]struct{ values, mine, template, pin, want, missed string }{
+		"a default for another pool is null, and the system stays": {
+			values: "nodeSelector: {pool: system, kubernetes.io/os: linux}", template: sound, want: "nodeSelector: {team: db, pool: null}",
+		},
+		"a label that is pinned too stays": {values: poolDefault, template: sound, pin: "team=db,pool=system", want: "nodeSelector: {team: db, pool: system}"},
+		"an architecture only narrows":     {values: poolDefault, template: sound, pin: "kubernetes.io/arch=arm64", want: "nodeSelector: {kubernetes.io/arch: arm64}"},
+		"text loses the entry": {
+			values: `nodeSelector: "pool: system\nteam: web\nkubernetes.io/os: linux"`, template: asText, want: `nodeSelector: "kubernetes.io/os: linux\nteam: db\n"`,
+		},
+		"a key that is merged in loses it": {
+			values:   bothKeys + "a: {nodeSelector: {pool: system}}",
+			template: job("a", tolerates+"nodeSelector: {{ merge (dict) .Values.a.nodeSelector .Values.nodeSelector | toJson }}"),
+			want:     pinned + "\na: {nodeSelector: {pool: null}}",
+		},
+		"required affinity loses the expression": {values: bothKeys + requiring(system+", "+linux), template: attracts, want: pinned + requiring(linux)},
+		"a term is not left empty": {
+			values: bothKeys + requiring(system), template: attracts, want: pinned + requiring("{key: team, operator: In, values: [db]}"),
+		},
+		"affinity that the pool meets stays": {values: bothKeys + requiring("{key: spot, operator: DoesNotExist}"), template: attracts, want: pinned},
+		"a label that the template writes is named": {
+			values: bothKeys, template: job("a", tolerates+"nodeSelector: {{ merge (dict `pool` `system`) .Values.nodeSelector | toJson }}"),
+			want: pinned, missed: "no value was found that drops what it asks of the node label pool",
+		},
+		"so is one that only the user's values have": {
+			values: poolDefault, mine: "nodeSelector: {pool: web, disk: ssd}", template: sound,
+			want: "nodeSelector: {team: db, pool: null}", missed: "no value was found that drops what it asks of the node label disk",
+		},
+		"so is one that the chart requires": {
+			values: poolDefault, template: sound + "\n# {{ required `a pool` .Values.nodeSelector.pool }}",
+			want: pinned, missed: "no value was found that drops what it asks of the node label pool",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pool, err := labels.ConvertSelectorToLabelsMap(cmp.Or(c.pin, "team=db"))
+			require.NoError(t, err)
+			pinning, err := probeChart(t, c.values, c.mine, c.template).Pin(t.Context(), probe.Pool{Labels: pool}, true)
+			require.NoError(t, err)
+			got, err := yaml.Marshal(pinning.Values)
+			require.NoError(t, err)
+			assert.YAMLEq(t, c.want, string(got))
+			assert.Equal(t, []probe.PinnedPod{{Workload: "Job/a", Missed: c.missed}}, pinning.Pods)
 		})
 	}
 }

@@ -57,7 +57,8 @@ func (p *prober) try(ctx context.Context, settings keypath.Settings, templates [
 		return &trial{err: ctx.Err()}
 	}
 	p.progress(fmt.Sprintf("probing %s: render %d", p.source.Path, count))
-	docs, err := p.chart.renderOnly(ctx, p.prepare(settings), settings.Values(p.chart.values), templates)
+	prepared, changes := p.prepare(settings)
+	docs, err := p.chart.renderOnly(ctx, prepared, changes, templates)
 	if err != nil {
 		p.stopIfFatal(err)
 		return &trial{err: err}
@@ -72,9 +73,16 @@ func (p *prober) stopIfFatal(err error) {
 	}
 }
 
-// prepare keeps one prepared chart for each choice of subcharts, as an install and as an upgrade.
-func (p *prober) prepare(settings keypath.Settings) *helm.Prepared {
-	switches := keypath.Settings{}
+// prepare keeps one prepared chart for each choice of subcharts, as an install and as an upgrade. It also gives the
+// values to render it with. Nulls are prepared too, as Helm drops a default only while it coalesces.
+func (p *prober) prepare(settings keypath.Settings) (*helm.Prepared, map[string]any) {
+	switches, changes := keypath.Settings{}, maps.Clone(settings)
+	for path, value := range settings {
+		if value == nil && !slices.ContainsFunc(path.Steps(), keypath.IsPosition) {
+			switches[path] = nil
+			delete(changes, path)
+		}
+	}
 	for _, sub := range p.chart.parts {
 		for _, path := range sub.switches() {
 			if value, set := settings[path]; set {
@@ -87,7 +95,7 @@ func (p *prober) prepare(settings keypath.Settings) *helm.Prepared {
 	prepared, _ := p.prepared.get(fmt.Sprint(switches, opts.Upgrade), func() (*helm.Prepared, error) {
 		return p.source.Prepare(switches.Over(p.chart.given), opts), nil
 	})
-	return prepared
+	return prepared, changes.Values(p.chart.values)
 }
 
 // refuses checks settings against the values schemas.
@@ -95,7 +103,8 @@ func (p *prober) refuses(ctx context.Context, settings keypath.Settings) *refusa
 	if !slices.ContainsFunc(p.chart.parts, func(sub *part) bool { return len(sub.Schema) > 0 }) {
 		return nil
 	}
-	values, err := p.prepare(settings).Values(ctx, settings.Values(p.chart.values))
+	prepared, changes := p.prepare(settings)
+	values, err := prepared.Values(ctx, changes)
 	if err != nil {
 		p.stopIfFatal(err)
 		return nil // the render reports it
