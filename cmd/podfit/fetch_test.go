@@ -106,3 +106,51 @@ func TestFetchDownloadsWithHelmsLoginsIntoACache(t *testing.T) {
 	assert.Contains(t, outcomeOf(t, "check", "pinned", "--fetch"), "status 0, 3 workloads, 3 passed")
 	assert.Zero(t, requests.Load(), "an exact version comes from the cache")
 }
+
+func TestARepositoryThatIsDownIsNotBadInput(t *testing.T) {
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData", "HELM_CONFIG_HOME", "DOCKER_CONFIG", "PATH"} {
+		t.Setenv(name, t.TempDir())
+	}
+	t.Setenv("HELM_REGISTRY_CONFIG", "")
+	t.Setenv("HELM_REPOSITORY_CONFIG", "")
+	answering := func(status int) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }
+	}
+	for name, c := range map[string]struct {
+		handler http.HandlerFunc
+		want    string
+	}{
+		"it hangs up":        {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "status 3"},
+		"it fails":           {answering(http.StatusBadGateway), "status 3"},
+		"it limits the rate": {answering(http.StatusTooManyRequests), "status 3"},
+		"it refuses":         {answering(http.StatusForbidden), "status 2"},
+		"it lacks the chart": {func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/index.yaml" {
+				w.WriteHeader(http.StatusNotFound)
+			}
+			_, err := w.Write([]byte("apiVersion: v1\nentries: {}"))
+			assert.NoError(t, err)
+		}, "status 2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(c.handler)
+			defer server.Close()
+			for _, address := range []string{server.URL, "oci://" + server.Listener.Addr().String()} {
+				inChart(t, tree{
+					"c/Chart.yaml":         "{apiVersion: v2, name: c, version: 1.0.0, dependencies: [{name: app, version: 1.0.0, repository: '" + address + "'}]}",
+					"k/kustomization.yaml": "helmCharts: [{name: app, version: 1.0.0, repo: '" + address + "'}]",
+					"argo.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, " +
+						"spec: {source: {repoURL: '" + strings.TrimPrefix(address, "oci://") + "', chart: app, targetRevision: 1.0.0}}}",
+					"flux.yaml": "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: r}, spec: {url: '" + address + "'}}\n---\n" +
+						"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}, " +
+						"spec: {chart: {spec: {chart: app, version: 1.0.0, sourceRef: {kind: HelmRepository, name: r}}}}}",
+				})
+				for _, path := range []string{"c", "k", "argo.yaml", "flux.yaml"} {
+					outcome := outcomeOf(t, "check", path, "--fetch")
+					assert.Contains(t, outcome, c.want, "%s from %s", path, address)
+					assert.Contains(t, outcome, "chart app 1.0.0 (")
+				}
+			}
+		})
+	}
+}

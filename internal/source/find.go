@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -133,10 +134,18 @@ func declared(r *gitops.Release, opts helm.Options, in Repository) Source {
 	}
 	s.rendered = &rendered{Output: r.Output, options: s.Options}
 	if r.Err != nil {
-		reason := strings.ReplaceAll(r.Err.Error(), "\n", "; ")
-		s.rendered.err = r.Output.Declarer.BadInput("%s cannot be rendered: %s", s.Name, reason)
+		s.rendered.err = s.notRendered(r.Output, r.Err)
 	}
 	return s
+}
+
+// notRendered words a release's error. It is bad input, unless the environment made a download fail.
+func (s Source) notRendered(out *build.Output, err error) error {
+	text := fmt.Sprintf("%s cannot be rendered: %s", s.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
+	if errors.Is(err, helm.ErrDownload) { // CleanError masks only bad input
+		return errors.New(cleaner(out, out.Secrets)(out.Declarer.File() + ": " + text))
+	}
+	return out.Declarer.BadInput("%s", text)
 }
 
 // SharesCluster reports whether two sources are releases that go to one cluster, as far as the repository shows.

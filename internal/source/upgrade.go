@@ -28,7 +28,7 @@ func (s Source) WithOptions(ctx context.Context, edit func(helm.Options) (helm.O
 		return s, err
 	}
 	if s.rendered = (&rendered{Output: out, options: s.Options}); err != nil {
-		s.rendered.err = out.Declarer.BadInput("%s cannot be rendered: %s", s.Name, err)
+		s.rendered.err = s.notRendered(out, err)
 	}
 	return s, nil
 }

@@ -53,6 +53,9 @@ func (o *Output) RemoteChart(ctx context.Context, ref helm.Ref) (*Chart, error) 
 		return nil, fmt.Errorf("its chart depends on %s, whose value is not in the repository", names[0])
 	}
 	location, err := o.Repository.Options.Find(ctx, ref)
+	if names := o.Unknown.In(ref.Repository); len(names) > 0 && errors.Is(err, helm.ErrDownload) {
+		return nil, fmt.Errorf("its chart's address depends on %s, whose value is not in the repository", names[0])
+	}
 	if errors.Is(err, helm.ErrNotAtHand) {
 		return nil, fmt.Errorf("the chart %s is not at hand: %w", ref, err)
 	} else if err != nil {

@@ -6,9 +6,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -33,11 +37,11 @@ func (s *Store) download(ctx context.Context, ref helm.Ref) (location helm.Locat
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return location, err
+		return location, failed(err)
 	}
 	cache = filepath.Join(cache, "podfit", "charts", fmt.Sprintf("%.8x", sha256.Sum256([]byte(entry.URL))))
 	if err := os.MkdirAll(cache, 0o700); err != nil {
-		return location, err
+		return location, failed(err)
 	}
 	// The name has no version, so that a finding stays the same one after an update.
 	location.Path = repo.WithoutLogin(entry.URL) + "/" + ref.Name
@@ -52,10 +56,35 @@ func (s *Store) download(ctx context.Context, ref helm.Ref) (location helm.Locat
 	} else {
 		archive, err = interruptibly(ctx, func() ([]byte, error) { return s.get(entry, ref, cache) })
 	}
-	if err != nil {
-		return location, errors.New(repo.WithoutLogin(err.Error()))
+	switch {
+	case ctx.Err() != nil:
+		return location, ctx.Err()
+	case err == nil:
+		return location, failed(atomicfile.Write(location.File, archive))
+	case errors.Is(err, helm.ErrDownload):
+		return location, err
+	case isOutage(err):
+		return location, failed(err)
 	}
-	return location, atomicfile.Write(location.File, archive)
+	return location, errors.New(repo.WithoutLogin(err.Error()))
+}
+
+// failed marks an error, if there is one, as the environment's.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", helm.ErrDownload, repo.WithoutLogin(err.Error()))
+}
+
+// Helm's getter has a response's status only in the text of its error.
+var failingServer = regexp.MustCompile(`^failed to fetch \S+ : (5\d\d|429)\b`)
+
+// isOutage tells a repository that cannot be reached, or that fails, from one that lacks or refuses the chart.
+func isOutage(err error) bool {
+	_, unreachable := errors.AsType[net.Error](err)
+	return unreachable && !errors.Is(err, http.ErrSchemeMismatch) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || failingServer.MatchString(err.Error())
 }
 
 // entryOf returns what `helm repo add` has recorded for an address or an alias, or else the address alone.
@@ -75,7 +104,8 @@ func entryOf(address string) (*helmrepo.Entry, error) {
 			return entry, nil
 		}
 	}
-	if scheme, _, _ := strings.Cut(address, "://"); scheme != "http" && scheme != "https" && scheme != "oci" {
+	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" ||
+		parsed.Scheme != "http" && parsed.Scheme != "https" && parsed.Scheme != "oci" {
 		return nil, errors.New("it has no http, https or oci address to be fetched from")
 	}
 	return &helmrepo.Entry{URL: address}, nil
@@ -89,9 +119,9 @@ func (s *Store) pull(ctx context.Context, address, version string) ([]byte, erro
 	}
 	archive, err := helm.Pull(ctx, address, helm.Options{Version: version, PlainHTTP: s.PlainHTTP})
 	if bad, ok := errors.AsType[*result.InputError](err); ok {
-		err = errors.New(bad.Message)
+		return nil, errors.New(bad.Message)
 	}
-	return archive, err
+	return archive, failed(err)
 }
 
 // get downloads from a Helm repository. Its getters are Helm's built-in ones, so no plugin runs.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,6 +41,9 @@ type Finder interface {
 // ErrNotAtHand is the error of a Finder that would have to download a chart, and may not.
 var ErrNotAtHand = errors.New("pass --charts DIR with a copy, or --fetch")
 
+// ErrDownload marks a download that the environment made fail, such as one from a repository that cannot be reached.
+var ErrDownload = errors.New("the download failed")
+
 // Find asks the options' Finder, if there is one.
 func (o Options) Find(ctx context.Context, ref Ref) (Location, error) {
 	if o.Remote == nil {
@@ -68,9 +72,12 @@ func (o *origin) supply(ctx context.Context, wanted []Ref, opts Options) error {
 		if !strings.HasPrefix(ref.Repository, fileScheme) {
 			found, err = opts.Find(ctx, ref)
 		}
-		if errors.Is(err, ErrNotAtHand) {
+		switch {
+		case errors.Is(err, ErrNotAtHand):
 			missing = append(missing, ref.String())
-		} else if err != nil {
+		case errors.Is(err, ErrDownload):
+			return fmt.Errorf("%s: the subchart %s: %w", chartfile, ref, err)
+		case err != nil:
 			return cmp.Or(ctx.Err(), result.BadInput(chartfile, 0, "the subchart %s: %v", ref, err))
 		}
 		o.Subcharts[ref] = found
