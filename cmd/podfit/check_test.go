@@ -92,3 +92,11 @@ func TestCheckRendersWithHelmsFlags(t *testing.T) {
 	require.NotEmpty(t, report.Findings)
 	assert.Equal(t, "team Pod/rel-30-true", report.Findings[0].Namespace+" "+report.Findings[0].Object)
 }
+
+func TestAGatekeeperExportAddsNoSkips(t *testing.T) {
+	inChart(t, tree{"r/web.yaml": podWith("web", ""), "r/podfit/tests/mine.yaml": podWith("mine", "")})
+	status, _, stderr := runWords(t, "gatekeeper export --out r/podfit")
+	require.Equal(t, result.ExitClean, status, stderr)
+	assert.Equal(t, "status 0, 1 workloads, 1 passed\nskipped r/podfit/tests/mine.yaml: "+
+		"it lies with a kustomization that does not use it; name the file to check it alone\n", outcomeOf(t, "check", "r"))
+}

@@ -3,7 +3,10 @@ package check
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/podfit/podfit/internal/lint/policy"
 	"github.com/podfit/podfit/internal/model/manifest"
@@ -144,11 +147,39 @@ func (r *run) noteUnused(ctx context.Context, s source.Source) {
 	// These files are no part of the input, so one that is broken is not this run's concern.
 	unused, _ := source.Load(ctx, r.config.Workloads,
 		source.Source{Kind: source.Files, Files: s.Unused, Options: s.Options})
+	examples := gatorExamples(unused.Objects)
 	for _, o := range unused.Objects {
-		if o.IsWorkload() && !o.Invalid || gitops.Declares(o.Unstructured) {
+		if !examples[o.File] && (o.IsWorkload() && !o.Invalid || gitops.Declares(o.Unstructured)) {
 			r.skip(o.File, "it lies with a kustomization that does not use it; name the file to check it alone")
 		}
 	}
+}
+
+// gatorExamples lists the files that gator suites test with, as those of a Gatekeeper export do.
+func gatorExamples(objects []*manifest.Object) map[string]bool {
+	files := map[string]bool{}
+	for _, o := range objects {
+		var suite struct {
+			Tests []struct {
+				Cases []struct {
+					Object    string   `json:"object"`
+					Inventory []string `json:"inventory"`
+				} `json:"cases"`
+			} `json:"tests"`
+		}
+		if o.GroupVersionKind().GroupKind().String() != "Suite.test.gatekeeper.sh" ||
+			runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &suite) != nil {
+			continue
+		}
+		for _, test := range suite.Tests {
+			for _, c := range test.Cases {
+				for _, name := range append(c.Inventory, c.Object) {
+					files[filepath.Join(filepath.Dir(o.File), name)] = true
+				}
+			}
+		}
+	}
+	return files
 }
 
 func (r *run) skip(what, reason string) {
