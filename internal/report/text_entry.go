@@ -68,6 +68,10 @@ func (e entry) texts(of func(result.Finding) string) []string {
 	return texts
 }
 
+func (e entry) releases() string {
+	return strings.Join(slices.Sorted(slices.Values(e.texts(func(f result.Finding) string { return f.Release }))), ", ")
+}
+
 func (p *printer) entry(e entry) {
 	first := e[0]
 	if len(e) == 1 {
@@ -89,14 +93,18 @@ func (p *printer) entry(e entry) {
 	for _, text := range e.texts(message) {
 		p.paragraph(2, normal, "", text)
 	}
+	rows := mergeBy(entries(e, false), func(e entry) string { return name(e[0]) + "\n" + place(e[0]) })
+	shared := e.releases()
+	if slices.ContainsFunc(rows, func(row entry) bool { return row.releases() != shared }) {
+		shared = ""
+	}
 	if len(objects) > 1 || len(places) > 1 {
-		for _, row := range mergeBy(entries(e, false), func(e entry) string {
-			return name(e[0]) + "\n" + place(e[0])
-		}) {
-			p.line(4, span{bold, name(row[0])}, span{normal, strings.TrimPrefix(place(row[0]), where)})
+		for _, row := range rows {
+			p.line(4, span{bold, name(row[0])}, span{normal, strings.TrimPrefix(place(row[0]), where)},
+				span{dim, labelled("release: ", strings.TrimPrefix(row.releases(), shared))})
 		}
 	}
-	p.paragraph(2, dim, "release: ", strings.Join(e.texts(func(f result.Finding) string { return f.Release }), ", "))
+	p.paragraph(2, dim, "release: ", shared)
 	p.paragraph(2, dim, "at: ", strings.Join(e.texts(func(f result.Finding) string { return f.Path }), ", "))
 	p.excerpt(4, first.Excerpt)
 	if flags := e.texts(reproduction); len(flags) == 1 && reproduction(first) != "" {

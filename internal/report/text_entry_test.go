@@ -77,3 +77,17 @@ func TestWrappedFlagsCanBePasted(t *testing.T) {
 		assert.Equal(t, "-f\nci/my values.yaml\n--set-json\n"+compactJSON(f.Values)+"\n", string(words))
 	}
 }
+
+func TestAnEntryNamesAReleaseOnlyForItsOwnObjects(t *testing.T) {
+	for second, want := range map[string]string{
+		"Application/a": "    Job/a  a.yaml\n    Job/b  b.yaml\n  release: Application/a\n\n",
+		"Application/b": "    Job/a  a.yaml  release: Application/a\n    Job/b  b.yaml  release: Application/b\n\n",
+		"":              "    Job/a  a.yaml  release: Application/a\n    Job/b  b.yaml\n\n",
+	} {
+		r := finished(result.Report{Summary: result.Summary{Workloads: 2}, Findings: []result.Finding{
+			{Rule: "e", Severity: result.Error, Object: "Job/a", File: "a.yaml", Message: "no", Release: "Application/a"},
+			{Rule: "e", Severity: result.Error, Object: "Job/b", File: "b.yaml", Message: "no", Release: second},
+		}})
+		assert.Contains(t, write(t, "text", r, Options{}), want)
+	}
+}
