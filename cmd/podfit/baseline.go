@@ -23,10 +23,12 @@ func (o *output) addBaselineFlags(cmd *cobra.Command) {
 		"accept the findings that `FILE` records, and fail only on new ones")
 	cmd.Flags().StringVar(&o.baseline.writeTo, "write-baseline", "",
 		"record today's findings in `FILE`, and accept them")
-	cmd.MarkFlagsMutuallyExclusive("baseline", "write-baseline")
 }
 
 func (b *baselineFlags) validate() (err error) {
+	if b.readFrom != "" && b.writeTo != "" {
+		return result.BadInput("", 0, "give --baseline to use a baseline, or --write-baseline to record one, not both")
+	}
 	if b.readFrom != "" {
 		b.accepted, err = baseline.Read(b.readFrom)
 		return err

@@ -43,6 +43,7 @@ as their controllers would, and checked as released.`,
 
 func (f *checkFlags) add(cmd *cobra.Command) {
 	addRenderFlags(cmd, &f.run.Render)
+	addRegistryFlags(cmd, &f.run.Render)
 	f.rules, f.charts = addCheckerFlags(cmd), addChartFlags(cmd)
 	cmd.Flags().StringArrayVar(&f.exclude, "exclude", nil,
 		"leave out the paths, or the Kind/name, that match `GLOB`; repeatable")
@@ -150,6 +151,11 @@ func addRenderFlags(cmd *cobra.Command, opts *helm.Options) {
 		"add `API` to .Capabilities.APIVersions; repeatable")
 	flags.BoolVar(&opts.SkipSchemaValidation, "skip-schema-validation",
 		false, "do not hold values to the chart's values.schema.json")
+}
+
+// addRegistryFlags adds the flags for a chart that is named by its oci:// address.
+func addRegistryFlags(cmd *cobra.Command, opts *helm.Options) {
+	flags := cmd.Flags()
 	flags.StringVar(&opts.Version, "version", "",
 		"`VERSION`, or range of versions, of an oci:// chart (default: its tag, or the newest)")
 	flags.BoolVar(&opts.PlainHTTP, "plain-http", false, "pull oci:// charts without TLS")

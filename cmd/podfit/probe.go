@@ -37,6 +37,7 @@ The status is then 1 if a pod is left behind.`,
 		RunE: f.probe,
 	}
 	addRenderFlags(cmd, &f.render)
+	addRegistryFlags(cmd, &f.render)
 	flags := cmd.Flags()
 	flags.StringVar(&f.configFile, "config", "", "read mappings from `FILE` (default: the nearest podfit.yaml, upward)")
 	flags.StringVarP(&f.format, "output", "o", "text", "print as `FORMAT`: text or json")

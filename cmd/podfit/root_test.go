@@ -74,6 +74,9 @@ func TestUsageErrorsExit2(t *testing.T) {
 		"stub --fail-on sometimes":       `unknown level "sometimes"`,
 		"stub --baseline absent.json":    "absent.json: no such file",
 		"stub --write-baseline absent/b": "there is no folder absent",
+
+		"stub --baseline a --write-baseline b": "to record one, not both",
+		"fix c --plain-http":                   "unknown flag: --plain-http",
 	} {
 		t.Run(args, func(t *testing.T) {
 			got := runFailing(t, nil, strings.Fields(args)...)

@@ -22,7 +22,8 @@ An opt-in rule is an opinion, and is off until [podfit.yaml](config.md) names it
 this page, and [Policies](policies.md) shows how to add your own.
 
 Rego rules check Pods, Deployments, ReplicaSets, ReplicationControllers, StatefulSets, DaemonSets, Jobs, CronJobs and
-mapped custom resources. They skip objects that a controller owns, and those being deleted.
+mapped custom resources. Those that are on by default pass over an object that is being deleted, and one whose
+[controller is in the input](policies.md#objects-that-have-an-owner) and places pods alike. Opt-in rules judge both.
 
 A warning about a Helm test pod is only info, unless the rule is opt-in. A suite installs the release and runs a
 scheduler, so it leaves out fits-no-node, host-port-clash, unsatisfiable-spread, hook-needs-later-object,

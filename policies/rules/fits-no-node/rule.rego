@@ -3,7 +3,7 @@
 # description: >-
 #   Every known node fails the pod's nodeSelector or required node affinity, has a taint that the pod does not
 #   tolerate, or is too small for its requests even when empty, so the pod stays Pending.
-#   Nodes are known from --nodes, or in Gatekeeper from the cluster. The
+#   Nodes are known from --nodes, from the Nodes in the input, or in Gatekeeper from the cluster. The
 #   tolerations that Kubernetes adds are counted. Taints are not checked for a pod with a RuntimeClass, which may add
 #   any toleration.
 # custom:

@@ -3,7 +3,7 @@
 # description: >-
 #   Topology keys are node labels. If no node has the label, anti-affinity and preferences over it do nothing, while
 #   required affinity and a topology spread constraint with DoNotSchedule leave the pod Pending. Nodes are known from
-#   --nodes, or in Gatekeeper from the cluster.
+#   --nodes, from the Nodes in the input, or in Gatekeeper from the cluster.
 # custom:
 #   level: warning
 #   summary: No known node has a topology key.
