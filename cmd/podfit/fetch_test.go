@@ -137,7 +137,8 @@ func TestARepositoryThatIsDownIsNotBadInput(t *testing.T) {
 			defer server.Close()
 			for _, address := range []string{server.URL, "oci://" + server.Listener.Addr().String()} {
 				inChart(t, tree{
-					"c/Chart.yaml":         "{apiVersion: v2, name: c, version: 1.0.0, dependencies: [{name: app, version: 1.0.0, repository: '" + address + "'}]}",
+					"c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0, " +
+						"dependencies: [{name: app, version: 1.0.0, repository: '" + address + "'}]}",
 					"k/kustomization.yaml": "helmCharts: [{name: app, version: 1.0.0, repo: '" + address + "'}]",
 					"argo.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, " +
 						"spec: {source: {repoURL: '" + strings.TrimPrefix(address, "oci://") + "', chart: app, targetRevision: 1.0.0}}}",

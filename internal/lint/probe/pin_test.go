@@ -80,9 +80,12 @@ func TestPinLeavesNoPodTiedToAnotherPool(t *testing.T) {
 			values: "nodeSelector: {pool: system, kubernetes.io/os: linux}", template: sound, want: "nodeSelector: {team: db, pool: null}",
 		},
 		"a label that is pinned too stays": {values: poolDefault, template: sound, pin: "team=db,pool=system", want: "nodeSelector: {team: db, pool: system}"},
-		"an architecture only narrows":     {values: poolDefault, template: sound, pin: "kubernetes.io/arch=arm64", want: "nodeSelector: {kubernetes.io/arch: arm64}"},
+		"an architecture only narrows": {
+			values: poolDefault, template: sound, pin: "kubernetes.io/arch=arm64", want: "nodeSelector: {kubernetes.io/arch: arm64}",
+		},
 		"text loses the entry": {
-			values: `nodeSelector: "pool: system\nteam: web\nkubernetes.io/os: linux"`, template: asText, want: `nodeSelector: "kubernetes.io/os: linux\nteam: db\n"`,
+			values: `nodeSelector: "pool: system\nteam: web\nkubernetes.io/os: linux"`, template: asText,
+			want: `nodeSelector: "kubernetes.io/os: linux\nteam: db\n"`,
 		},
 		"a key that is merged in loses it": {
 			values:   bothKeys + "a: {nodeSelector: {pool: system}}",
