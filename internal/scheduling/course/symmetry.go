@@ -1,7 +1,6 @@
 package course
 
 import (
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-helpers/storage/volume"
 
+	"github.com/podfit/podfit/internal/scheduling"
 	"github.com/podfit/podfit/internal/scheduling/filter"
 )
 
@@ -22,41 +22,22 @@ type symmetry struct {
 	demand []int
 	// claims are those that get their volume during a course.
 	claims []string
-	ranks  numbering
-}
-
-// numbering gives equal keys equal numbers.
-type numbering map[string]int
-
-func (n numbering) of(key []byte) int {
-	number, known := n[string(key)]
-	if !known {
-		number = len(n)
-		n[string(key)] = number
-	}
-	return number
-}
-
-func appendNumbers(key []byte, numbers ...int) []byte {
-	for _, number := range numbers {
-		key = binary.AppendVarint(key, int64(number))
-	}
-	return key
+	ranks  scheduling.Numbering
 }
 
 func (e *explorer) findSymmetry() {
 	e.group, e.kind, e.demand = make([]int, len(e.Model.pods)), make([]int, len(e.Nodes)), make([]int, len(e.Nodes))
-	e.ranks = numbering{}
-	groups, claims := numbering{}, sets.New[string]()
+	e.ranks = scheduling.Numbering{}
+	groups, claims := scheduling.Numbering{}, sets.New[string]()
 	for _, p := range e.pods {
 		key := fmt.Append(nil, p.class.id, p.claims, p.added, len(p.budgets))
 		if p.controller.Kind == "StatefulSet" || e.exhaustive { // its ordinal decides its turn
-			key = appendNumbers(key, p.id)
+			key = scheduling.AppendNumbers(key, p.id)
 		}
 		if isDaemon(p) {
 			key = strconv.AppendBool(key, p.removed)
 		}
-		e.group[p.id] = groups.of(key)
+		e.group[p.id] = groups.Of(key)
 		claims.Insert(only(p.claims, func(key string) bool {
 			claim := e.Objects.ClaimByKey(key)
 			return claim != nil && e.Objects.WaitsForConsumer(claim)
@@ -77,9 +58,9 @@ func (e *explorer) findSymmetry() {
 			keys.Insert(spread.TopologyKey)
 		}
 	}
-	kinds, sorted, available := numbering{}, sets.List(keys), e.Objects.AvailableVolumes()
+	kinds, sorted, available := scheduling.Numbering{}, sets.List(keys), e.Objects.AvailableVolumes()
 	for node := range e.Nodes {
-		e.kind[node] = kinds.of(e.describeNode(node, classes, sorted, available))
+		e.kind[node] = kinds.Of(e.describeNode(node, classes, sorted, available))
 		e.demand[node] = count(classes, func(k *class) bool { return k.domain[node] })
 	}
 }
@@ -134,7 +115,8 @@ func (e *explorer) rankNodes() (rank []int, key string) {
 		number = 0 // the cordon tells the node
 	}
 	slices.Sort(elsewhere)
-	state := appendNumbers(appendNumbers(nil, int(e.phase.kind), number, len(elsewhere)), elsewhere...)
+	state := scheduling.AppendNumbers(nil, int(e.phase.kind), number, len(elsewhere))
+	state = scheduling.AppendNumbers(state, elsewhere...)
 	for _, pool := range e.pools {
 		state = strconv.AppendBool(state, pool.hasUnneeded)
 	}
@@ -148,11 +130,12 @@ func (e *explorer) rankNodes() (rank []int, key string) {
 	rank, counts := make([]int, len(e.Nodes)), map[int]int{}
 	for node := range e.Nodes {
 		slices.Sort(contents[node])
-		rank[node] = e.ranks.of(appendNumbers(appendNumbers(nil, e.kind[node], int(e.nodes[node])), contents[node]...))
+		look := scheduling.AppendNumbers(nil, e.kind[node], int(e.nodes[node]))
+		rank[node] = e.ranks.Of(scheduling.AppendNumbers(look, contents[node]...))
 		counts[rank[node]]++
 	}
 	for _, number := range slices.Sorted(maps.Keys(counts)) {
-		state = appendNumbers(state, number, counts[number])
+		state = scheduling.AppendNumbers(state, number, counts[number])
 	}
 	return rank, string(state)
 }

@@ -69,7 +69,7 @@ type search struct {
 	group      []int // by pod
 	sort       []int // by node
 	local      bool
-	nodeStates numbering
+	nodeStates scheduling.Numbering
 	seen       map[string]bool
 	steps      int
 
@@ -95,8 +95,9 @@ func (r *Replay) newSearch(goal *goalState, classes []*podClass) *search {
 		names.InterPodAffinity,
 	}
 	s := &search{
-		Replay: r, goal: goal, classes: classes, fillable: make([]int, len(r.classes)), nodeStates: numbering{},
-		seen: map[string]bool{},
+		Replay: r, goal: goal, classes: classes, fillable: make([]int, len(r.classes)),
+		nodeStates: scheduling.Numbering{},
+		seen:       map[string]bool{},
 		pods: slices.DeleteFunc(slices.Clone(r.pods), func(p *pod) bool {
 			return !slices.Contains(classes, p.class)
 		}),

@@ -1,12 +1,12 @@
 package search
 
 import (
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
+	"github.com/podfit/podfit/internal/scheduling"
 	"github.com/podfit/podfit/internal/scheduling/filter"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,28 +16,9 @@ import (
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 )
 
-// numbering gives equal keys equal numbers.
-type numbering map[string]int
-
-func (n numbering) of(key []byte) int {
-	number, known := n[string(key)]
-	if !known {
-		number = len(n)
-		n[string(key)] = number
-	}
-	return number
-}
-
-func appendNumbers(key []byte, numbers ...int) []byte {
-	for _, number := range numbers {
-		key = binary.AppendVarint(key, int64(number))
-	}
-	return key
-}
-
 // groupPods gives interchangeable pods the same class, and returns one of each class that has a choice to make.
 func (s *search) groupPods() []*pod {
-	classes := numbering{}
+	classes := scheduling.Numbering{}
 	var choosers []*pod
 	for _, p := range s.pods {
 		domainID := p.domainID
@@ -45,7 +26,7 @@ func (s *search) groupPods() []*pod {
 			domainID = nowhere // its node tells where it is
 		}
 		known := len(classes)
-		s.group[p.index] = classes.of(appendNumbers(nil, p.class.id, domainID, p.from, p.until,
+		s.group[p.index] = classes.Of(scheduling.AppendNumbers(nil, p.class.id, domainID, p.from, p.until,
 			int(s.goal.roles[p.index])))
 		if len(classes) > known && p.node == nowhere {
 			choosers = append(choosers, p)
@@ -70,7 +51,7 @@ func (s *search) classifyNodes(choosers []*pod) {
 			arrivals[p.node] = append(arrivals[p.node], fmt.Sprint(s.group[p.index], choices))
 		}
 	}
-	sorts := numbering{}
+	sorts := scheduling.Numbering{}
 	for i, node := range s.Nodes {
 		slices.Sort(arrivals[i])
 		key := fmt.Append(nil, arrivals[i], s.Snapshot.Nodes[i].GetAllocatable(), s.room(i),
@@ -82,7 +63,7 @@ func (s *search) classifyNodes(choosers []*pod) {
 			}
 			key = fmt.Appendf(key, "%t%q", has, value)
 		}
-		s.sort[i] = sorts.of(s.appendAdmissions(key, choosers, i))
+		s.sort[i] = sorts.Of(s.appendAdmissions(key, choosers, i))
 	}
 }
 
@@ -157,8 +138,9 @@ func (s *search) groupNodes(at position) (groups []nodeClass, key string) {
 			}
 		}
 		slices.Sort(contents)
-		look = appendNumbers(appendNumbers(look[:0], s.sort[node], boolNumber(hadMarkedPod)), contents...)
-		number := s.nodeStates.of(look)
+		look = scheduling.AppendNumbers(look[:0], s.sort[node], boolNumber(hadMarkedPod))
+		look = scheduling.AppendNumbers(look, contents...)
+		number := s.nodeStates.Of(look)
 		group, seen := byLook[number]
 		if !seen {
 			group.first = node
@@ -166,12 +148,12 @@ func (s *search) groupNodes(at position) (groups []nodeClass, key string) {
 		group.count++
 		byLook[number] = group
 	}
-	state := appendNumbers(nil, at.wave, at.next, len(at.waiting))
+	state := scheduling.AppendNumbers(nil, at.wave, at.next, len(at.waiting))
 	for _, p := range at.waiting {
-		state = appendNumbers(state, s.group[p.index])
+		state = scheduling.AppendNumbers(state, s.group[p.index])
 	}
 	for _, number := range slices.Sorted(maps.Keys(byLook)) {
-		groups, state = append(groups, byLook[number]), appendNumbers(state, number, byLook[number].count)
+		groups, state = append(groups, byLook[number]), scheduling.AppendNumbers(state, number, byLook[number].count)
 	}
 	slices.SortFunc(groups, func(a, b nodeClass) int { return a.first - b.first })
 	for _, k := range s.classes {
