@@ -166,7 +166,7 @@ func summaryLine(r *result.Report) string {
 		gaps = count(len(r.Skipped), "check") + " skipped"
 	}
 	if len(r.Errors) > 0 {
-		gaps = join(", ", gaps, count(len(r.Errors), "input")+" could not be read")
+		gaps = join(", ", gaps, count(unreadInputs(r.Errors), "input")+" could not be read")
 	}
 	switch {
 	case len(r.Cases) > 0:
@@ -182,6 +182,15 @@ func summaryLine(r *result.Report) string {
 		findings = "no findings"
 	}
 	return join("; ", count(s.Workloads, "workload")+" checked: "+findings+aside, gaps)
+}
+
+// unreadInputs counts a file once, however many faults it has.
+func unreadInputs(faults []result.InputError) int {
+	inputs := map[string]bool{}
+	for _, fault := range faults {
+		inputs[cmp.Or(fault.File, fault.Message)] = true
+	}
+	return len(inputs)
 }
 
 func findingTotals(findings []result.Finding) string {

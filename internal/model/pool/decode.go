@@ -214,6 +214,9 @@ func decodeCapacity(v strictyaml.Value) corev1.ResourceList {
 	return capacity
 }
 
+// deviceName matches what is one letter away from cpu, and no slip.
+var deviceName = regexp.MustCompile(`(?i)gpu|^[tnid]pus?$`)
+
 func decodeResourceName(entry strictyaml.Value) (corev1.ResourceName, bool) {
 	native := []string{"cpu", "memory", "disk", "ephemeral-storage", "pods"}
 	name := entry.Name
@@ -221,6 +224,9 @@ func decodeResourceName(entry strictyaml.Value) (corev1.ResourceName, bool) {
 	case name == "disk":
 		return corev1.ResourceEphemeralStorage, true
 	case slices.Contains(native, name):
+	case !strings.Contains(name, "/") && deviceName.MatchString(name):
+		entry.Errorf("unknown resource %q; name a device as its pods do, with a domain, as in nvidia.com/gpu", name)
+		return "", false
 	case !strings.Contains(name, "/") && !strings.HasPrefix(name, corev1.ResourceHugePagesPrefix):
 		entry.Errorf("unknown resource %q (an extended one has a domain, as in example.com/gpu); %s",
 			name, strictyaml.Suggest(name, native))

@@ -119,6 +119,7 @@ func TestReadNodesRefuses(t *testing.T) {
 		"a taint as an object":        {"a: {taints: [{key: a}]}", `must be text such as "dedicated=db:NoSchedule"`},
 		"one taint with two values":   {"a: {taints: ['a=b:NoSchedule', 'a=c:NoSchedule']}", "repeats the key and effect"},
 		"a mistyped resource":         {"a: {capacity: {cpus: 1}}", `did you mean "cpu"?`},
+		"a device with no domain":     {"a: {capacity: {gpu: 1}}", `"gpu"; name a device as its pods do, with a domain, as in nvidia.com/gpu`},
 		"a unit that does not exist":  {"a: {capacity: {memory: 32GB}}", `capacity memory must be a quantity such as 8, 500m or 32Gi, not "32GB"`},
 		"a resource with no amount":   {"a: {capacity: {pods: }}", "has no value; it must be a quantity"},
 		"a negative quantity":         {"a: {capacity: {cpu: -1}}", "must be a quantity"},
