@@ -72,6 +72,12 @@ func (w Workload) String() string {
 	return w.Kind + "/" + w.Name
 }
 
+// ID is the same in every record, whatever shares the workload's name there.
+func (w Workload) ID() Workload {
+	w.SharesName = false
+	return w
+}
+
 // ScenarioStage is the first stage of a scenario. No install has as many.
 const ScenarioStage = 1 << 20
 

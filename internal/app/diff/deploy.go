@@ -139,7 +139,19 @@ func (t *trial) install(
 	if d.Installed, err = t.Install(ctx, d.prepared); err != nil {
 		return nil, err
 	}
+	for i, refused := range d.Refused {
+		d.Refused[i] = refused.ID()
+	}
 	return d, d.measure(ctx, r.workloads)
+}
+
+// nameOf is what the record calls a workload, or the zero value if it has none such.
+func (d *deployment) nameOf(w *workload) scheduling.Workload {
+	id := w.id()
+	if at := slices.IndexFunc(d.Record.Workloads, func(known name) bool { return known.ID() == id }); at >= 0 {
+		return d.Record.Workloads[at]
+	}
+	return scheduling.Workload{}
 }
 
 // measure finds the pools of each workload that the cluster took.
@@ -149,11 +161,12 @@ func (d *deployment) measure(ctx context.Context, workloads []*workload) error {
 		return err
 	}
 	for _, w := range workloads {
-		if w.Invalid || !slices.Contains(d.Record.Workloads, w.id()) || slices.Contains(d.Record.Unjudged, w.id()) {
+		recorded := d.nameOf(w)
+		if w.Invalid || recorded.Kind == "" || slices.Contains(d.Record.Unjudged, recorded) {
 			continue
 		}
 		w.isDeployed = true
-		if err := w.findPools(ctx, reach[w.id()], w.count(d.Record), d.Pools); err != nil {
+		if err := w.findPools(ctx, reach[recorded], w.count(d.Record), d.Pools); err != nil {
 			return err
 		}
 	}
@@ -163,7 +176,7 @@ func (d *deployment) measure(ctx context.Context, workloads []*workload) error {
 // count notes how the workload's pods fared, and returns one of them, or nil.
 func (w *workload) count(record *scheduling.Record) (admitted *corev1.Pod) {
 	for _, pod := range record.Pods {
-		if pod.Workload != w.id() || pod.Given {
+		if pod.Workload.ID() != w.id() || pod.Given {
 			continue
 		}
 		if admitted = pod.Pod; pod.Spec.NodeName == "" || pod.Reason != "" {
@@ -173,7 +186,7 @@ func (w *workload) count(record *scheduling.Record) (admitted *corev1.Pod) {
 		}
 	}
 	for _, missing := range record.MissingReplicas {
-		if missing.Workload == w.id() {
+		if missing.Workload.ID() == w.id() {
 			w.whyStuck, w.isStuck = missing.Reason, true
 		}
 	}

@@ -62,8 +62,7 @@ func (t *trial) hadPlaces(ctx context.Context, w counterparts) (bool, error) {
 	return len(failures) == 0, err
 }
 
-// unscheduled finds the workloads of which a pod has, or may have, no node. Failures name no namespace, so namesakes
-// are judged one at a time.
+// unscheduled finds the workloads of which a pod has, or may have, no node.
 func (d *deployment) unscheduled(
 	ctx context.Context, open []*workload,
 ) (failures map[*workload]result.Failure, isProved bool, _ error) {
@@ -71,10 +70,10 @@ func (d *deployment) unscheduled(
 	for len(open) > 0 {
 		byName := map[string]*workload{}
 		for _, w := range open {
-			byName[w.Ref()] = w
+			byName[d.nameOf(w).String()] = w
 		}
 		verdict, err := d.Scheduled(ctx, func(id scheduling.Workload) bool {
-			return byName[id.String()] != nil && byName[id.String()].id() == id
+			return byName[id.String()] != nil && byName[id.String()].id() == id.ID()
 		})
 		if err != nil {
 			return nil, false, err
@@ -86,7 +85,7 @@ func (d *deployment) unscheduled(
 		// A course shows some of the workloads that can fail, so the others are asked about again.
 		open = only(open, func(w *workload) bool {
 			_, fails := failures[w]
-			return !fails && (len(verdict.Failures) > 0 || byName[w.Ref()] != w)
+			return !fails && len(verdict.Failures) > 0
 		})
 	}
 	return failures, isProved, nil

@@ -62,7 +62,7 @@ func (t *trial) crowdsOf(ctx context.Context, d *deployment, w *workload) (found
 		return found, nil
 	}
 	for i, key := range domainKeys {
-		switch crowd, err := d.MostTogether(ctx, w.id(), key); {
+		switch crowd, err := d.MostTogether(ctx, d.nameOf(w), key); {
 		case expect.IsUndecided(err):
 			t.skip(fmt.Sprintf("the spread of %s by %s", w.Ref(), domainNames[i]),
 				"the search of all allowed placements reached its limit")

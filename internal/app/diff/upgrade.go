@@ -53,6 +53,7 @@ func (t *trial) upgrade(ctx context.Context) ([]blocker, error) {
 	}
 	var blockers []blocker
 	for _, b := range found {
+		b.Object = b.Object.ID()
 		if at := slices.IndexFunc(objects, func(o *manifest.Object) bool { return idOf(o) == b.Object }); at >= 0 {
 			blockers = append(blockers, blocker{b, objects[at]})
 		}
@@ -112,7 +113,7 @@ func (t *trial) migrate(ctx context.Context, from *runner.Prepared, to []*manife
 	}
 	blockers, err := t.Migrate(ctx, from, to, t.to.Pools, nil)
 	for _, w := range t.onBothSides() {
-		isBlocker := func(b runner.Blocker) bool { return b.Object == w.after.id() }
+		isBlocker := func(b runner.Blocker) bool { return b.Object.ID() == w.after.id() }
 		for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelHostname} {
 			if err != nil || w.before.Fields[fieldClaims] == "" || w.after.isStuck ||
 				slices.ContainsFunc(blockers, isBlocker) {
@@ -130,7 +131,7 @@ func (t *trial) migrate(ctx context.Context, from *runner.Prepared, to []*manife
 func (t *trial) migrateFrom(
 	ctx context.Context, from *runner.Prepared, to []*manifest.Object, w counterparts, key string,
 ) ([]runner.Blocker, error) {
-	install, err := t.from.CourseOnto(ctx, w.before.id(), func(old scheduling.Node) bool {
+	install, err := t.from.CourseOnto(ctx, t.from.nameOf(w.before), func(old scheduling.Node) bool {
 		return !slices.ContainsFunc(w.after.reach, func(node scheduling.Node) bool {
 			return node.Labels[key] == old.Labels[key]
 		})

@@ -36,7 +36,7 @@ type workload struct {
 	whyStuck          string
 }
 
-var idOf = deploy.WorkloadOf
+var idOf = deploy.IDOf
 
 func isNamedAs(o *manifest.Object) func(*manifest.Object) bool {
 	return func(other *manifest.Object) bool { return idOf(other) == idOf(o) }

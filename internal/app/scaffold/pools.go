@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/placement/deploy"
 )
 
 // A pool has a node in each of three zones, and is kept small enough to run in a moment.
@@ -22,6 +23,7 @@ const (
 )
 
 type workload struct {
+	// ref names it as reports do.
 	ref         string
 	spec        *corev1.PodSpec
 	replicas    int
@@ -39,12 +41,16 @@ type nodePool struct {
 
 func workloadsOf(objects []*manifest.Object) []workload {
 	var workloads []workload
+	namesakes := deploy.Namesakes(objects, (*manifest.Object).IsWorkload)
 	for _, o := range objects {
 		template, _, ok := o.Template()
 		if !ok {
 			continue
 		}
 		w := workload{ref: o.Ref(), spec: &template.Spec, replicas: 1}
+		if namesakes.Has(w.ref) {
+			w.ref = o.GetNamespace() + "/" + w.ref
+		}
 		typed := o.Typed
 		if standIn, mapped := o.StandIn(); mapped {
 			typed = standIn

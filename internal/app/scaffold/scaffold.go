@@ -4,6 +4,7 @@ package scaffold
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	corev1 "k8s.io/api/core/v1"
@@ -107,20 +108,39 @@ func (d *Draft) addDedicated() {
 		comment: "The keys come from `podfit probe`. This case fails once a pod stops following them.",
 	}
 	for _, p := range d.Pinning.Pods {
-		e := onlyOn(p.Workload, dedicated.name)
-		if p.Everywhere {
-			e.check, e.text = "onEvery", fmt.Sprintf("{pods: %s, onEvery: [%s]}",
-				scalar(p.Workload), scalar(dedicated.name))
+		refs := d.refsOf(p.Workload)
+		for _, ref := range refs {
+			e := onlyOn(ref, dedicated.name)
+			if p.Everywhere {
+				e.check, e.text = "onEvery", fmt.Sprintf("{pods: %s, onEvery: [%s]}",
+					scalar(ref), scalar(dedicated.name))
+			}
+			if p.Missed != "" && len(refs) == 1 { // of several, Verify finds those that fail
+				e.disable(p.Missed)
+			}
+			if len(refs) == 1 || !slices.ContainsFunc(c.expect, func(had *entry) bool { return had.text == e.text }) {
+				c.expect = append(c.expect, e)
+			}
 		}
-		if p.Missed != "" {
-			e.disable(p.Missed)
-		}
-		c.expect = append(c.expect, e)
 	}
-	if !slices.ContainsFunc(c.expect, func(e *entry) bool { return e.disabled || e.check != "onlyOn" }) {
+	if !slices.ContainsFunc(d.Pinning.Pods, func(p probe.PinnedPod) bool { return p.Missed != "" || p.Everywhere }) {
 		c.expect = []*entry{onlyOn("*", dedicated.name)}
 	}
 	d.cases = append(d.cases, c)
+}
+
+// refsOf returns a pattern for each workload of a Kind/name, since the probe names no namespace.
+func (d *Draft) refsOf(kindAndName string) []string {
+	var refs []string
+	for _, w := range d.workloads {
+		if strings.HasSuffix(w.ref, "/"+kindAndName) {
+			refs = append(refs, w.ref)
+		}
+	}
+	if len(refs) == 0 {
+		return []string{kindAndName}
+	}
+	return refs
 }
 
 func onlyOn(pods, pool string) *entry {

@@ -44,6 +44,7 @@ func TestWrittenSuitePassesAndKeepsFaultsInSight(t *testing.T) {
 			"\n      - {pods: Deployment/web, onlyOn: [dedicated]}", "# - {pods: Job/migrate, onlyOn: [dedicated]}",
 		}},
 		{"a kustomization gets the nodes that it asks for", "../../../fixtures/manager-overlay/system", false, []string{"onlyOn: ["}},
+		{"workloads of one name are told apart", "testdata/namesakes.yaml", false, []string{"\n      - {pods: default/Deployment/web, onlyOn: [front]}"}},
 		{"plain files keep what fails today", "testdata/failing.yaml", false, []string{
 			`gpu: {count: 5, zones: [a, b, c], labels: {accelerator: gpu, spot: "true"}`, "\n      - {pods: Deployment/train, onlyOn: [gpu]}",
 			"# - {drain: each}", "{pods: Job/urgent, pending: 1}", "findings: [spread-selects-nothing]",

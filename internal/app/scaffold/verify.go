@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/suite"
@@ -114,7 +115,8 @@ func (d *Draft) acceptFailure(c *draftCase, ran result.Case, failure result.Fail
 			entries = append(entries, scenario.expect...)
 		}
 		return disableAll(entries, failure.Message, func(e *entry) bool {
-			return e.check == failure.Check && (e.pods == "" || e.pods == "*" || e.pods == failure.Workload)
+			return e.check == failure.Check &&
+				(e.pods == "" || e.pods == "*" || strings.HasSuffix("/"+failure.Workload, "/"+e.pods))
 		})
 	}
 	if failure.Workload == "" || slices.ContainsFunc(c.expect, func(e *entry) bool {

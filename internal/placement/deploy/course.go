@@ -192,7 +192,7 @@ func (s *Installation) podFor(state *settle.State, step course.Step, pods []*cor
 
 func (s *Installation) isOfController(state *settle.State, pod *corev1.Pod, step course.Step) bool {
 	item := s.roots[state.Root(pod)]
-	return item.Workload == step.Pod.Workload && item.controller(0).Name == step.Pod.Controller.Name
+	return item.ID() == step.Pod.Workload.ID() && item.controller(0).Name == step.Pod.Controller.Name
 }
 
 // releasePods lets the scheduler have the pods that are held, in an order that is the same in every run.

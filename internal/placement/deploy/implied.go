@@ -84,7 +84,7 @@ func claimsOf(object client.Object) []corev1.PersistentVolumeClaimSpec {
 func (s *Installation) trackAccounts(objects []*manifest.Object, exist bool) {
 	for _, object := range objects {
 		if object.GetKind() == "ServiceAccount" {
-			s.accounts[WorkloadOf(object)] = exist
+			s.accounts[IDOf(object)] = exist
 		}
 	}
 }
@@ -96,7 +96,7 @@ func (s *Installation) whyNoAccount(item *Item) string {
 		return ""
 	}
 	account := scheduling.Workload{Kind: "ServiceAccount", Namespace: item.Namespace, Name: spec.ServiceAccountName}
-	isAccount := func(object *manifest.Object) bool { return WorkloadOf(object) == account }
+	isAccount := func(object *manifest.Object) bool { return IDOf(object) == account }
 	exists, wasApplied := s.accounts[account]
 	if exists || !slices.ContainsFunc(s.objects, isAccount) || !wasApplied && slices.ContainsFunc(s.Given, isAccount) {
 		return ""

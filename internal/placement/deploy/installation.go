@@ -91,6 +91,8 @@ type Installation struct {
 	missingReplicas []scheduling.MissingReplicas
 	notes           sets.Set[string]
 	notApplied      sets.Set[string]
+	// names has what records call each object, by its ID.
+	names map[scheduling.Workload]scheduling.Workload
 }
 
 // Open starts to follow the cluster, until Close.
@@ -107,7 +109,7 @@ func Open(ctx context.Context, opts Options) (*Installation, error) {
 		accounts:   map[scheduling.Workload]bool{},
 		namespaces: sets.New(opts.Namespace, metav1.NamespaceDefault, metav1.NamespaceSystem),
 		removed:    map[types.UID]int{}, stuck: map[types.UID]string{}, notes: sets.New[string](),
-		notApplied: sets.New[string](),
+		notApplied: sets.New[string](), names: map[scheduling.Workload]scheduling.Workload{},
 	}
 	s.provisioner.ToCome = sync.OnceValue(s.templates)
 	for _, p := range opts.Pools {

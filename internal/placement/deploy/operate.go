@@ -117,7 +117,7 @@ func (i *Item) scalesDownReferenced() bool {
 // RunsTemplateOf reports whether the item's workloadRef names another.
 func (i *Item) RunsTemplateOf(other *Item) bool {
 	ref, refers := i.Source.WorkloadRef()
-	return refers && other.Workload == scheduling.Workload{Kind: ref.Kind, Namespace: i.Namespace, Name: ref.Name}
+	return refers && other.ID() == scheduling.Workload{Kind: ref.Kind, Namespace: i.Namespace, Name: ref.Name}
 }
 
 // IsOnlyTemplate reports whether an item runs no pod itself, and is there for the workloadRef that names it.

@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -95,13 +94,14 @@ func (s *Installation) rank(item *Item) int {
 
 // plan picks the objects to apply, in order.
 func (s *Installation) plan(objects []*manifest.Object) []*Item {
+	s.name(objects)
 	var items []*Item
 	for _, object := range objects {
 		if slices.Contains(s.Settings.Policies, object) { // the cluster has it already
 			continue
 		}
 		item := &Item{
-			Workload: WorkloadOf(object),
+			Workload: s.names[IDOf(object)],
 			Source:   object, ownsPods: s.IsWorkload(object),
 			Operated: slices.Contains(s.Operated, object.GroupVersionKind().GroupKind()),
 		}
@@ -117,15 +117,6 @@ func (s *Installation) plan(objects []*manifest.Object) []*Item {
 	slices.SortStableFunc(items, func(a, b *Item) int { return s.rank(a) - s.rank(b) })
 	s.leaveOutUnjudged(items)
 	return items
-}
-
-// WorkloadOf names an object as a record does.
-func WorkloadOf(object *manifest.Object) scheduling.Workload {
-	name := cmp.Or(object.GetName(), object.GetGenerateName())
-	return scheduling.Workload{
-		Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: name,
-		SharesName: object.Live != nil && object.Live.SharesName,
-	}
 }
 
 // isOwnedWithin spots the ReplicaSets and pods in `kubectl get` output, which their owner will make anew.

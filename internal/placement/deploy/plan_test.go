@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/podfit/podfit/internal/model/manifest"
+	"github.com/podfit/podfit/internal/scheduling"
 )
 
 var apiVersions = map[string]string{
@@ -54,7 +55,7 @@ func withoutCluster(opts Options) *Installation {
 	opts.IsWorkload = func(object *manifest.Object) bool {
 		return slices.Contains([]string{"Pod", "Deployment", "ReplicaSet", "StatefulSet", "Job", "CronJob"}, object.GetKind())
 	}
-	return &Installation{Options: opts, notes: sets.New[string](), notApplied: sets.New[string]()}
+	return &Installation{Options: opts, notes: sets.New[string](), notApplied: sets.New[string](), names: map[scheduling.Workload]scheduling.Workload{}}
 }
 
 func TestTheOrderOfApplying(t *testing.T) {

@@ -22,7 +22,7 @@ import (
 func (s *Installation) deleteAll(ctx context.Context, objects []*manifest.Object) error {
 	var items []*Item
 	for _, object := range objects {
-		for _, item := range s.live[WorkloadOf(object)] {
+		for _, item := range s.live[s.names[IDOf(object)]] {
 			if s.installer.IsHook(object) && s.isProtected(item, object) {
 				continue
 			}

@@ -153,6 +153,7 @@ func podNames(pods []*scheduling.Pod) string {
 	for i, pod := range pods {
 		names[i] = pod.Name
 	}
+	slices.SortFunc(names, scheduling.CompareNumbered)
 	return phrase.Some(names, namesShown)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/podfit/podfit/internal/model/suite"
 	"github.com/podfit/podfit/internal/scheduling"
 	"github.com/podfit/podfit/internal/scheduling/course"
+	"github.com/podfit/podfit/internal/util/phrase"
 	"github.com/podfit/podfit/internal/util/progress"
 )
 
@@ -147,13 +148,13 @@ func StillApplying(install, after *scheduling.Record, expectations []suite.Expec
 }
 
 func (j *judge) alwaysReady(c check) []result.Failure {
-	ready := 0
+	now := 0
 	for _, pod := range j.placed(c.subject) {
 		if pod.Ready {
-			ready++
+			now++
 		}
 	}
-	fewest := ready
+	ready, fewest := now, now
 	for _, change := range slices.Backward(j.record.Readiness) {
 		if slices.Contains(c.subject.workloads, change.Workload) {
 			ready -= change.Delta
@@ -163,7 +164,14 @@ func (j *judge) alwaysReady(c check) []result.Failure {
 	if fewest >= c.number {
 		return nil
 	}
-	return c.fail(fmt.Sprintf("%s was down to %d Ready, fewer than %d", c.subject, max(fewest, 0), c.number),
-		"Let fewer pods go at once: a PodDisruptionBudget limits a drain, maxUnavailable a rollout, and a "+
-			"topologySpreadConstraint over zones what the loss of one takes.")
+	fix := "Let fewer pods go at once: a PodDisruptionBudget limits a drain, maxUnavailable a rollout, and a " +
+		"topologySpreadConstraint over zones what the loss of one takes."
+	switch { // where a PodDisruptionBudget would only block the drain
+	case now < c.number && len(j.missingPodsOf(c.subject)) > 0:
+		fix = "Let the pods that are missing run on another node, or spread the replicas so that enough keep theirs."
+	case max(ready, now) <= c.number: // ready is now the count from before the scenario
+		fix = fmt.Sprintf("Run more than %s, so that one can go. A rollout may instead start the new pod first "+
+			"(maxUnavailable: 0).", phrase.Count(c.number, "replica"))
+	}
+	return c.fail(fmt.Sprintf("%s was down to %d Ready, fewer than %d", c.subject, max(fewest, 0), c.number), fix)
 }

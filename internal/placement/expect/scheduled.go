@@ -2,6 +2,7 @@ package expect
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/component-helpers/resource"
@@ -91,6 +92,9 @@ func (j *judge) missingPodsOf(g group) []missingPods {
 	for _, w := range g.workloads {
 		if l := byWorkload[w]; l.count() > 0 {
 			l.workload = w
+			for _, pods := range [][]*scheduling.Pod{l.pending, l.notRunning} {
+				slices.SortStableFunc(pods, func(a, b *scheduling.Pod) int { return scheduling.ByName(*a, *b) })
+			}
 			missing = append(missing, l)
 		}
 	}
@@ -149,6 +153,7 @@ func (j *judge) holders(l missingPods) string {
 	if len(holders) == 0 {
 		return ""
 	}
+	slices.Sort(holders)
 	return "; in its way: " + phrase.Some(holders, namesShown)
 }
 

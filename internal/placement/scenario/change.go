@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/podfit/podfit/internal/cluster"
 	"github.com/podfit/podfit/internal/model/result"
@@ -15,13 +14,8 @@ import (
 	"github.com/podfit/podfit/internal/scheduling"
 )
 
-const (
-	rolloutFix = "Let an old pod go first (maxUnavailable: 1), or give the new one a node to go to."
-	roomFix    = "Add a node that the pod can use, or loosen the constraint that is named."
-)
-
 func (p *run) rollout(ctx context.Context) error {
-	return p.change(ctx, rolloutFix, (*deploy.Item).WhyNoRollout, func(item *deploy.Item) error {
+	return p.change(ctx, (*deploy.Item).WhyNoRollout, func(item *deploy.Item) error {
 		return p.installation.Restart(ctx, item)
 	})
 }
@@ -33,7 +27,7 @@ func (p *run) scale(ctx context.Context) error {
 		}
 		return cmp.Or(item.WhyNoScale(), item.WhyNotScaledTo(p.Replicas))
 	}
-	return p.change(ctx, roomFix, whyNot, func(item *deploy.Item) error {
+	return p.change(ctx, whyNot, func(item *deploy.Item) error {
 		return p.installation.Scale(ctx, item, p.Replicas)
 	})
 }
@@ -63,7 +57,7 @@ func (p *run) leaveOut(item *deploy.Item, reason string, wouldAct bool) {
 
 // change does one thing to each workload that the scenario names and that can take it.
 func (p *run) change(
-	ctx context.Context, fix string, whyNot func(*deploy.Item) string, do func(*deploy.Item) error,
+	ctx context.Context, whyNot func(*deploy.Item) string, do func(*deploy.Item) error,
 ) error {
 	if err := p.begin(ctx); err != nil {
 		return err
@@ -94,7 +88,7 @@ func (p *run) change(
 	if err := p.installation.Settle(ctx); err != nil {
 		return err
 	}
-	return p.conclude(ctx, changed, fix)
+	return p.conclude(ctx, changed)
 }
 
 // wouldReach reports whether, on a cluster, the scenario would move pods of a workload that podfit leaves out.
@@ -126,7 +120,7 @@ func (p *run) upgrade(ctx context.Context) error {
 			updated++
 		}
 	}
-	if err := p.conclude(ctx, p.installation.Workloads(), roomFix); err != nil {
+	if err := p.conclude(ctx, p.installation.Workloads()); err != nil {
 		return err
 	}
 	if updated == 0 && len(p.skipped) > 0 && len(p.blockers) == 0 {
@@ -150,12 +144,12 @@ func (p *run) runLaterHooks(ctx context.Context) error {
 	}
 	lacking := unmetIn(record)
 	for _, item := range p.installation.Refused() {
-		lacking = append(lacking, unmet{item.Workload, "is not created", item.Refusal})
+		lacking = append(lacking, unmet{item.Workload, notCreated, item.Refusal})
 	}
 	for _, w := range lacking {
 		if !slices.Contains(p.env.Stuck, w.workload) {
 			p.failures = append(p.failures, result.Failure{
-				Check: result.CheckScheduled, Workload: w.workload.String(), Fix: roomFix,
+				Check: result.CheckScheduled, Workload: w.workload.String(), Fix: w.fix(""),
 				Message: "after the upgrade, " + w.String(),
 			})
 		}
@@ -164,7 +158,7 @@ func (p *run) runLaterHooks(ctx context.Context) error {
 }
 
 // conclude blocks the scenario on each workload that has a replica to go, or a hook that hangs.
-func (p *run) conclude(ctx context.Context, changed []*deploy.Item, fix string) error {
+func (p *run) conclude(ctx context.Context, changed []*deploy.Item) error {
 	record, err := p.installation.Since(ctx, p.start)
 	if err != nil {
 		return err
@@ -180,10 +174,9 @@ func (p *run) conclude(ctx context.Context, changed []*deploy.Item, fix string) 
 			continue
 		}
 		at := slices.IndexFunc(lacking, func(w unmet) bool { return w.workload == item.Workload })
-		fix := fix
-		if at >= 0 && strings.HasPrefix(lacking[at].reason, "Multi-Attach") {
-			fix = "Let the old pod go first (strategy Recreate), or keep the pods on one node with podAffinity, " +
-				"or use ReadWriteMany."
+		fix := roomFix(p.Action)
+		if at >= 0 {
+			fix = lacking[at].fix(p.Action)
 		}
 		switch {
 		case at >= 0 && unavailable > 0:

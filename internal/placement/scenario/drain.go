@@ -2,9 +2,7 @@ package scenario
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/kubernetes/pkg/util/taints"
 
@@ -13,9 +11,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/podfit/podfit/internal/cluster"
@@ -120,10 +118,7 @@ func (p *run) forgetEvictions(ctx context.Context, state *settle.State) (string,
 
 // podsToEvict are those that a drain has to evict.
 func (p *run) podsToEvict(alias string) []*corev1.Pod {
-	return slices.DeleteFunc(p.podsOn(alias), func(pod *corev1.Pod) bool {
-		owner := metav1.GetControllerOfNoCopy(pod)
-		return owner != nil && owner.Kind == "DaemonSet"
-	})
+	return slices.DeleteFunc(p.podsOn(alias), scheduling.IsDaemon)
 }
 
 func (p *run) podsOn(alias string) []*corev1.Pod {
@@ -180,32 +175,14 @@ func (p *run) reportBudgets(ctx context.Context, alias string, pods []*corev1.Po
 	}
 	for _, pod := range pods {
 		workload := p.installation.WorkloadOf(pod)
-		cause, fix := describeBudgets(p.installation.BudgetsOf(pod))
+		cause, fix := describeBudgets(p.installation.BudgetsOf(pod), podutil.IsPodReady(pod))
 		for _, w := range unmetIn(record) {
 			if w.workload == workload {
-				cause, fix = cause+"; "+w.String(), roomFix
+				cause, fix = cause+"; "+w.String(), w.fix(p.Action)
 			}
 		}
 		p.block(workload.String(), fix, "the drain of node %s is blocked: a pod of %s cannot be evicted, as %s",
 			alias, workload, cause)
 	}
 	return nil
-}
-
-func describeBudgets(budgets []*policyv1.PodDisruptionBudget) (cause, fix string) {
-	var names []string
-	for _, budget := range budgets {
-		names = append(names, "PodDisruptionBudget/"+budget.Name)
-	}
-	if len(budgets) > 1 {
-		return strings.Join(names, " and ") + " each cover it", "Let one PodDisruptionBudget cover each pod."
-	}
-	status := budgets[0].Status
-	if allowed := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition); allowed != nil &&
-		allowed.Reason == policyv1.SyncFailedReason {
-		return names[0] + " cannot count its pods: " +
-			allowed.Message, "Narrow the PodDisruptionBudget's selector, or give minAvailable as a number."
-	}
-	return fmt.Sprintf("%s needs %d healthy and has %d", names[0], status.DesiredHealthy, status.CurrentHealthy),
-		"Let the PodDisruptionBudget allow one eviction (maxUnavailable: 1), or run more replicas."
 }

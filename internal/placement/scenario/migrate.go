@@ -50,6 +50,6 @@ func Migrate(ctx context.Context, env Environment, to []pool.Pool, install cours
 	if err := p.deleteAndSettle(ctx, slices.DeleteFunc(replaced, p.isPinned)); err != nil {
 		return Outcome{}, err
 	}
-	err = p.conclude(ctx, p.installation.Workloads(), roomFix)
+	err = p.conclude(ctx, p.installation.Workloads())
 	return p.outcome(), err
 }

@@ -8,6 +8,8 @@ import (
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/storage/volume"
 	v1helper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
+
+	"github.com/podfit/podfit/internal/scheduling/storage"
 )
 
 // ZoneLabels are the labels by which the VolumeZone filter ties a volume to nodes.
@@ -98,6 +100,9 @@ func (e *explainer) distantVolumes(node *corev1.Node) []cause {
 
 func outOfReach(claim string, bound *corev1.PersistentVolume, node *corev1.Node) []cause {
 	what := fmt.Sprintf("PersistentVolume %s of PersistentVolumeClaim %s is in ", bound.Name, claim)
+	if _, provisioned := bound.Annotations[storage.ProvisionerKey]; provisioned { // its name is new in every run
+		what = "the PersistentVolume of PersistentVolumeClaim " + claim + " is in "
+	}
 	if affinity := bound.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
 		if matches, err := corev1helpers.MatchNodeSelectorTerms(node, affinity.Required); err != nil || !matches {
 			wanted, has := unmet(affinity.Required.NodeSelectorTerms, node)
