@@ -1,6 +1,10 @@
 package runner
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
 
 func TestWorkloadsOfOneNameAreToldApart(t *testing.T) {
 	in := func(namespace string, pod ...string) string {
@@ -72,4 +76,13 @@ func TestAFailureReadsTheSameInEveryRun(t *testing.T) {
 			fails: []string{"scheduled StatefulSet/db"}, says: []string{"12 pods Pending (db-0, db-1, db-2"},
 		},
 	})
+}
+
+func TestPodsThatShareANewClaimLandAlikeInEveryRun(t *testing.T) {
+	s := story{release: []string{claim("c", "storageClassName: nfs-client"), deployment("web", "replicas: 3", mounts("c"))}}
+	first := s.run(t).Cases[0].Pods
+	require.Len(t, first, 3)
+	for range 8 {
+		require.Equal(t, first, s.run(t).Cases[0].Pods)
+	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/podfit/podfit/internal/scheduling"
 	"github.com/podfit/podfit/internal/scheduling/course"
 	"github.com/podfit/podfit/internal/scheduling/filter"
+	"github.com/podfit/podfit/internal/scheduling/storage"
 )
 
 // forcing is how far an installation has followed its course.
@@ -211,7 +212,15 @@ func (s *Installation) releasePods(ctx context.Context, state *settle.State) (st
 			cmp.Compare(a.Name, b.Name))
 	})
 	s.stepper.AwaitCache(ctx, len(state.Running()))
+	claims, binding := settle.Named[*corev1.PersistentVolumeClaim](state), sets.New[types.NamespacedName]()
 	for _, pod := range pods {
+		unbound := slices.DeleteFunc(storage.ClaimNames(pod), func(name types.NamespacedName) bool {
+			return claims[name] == nil || claims[name].Spec.VolumeName != ""
+		})
+		if binding.HasAny(unbound...) { // two pods would race to bind one claim
+			break
+		}
+		binding.Insert(unbound...)
 		s.stepper.Schedule(ctx, pod, "")
 	}
 	return "pod " + pods[0].Name + " waits for the scheduler", nil
