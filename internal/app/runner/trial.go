@@ -140,7 +140,7 @@ func (t *Trial) environment(from *Prepared, to []*manifest.Object) scenario.Envi
 	return scenario.Environment{Fresh: c.fresh, Pools: c.Pools, LostFields: c.lostFields, Upgraded: to}
 }
 
-// blockers finds the objects of the failures, which name no namespace. Of namesakes it takes those that are stuck.
+// blockers finds the objects of the failures, which may name no namespace. Of namesakes it takes those that are stuck.
 func (t *Trial) blockers(outcome scenario.Outcome) []Blocker {
 	on := t.run.installation
 	var blockers []Blocker

@@ -21,6 +21,9 @@ import (
 const (
 	stampLabel      = "podfit/stamp"
 	nodeSyncTimeout = 2 * time.Minute
+	// firstPatience is how long a kubelet may stay silent. If its one report of a probe fails, it repeats that only
+	// after ten seconds.
+	firstPatience = 500 * time.Millisecond
 )
 
 // nodeSnapshot is what placement reads of each node.
@@ -81,7 +84,7 @@ func waitForNodeSync(ctx context.Context, client kubernetes.Interface, image str
 		if err != nil {
 			return err
 		}
-		probes = append(probes, &syncProbe{node: name, pod: podSelecting(stamp, image)})
+		probes = append(probes, &syncProbe{node: name, pod: podSelecting(stamp, image), patience: firstPatience})
 	}
 	var unsynced error
 	err = wait.PollUntilContextTimeout(ctx, pollInterval, nodeSyncTimeout,
@@ -107,10 +110,13 @@ type syncProbe struct {
 	node     string
 	pod      *corev1.Pod
 	sent     string // the name of the pod that is out
+	sentAt   time.Time
+	patience time.Duration
 	admitted bool
 }
 
-// advance sends the pod, or takes it back once the kubelet has spoken. One that was turned away is sent again.
+// advance sends the pod, or takes it back once the kubelet has spoken. One that was turned away or never answered is
+// sent again.
 func (c *syncProbe) advance(ctx context.Context, client kubernetes.Interface) error {
 	if c.admitted {
 		return nil
@@ -119,7 +125,7 @@ func (c *syncProbe) advance(ctx context.Context, client kubernetes.Interface) er
 	if c.sent == "" {
 		created, err := pods.Create(ctx, c.pod, metav1.CreateOptions{})
 		if err == nil {
-			c.sent = created.Name
+			c.sent, c.sentAt = created.Name, time.Now()
 		}
 		return err
 	}
@@ -127,11 +133,16 @@ func (c *syncProbe) advance(ctx context.Context, client kubernetes.Interface) er
 	if err != nil {
 		return err
 	}
-	rejected := pod.Status.Phase == corev1.PodFailed
-	if !rejected && pod.Status.StartTime == nil {
+	switch {
+	case pod.Status.Phase == corev1.PodFailed:
+	case pod.Status.StartTime != nil:
+		c.admitted = true
+	case time.Since(c.sentAt) < c.patience:
 		return nil
+	default:
+		c.patience *= 2
 	}
-	c.sent, c.admitted = "", !rejected
+	c.sent = ""
 	return pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
 }
 

@@ -121,12 +121,11 @@ func TestParityOnEveryExample(t *testing.T) {
 	tool(t, "gator")
 	r := newRelease(t, everyRule(t), userPolicies)
 	export := r.export(t)
-	total := 0
 	for _, rule := range r.Rules {
 		for name, example := range map[string]string{"pass": rule.Pass, "fail": rule.Fail} {
 			t.Run(rule.ID+"/"+name, func(t *testing.T) {
+				t.Parallel() // gator takes seconds to compile the rules, on one core
 				found := compare(t, r, export, example)
-				total += len(found)
 				assert.Equal(t, name == "fail", slices.ContainsFunc(found, func(v verdict) bool { return v.Rule == rule.ID }))
 				if len(rule.Inventory) > 0 {
 					// As written, the objects have no defaults and no namespace, which is how users give them to gator.
@@ -136,7 +135,6 @@ func TestParityOnEveryExample(t *testing.T) {
 			})
 		}
 	}
-	t.Logf("%d examples, %d findings", 2*len(r.Rules), total)
 }
 
 func TestWaiversMeanTheSame(t *testing.T) {
