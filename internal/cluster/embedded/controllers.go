@@ -87,7 +87,8 @@ func startControllers(ctx context.Context, server *apiServer, profiles profile.S
 	c.informers, c.withAllPods = scheduler.NewInformerFactory(c.client, 0,
 		nil), informers.NewSharedInformerFactory(c.client, 0)
 	v1 := c.informers.Core().V1()
-	err = errors.Join(v1.Nodes().Informer().SetTransform(shareStrings), v1.Pods().Informer().SetTransform(shareStrings))
+	err = errors.Join(v1.Nodes().Informer().SetTransform(shareLabels()),
+		v1.Pods().Informer().SetTransform(shareLabels()))
 	if err != nil {
 		return nil, err
 	}

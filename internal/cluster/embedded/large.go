@@ -1,12 +1,15 @@
 package embedded
 
 import (
+	"sync"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/kubernetes/pkg/features"
 )
 
@@ -25,19 +28,23 @@ func chooseAffinityPath(nodes []*corev1.Node) error {
 	})
 }
 
-// shareStrings is an informer's transform. The scheduler compares the labels of every node and pod for each pod that it
-// places, and one copy of each string stays in the processor's cache where thousands do not.
-func shareStrings(object any) (any, error) {
-	meta, hasMetadata := object.(metav1.Object)
-	if !hasMetadata {
+// shareLabels returns a transform for one informer. The scheduler reads the labels of every node and pod for each pod
+// that it places, and one copy of each set and string stays in the processor's cache where thousands do not.
+func shareLabels() cache.TransformFunc {
+	var known sync.Map
+	return func(object any) (any, error) {
+		meta, hasMetadata := object.(metav1.Object)
+		if !hasMetadata {
+			return object, nil
+		}
+		own := make(labels.Set, len(meta.GetLabels()))
+		for key, value := range meta.GetLabels() {
+			own[unique.Make(key).Value()] = unique.Make(value).Value()
+		}
+		shared, _ := known.LoadOrStore(own.String(), own)
+		meta.SetLabels(shared.(labels.Set))
+		meta.SetNamespace(unique.Make(meta.GetNamespace()).Value())
+		meta.SetManagedFields(nil) // as the scheduler's own transform, which this one replaces
 		return object, nil
 	}
-	labels := make(map[string]string, len(meta.GetLabels()))
-	for key, value := range meta.GetLabels() {
-		labels[unique.Make(key).Value()] = unique.Make(value).Value()
-	}
-	meta.SetLabels(labels)
-	meta.SetNamespace(unique.Make(meta.GetNamespace()).Value())
-	meta.SetManagedFields(nil) // as the scheduler's own transform, which this one replaces
-	return object, nil
 }
