@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/admission"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/egressselector"
@@ -20,7 +19,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
-	schedulingv1 "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 
 	"github.com/podfit/podfit/internal/cluster/embedded/admit"
 )
@@ -77,6 +75,7 @@ var skippedHooks = []string{
 // apiServer is kube-apiserver on a loopback port.
 type apiServer struct {
 	config    *rest.Config
+	client    kubernetes.Interface
 	admission admissionCaches
 	slots     admit.Slots
 	creations pendingCreates
@@ -150,6 +149,9 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 			return directTransport{chain.GenericAPIServer.Handler, socket, ctx, s.failure}
 		},
 	}
+	if s.client, err = kubernetes.NewForConfig(s.config); err != nil {
+		return err
+	}
 	go func() {
 		defer close(s.done)
 		s.err = prepared.RunWithContext(ctx)
@@ -186,47 +188,9 @@ func serverOptions(
 	return opts.Complete(ctx)
 }
 
-func (s *apiServer) awaitReady(ctx context.Context) error {
-	client, err := kubernetes.NewForConfig(s.config)
-	if err != nil {
-		return err
-	}
-	var unready error
-	err = wait.PollUntilContextTimeout(ctx, 5*pollInterval, startTimeout,
-		true, func(ctx context.Context) (bool, error) {
-			select {
-			case <-s.done:
-				return false, fmt.Errorf("it stopped: %w", s.err)
-			case <-s.failure.happened.Done():
-				return false, s.failure.err()
-			default:
-			}
-			unready = client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
-			return unready == nil, nil
-		})
-	if err != nil {
-		return errors.Join(err, unready)
-	}
-	return createSystemObjects(ctx, client)
-}
-
-func createSystemObjects(ctx context.Context, client kubernetes.Interface) error {
-	for _, name := range systemNamespaces {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		if _, err := client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
-			return err
-		}
-	}
-	for _, class := range schedulingv1.SystemPriorityClasses() {
-		if _, err := client.SchedulingV1().PriorityClasses().Create(ctx, class, metav1.CreateOptions{}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *apiServer) stop() {
 	s.slots.Clear()
+	_ = s.await(context.Background(), s.hooksAreDone()) // for repairHook; a server that has failed is stopped anyway
 	s.cancel()
 	<-s.done
 }
