@@ -140,6 +140,7 @@ func TestARepositoryThatIsDownIsNotBadInput(t *testing.T) {
 					"c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0, " +
 						"dependencies: [{name: app, version: 1.0.0, repository: '" + address + "'}]}",
 					"k/kustomization.yaml": "helmCharts: [{name: app, version: 1.0.0, repo: '" + address + "'}]",
+					"pod.yaml":             "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: a, image: a}]}}",
 					"argo.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, " +
 						"spec: {source: {repoURL: '" + strings.TrimPrefix(address, "oci://") + "', chart: app, targetRevision: 1.0.0}}}",
 					"flux.yaml": "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: r}, spec: {url: '" + address + "'}}\n---\n" +
@@ -147,8 +148,8 @@ func TestARepositoryThatIsDownIsNotBadInput(t *testing.T) {
 						"spec: {chart: {spec: {chart: app, version: 1.0.0, sourceRef: {kind: HelmRepository, name: r}}}}}",
 				})
 				for _, path := range []string{"c", "k", "argo.yaml", "flux.yaml"} {
-					outcome := outcomeOf(t, "check", path, "--fetch")
-					assert.Contains(t, outcome, c.want, "%s from %s", path, address)
+					outcome := outcomeOf(t, "check", path, "pod.yaml", "--fetch")
+					assert.Contains(t, outcome, c.want+", 1 workloads", "%s from %s", path, address)
 					assert.Contains(t, outcome, "chart app 1.0.0 (")
 				}
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -139,13 +138,9 @@ func declared(r *gitops.Release, opts helm.Options, in Repository) Source {
 	return s
 }
 
-// notRendered words a release's error. It is bad input, unless the environment made a download fail.
 func (s Source) notRendered(out *build.Output, err error) error {
-	text := fmt.Sprintf("%s cannot be rendered: %s", s.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
-	if errors.Is(err, helm.ErrDownload) { // CleanError masks only bad input
-		return errors.New(cleaner(out, out.Secrets)(out.Declarer.File() + ": " + text))
-	}
-	return out.Declarer.BadInput("%s", text)
+	reason := strings.ReplaceAll(err.Error(), "\n", "; ")
+	return result.Because(err, out.Declarer.BadInput("%s cannot be rendered: %s", s.Name, reason))
 }
 
 // SharesCluster reports whether two sources are releases that go to one cluster, as far as the repository shows.

@@ -150,7 +150,8 @@ func TestAKustomizationWithTooManyDocumentsIsRefusedBeforeItIsBuilt(t *testing.T
 	inFolder(t, map[string]string{
 		"large/kustomization.yaml": "resources: [a.yaml, b.yaml]", "large/a.yaml": configMap("a"),
 		"large/b.yaml":             strings.Repeat("---\n"+configMap("b")+"\n", 5000),
-		"small/kustomization.yaml": "resources: [a.yaml]", "small/a.yaml": configMap("a"),
+		"small/kustomization.yaml": "configMapGenerator: [{name: a, files: [a.json]}]",
+		"small/a.json":             strings.Repeat("{}\n", 5001),
 	})
 	docs, err := renderPaths(t, "large", "small")
 	require.ErrorContains(t, err, "large/kustomization.yaml: its resources and patches are past the limit of 5000 documents")

@@ -128,11 +128,12 @@ func inCase(c suite.Case, err error) error {
 	var all []error
 	for _, fault := range result.InputErrors(err) {
 		if fault.File == "" || fault.File == c.File {
-			all = append(all,
-				result.BadInput(c.File, c.Line, "case %q: %s", result.Title(c.Name, c.Matrix), fault.Message))
+			fault.File, fault.Line = c.File, c.Line
+			fault.Message = fmt.Sprintf("case %q: %s", result.Title(c.Name, c.Matrix), fault.Message)
 		} else {
-			all = append(all, result.BadInput(fault.File, fault.Line, "%s (in %s)", fault.Message, where))
+			fault.Message += " (in " + where + ")"
 		}
+		all = append(all, &fault)
 	}
 	return errors.Join(all...)
 }

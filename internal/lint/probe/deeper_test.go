@@ -21,15 +21,19 @@ import (
 // probeChart probes a chart of these values and templates, under the user's values in mine.
 func probeChart(t *testing.T, values, mine string, templates ...string) *probe.Result {
 	t.Helper()
-	dir := t.TempDir()
-	require.NoError(t, os.Mkdir(filepath.Join(dir, "templates"), 0o750))
-	files := map[string]string{
-		"Chart.yaml": "apiVersion: v2\nname: c\nversion: 1.0.0\n", "values.yaml": values, "mine.yaml": mine,
-	}
+	files := map[string]string{"values.yaml": values, "mine.yaml": mine}
 	for i, text := range templates {
 		files[fmt.Sprintf("templates/%d.yaml", i)] = text
 	}
+	return probeFiles(t, files)
+}
+
+func probeFiles(t *testing.T, files map[string]string) *probe.Result {
+	t.Helper()
+	dir := t.TempDir()
+	files["Chart.yaml"] = "apiVersion: v2\nname: c\nversion: 1.0.0\n"
 	for name, text := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o750))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	given := []string{filepath.Join(dir, "mine.yaml")}

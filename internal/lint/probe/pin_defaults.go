@@ -121,22 +121,19 @@ func (p *pinner) dropLabels(k *key, names []string) {
 			labels := maps.Clone(labelsIn(p.current(k)))
 			delete(labels, name)
 			p.dropped[k.path] = labels
-		} else if path := k.path.Child(name); !p.chart.isOnlyGiven(path) {
+		} else if path := k.path.Child(name); p.chart.hasOwnDefault(path) {
 			p.dropped[path] = nil
 		}
 	}
 }
 
-// isOnlyGiven reports whether the user sets a path that has no default. Helm would render a null that is set there.
-func (c *chart) isOnlyGiven(path keypath.Path) bool {
-	_, isGiven := path.Get(c.given)
-	return isGiven && !slices.ContainsFunc(c.parts, func(p *part) bool {
-		if !path.Within(p.scope) {
-			return false
-		}
-		_, found := path[len(p.scope):].Get(p.Defaults)
-		return found
-	})
+// hasOwnDefault reports whether the innermost chart that holds a path has a default for it. Helm renders a null that is
+// set anywhere else, as over a value of the user or of a parent chart.
+func (c *chart) hasOwnDefault(path keypath.Path) bool {
+	holders := slices.DeleteFunc(slices.Clone(c.parts), func(p *part) bool { return !path.Within(p.scope) })
+	inner := slices.MaxFunc(holders, func(a, b *part) int { return len(a.scope) - len(b.scope) })
+	_, found := path[len(inner.scope):].Get(inner.Defaults)
+	return found
 }
 
 // dropExpressions takes the expressions on these labels out of the required node affinity at or below a path.

@@ -122,3 +122,16 @@ func TestPinLeavesNoPodTiedToAnotherPool(t *testing.T) {
 		})
 	}
 }
+
+func TestPinSetsNoNullThatHelmWouldRender(t *testing.T) {
+	pinning, err := probeFiles(t, map[string]string{
+		"values.yaml": "sub: {nodeSelector: {tier: b}}", "mine.yaml": "",
+		"charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}", "charts/sub/values.yaml": poolDefault,
+		"charts/sub/templates/a.yaml": sound,
+	}).Pin(t.Context(), probe.Pool{Labels: map[string]string{"team": "db"}}, true)
+	require.NoError(t, err)
+	got, err := yaml.Marshal(pinning.Values)
+	require.NoError(t, err)
+	assert.YAMLEq(t, "sub: {nodeSelector: {team: db, pool: null}}", string(got))
+	assert.Equal(t, []probe.PinnedPod{{Workload: "Job/a", Missed: "no value was found that drops what it asks of the node label tier"}}, pinning.Pods)
+}

@@ -161,14 +161,14 @@ func (r *Report) WhyNothingChecked() string {
 	return "nothing was checked: every case was skipped"
 }
 
-// ExitStatus is the status of the process. An errored case outranks bad input, which outranks a failure,
-// which outranks an unproven guarantee.
+// ExitStatus is the status of the process. An errored case or an outage outranks bad input, which outranks a
+// failure, which outranks an unproven guarantee.
 func (r *Report) ExitStatus(failOn Severity) int {
 	hasCase := func(status Status) bool {
 		return slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Status == status })
 	}
 	switch {
-	case hasCase(Errored):
+	case hasCase(Errored) || slices.ContainsFunc(r.Errors, func(e InputError) bool { return e.Outage }):
 		return ExitEnvironment
 	case len(r.Errors) > 0 || r.NothingChecked():
 		return ExitBadInput

@@ -10,6 +10,22 @@ type InputError struct {
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
+	// Outage is set if the input could not be read for ErrOutage. The run goes on, but its status is the environment's.
+	Outage bool `json:"-"`
+}
+
+// ErrOutage marks a download that the environment made fail, such as one from a repository that cannot be reached.
+var ErrOutage = errors.New("the download failed")
+
+// Is lets ErrOutage be found through an InputError.
+func (e *InputError) Is(target error) bool { return e.Outage && errors.Is(ErrOutage, target) }
+
+// Because returns a new InputError, marked if its cause is an outage.
+func Because(cause, fresh error) error {
+	if bad, isBadInput := errors.AsType[*InputError](fresh); isBadInput {
+		bad.Outage = errors.Is(cause, ErrOutage)
+	}
+	return fresh
 }
 
 // BadInput makes an InputError. File may be empty, and line 0.

@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
+	"github.com/podfit/podfit/internal/model/result"
 	"github.com/podfit/podfit/internal/model/yamldoc"
 	"github.com/podfit/podfit/internal/source/helm"
 	"github.com/podfit/podfit/internal/source/repo"
@@ -53,7 +54,7 @@ func (o *Output) RemoteChart(ctx context.Context, ref helm.Ref) (*Chart, error) 
 		return nil, fmt.Errorf("its chart depends on %s, whose value is not in the repository", names[0])
 	}
 	location, err := o.Repository.Options.Find(ctx, ref)
-	if names := o.Unknown.In(ref.Repository); len(names) > 0 && errors.Is(err, helm.ErrDownload) {
+	if names := o.Unknown.In(ref.Repository); len(names) > 0 && errors.Is(err, result.ErrOutage) {
 		return nil, fmt.Errorf("its chart's address depends on %s, whose value is not in the repository", names[0])
 	}
 	if errors.Is(err, helm.ErrNotAtHand) {

@@ -137,8 +137,8 @@ func (o *Output) inflate(
 		entry.Namespace = cmp.Or(entry.Namespace, user.Namespace, o.Namespace)
 		inline := Field{File: file, Path: fmt.Sprintf("helmCharts[%d].valuesInline", i)}
 		docs, err := o.inflateChart(ctx, tree, filepath.Dir(user.File), kustomize.ChartDir(*k, entry), entry, inline)
-		if err != nil && !result.IsBadInput(err) && !IsFatal(err) && !errors.Is(err, helm.ErrDownload) {
-			err = result.BadInput(file.File, 0, "helmCharts: %v", err)
+		if err != nil && !result.IsBadInput(err) && !IsFatal(err) {
+			err = result.Because(err, result.BadInput(file.File, 0, "helmCharts: %v", err))
 		}
 		if err != nil {
 			return nil, err

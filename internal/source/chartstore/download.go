@@ -61,7 +61,7 @@ func (s *Store) download(ctx context.Context, ref helm.Ref) (location helm.Locat
 		return location, ctx.Err()
 	case err == nil:
 		return location, failed(atomicfile.Write(location.File, archive))
-	case errors.Is(err, helm.ErrDownload):
+	case errors.Is(err, result.ErrOutage):
 		return location, err
 	case isOutage(err):
 		return location, failed(err)
@@ -74,7 +74,7 @@ func failed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %s", helm.ErrDownload, repo.WithoutLogin(err.Error()))
+	return fmt.Errorf("%w: %s", result.ErrOutage, repo.WithoutLogin(err.Error()))
 }
 
 // Helm's getter has a response's status only in the text of its error.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,9 +40,6 @@ type Finder interface {
 // ErrNotAtHand is the error of a Finder that would have to download a chart, and may not.
 var ErrNotAtHand = errors.New("pass --charts DIR with a copy, or --fetch")
 
-// ErrDownload marks a download that the environment made fail, such as one from a repository that cannot be reached.
-var ErrDownload = errors.New("the download failed")
-
 // Find asks the options' Finder, if there is one.
 func (o Options) Find(ctx context.Context, ref Ref) (Location, error) {
 	if o.Remote == nil {
@@ -72,13 +68,11 @@ func (o *origin) supply(ctx context.Context, wanted []Ref, opts Options) error {
 		if !strings.HasPrefix(ref.Repository, fileScheme) {
 			found, err = opts.Find(ctx, ref)
 		}
-		switch {
-		case errors.Is(err, ErrNotAtHand):
+		if errors.Is(err, ErrNotAtHand) {
 			missing = append(missing, ref.String())
-		case errors.Is(err, ErrDownload):
-			return fmt.Errorf("%s: the subchart %s: %w", chartfile, ref, err)
-		case err != nil:
-			return cmp.Or(ctx.Err(), result.BadInput(chartfile, 0, "the subchart %s: %v", ref, err))
+		} else if err != nil {
+			return cmp.Or(ctx.Err(),
+				result.Because(err, result.BadInput(chartfile, 0, "the subchart %s: %v", ref, err)))
 		}
 		o.Subcharts[ref] = found
 	}

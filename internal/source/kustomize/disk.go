@@ -106,7 +106,8 @@ func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
 		return d.complete(path, text)
 	}
 	if fspath.HasExtension(path, ".yaml", ".yml", ".json") {
-		return text, d.count(len(yamldoc.Split(path, text)))
+		isData := func(doc yamldoc.Document) bool { return !bytes.Contains(doc.YAML, []byte("apiVersion")) }
+		return text, d.count(len(slices.DeleteFunc(yamldoc.Split(path, text), isData)))
 	}
 	return text, nil
 }
