@@ -16,7 +16,7 @@ CLUSTER ?= embedded
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build fixture-operator test test-kind conformance lint lint-go lint-api lint-rego lint-workflows clean
+.PHONY: build fixture-operator test test-kind conformance lint lint-go lint-systems lint-api lint-rego lint-workflows clean
 
 build:
 	$(GO_BUILD) -o bin/podfit ./cmd/podfit
@@ -36,11 +36,15 @@ conformance: fixture-operator
 test-kind:
 	PODFIT_CLUSTER=kind $(GO_TEST) -count=1 -p=1 -v -run OnKind ./cmd/podfit ./harness/kind
 
-lint: lint-go lint-api lint-rego lint-workflows
+lint: lint-go lint-systems lint-api lint-rego lint-workflows
 
 lint-go: $(TOOLS)/golangci-lint
 	$(TOOLS)/golangci-lint run ./...
 	go vet ./...
+
+lint-systems: $(TOOLS)/vet
+	GOOS=darwin $(TOOLS)/vet ./...
+	GOOS=windows $(TOOLS)/vet ./...
 
 # apidiff exits 0 whatever it finds. harness/released_test.go covers the internal types that harness aliases.
 lint-api: $(TOOLS)/apidiff bin/released-$(RELEASED).api
@@ -63,6 +67,8 @@ lint-rego: $(TOOLS)/regal
 
 lint-workflows: $(TOOLS)/actionlint
 	$(TOOLS)/actionlint .github/workflows/*.yaml
+
+$(TOOLS)/vet: tools/vet/main.go
 
 # Each tool is pinned in a module of its own, so that none moves the dependencies of podfit or of another tool.
 $(TOOLS)/%: tools/%/go.mod tools/%/go.sum

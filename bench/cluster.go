@@ -98,7 +98,8 @@ func (b *bench) drainingADump(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		timed("test, drain: each on a dump of 200 nodes and 3,000 pods", "the same with no drain", costs[0], costs[1], 0),
+		timed("test, drain: each on a dump of 200 nodes and 3,000 pods", "the same with no drain",
+			costs[0], costs[1], 0),
 		memoryWithin(2048, costs[0]),
 	}, nil
 }

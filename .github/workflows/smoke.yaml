@@ -32,7 +32,6 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: go vet ./cmd/... ./harness/... ./internal/...
       - run: go build -o bin/ ./cmd/podfit
       - run: bin/podfit check fixtures/broker
       - run: bin/podfit test suites/broker.suite.yaml

@@ -113,5 +113,5 @@ func TestFinishFailsTheCaseOfAFindingAtTheThreshold(t *testing.T) {
 
 func TestInputErrorsFindsEveryLeaf(t *testing.T) {
 	err := fmt.Errorf("reading: %w", errors.Join(BadInput("a", 1, "x"), errors.New("disk"), BadInput("b", 2, "y")))
-	assert.Equal(t, []InputError{{"a", 1, "x"}, {"b", 2, "y"}}, InputErrors(err))
+	assert.Equal(t, []InputError{{File: "a", Line: 1, Message: "x"}, {File: "b", Line: 2, Message: "y"}}, InputErrors(err))
 }
