@@ -4,9 +4,11 @@
 
 PEERS := bin/peers
 
+# The released commit is built by the same toolchain, so that it shares the build cache.
 bench: build
 	$(GO_BUILD) -o bin/bench ./bench
-	PATH="$(abspath $(PEERS))/bin:$(abspath $(TOOLS)):$$PATH" bin/bench -released $(RELEASED) $(BENCH)
+	GOTOOLCHAIN=$$(go env GOVERSION) \
+		PATH="$(abspath $(PEERS))/bin:$(abspath $(TOOLS)):$$PATH" bin/bench -released $(RELEASED) $(BENCH)
 
 bench-peers: $(TOOLS)/gator $(TOOLS)/gatekeeper.yaml
 	micromamba create -q -y -p $(abspath $(PEERS)) -c conda-forge conftest kubernetes-helm kustomize etcd kubernetes-server
