@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -80,6 +81,7 @@ type apiServer struct {
 	slots     admit.Slots
 	creations pendingCreates
 	names     repeatableNames
+	repaired  afterRepair
 	failure   *failure
 	cancel    context.CancelFunc
 	done      chan struct{}
@@ -95,6 +97,7 @@ func startAPIServer(dir string, etcd *store, failure *failure) (*apiServer, erro
 		return nil, fmt.Errorf("listening on loopback: %w", err)
 	}
 	server := &apiServer{failure: failure, cancel: cancel, done: make(chan struct{})}
+	server.repaired = sync.OnceValue(func() error { return server.await(ctx, server.hooksAreDone()) })
 	if err := server.launch(ctx, dir, listener, etcd); err != nil {
 		cancel()
 		return nil, errors.Join(err, listener.Close())
@@ -126,7 +129,7 @@ func (s *apiServer) launch(ctx context.Context, dir string, listener net.Listene
 	core := config.KubeAPIs.ControlPlane.Generic
 	core.SkipOpenAPIInstallation = true
 	core.AdmissionControl = admission.NewChainHandler(core.AdmissionControl, s.slots.Last(), dropManagedFields{},
-		&s.creations, &s.names)
+		&s.creations, &s.names, s.repaired)
 	s.admission = newAdmissionCaches(config.KubeAPIs.ControlPlane.VersionedInformers)
 	complete, err := config.Complete()
 	if err != nil {
@@ -190,7 +193,7 @@ func serverOptions(
 
 func (s *apiServer) stop() {
 	s.slots.Clear()
-	_ = s.await(context.Background(), s.hooksAreDone()) // for repairHook; a server that has failed is stopped anyway
+	_ = s.repaired() // a hook that is cancelled fails fatally; a server that has failed is stopped anyway
 	s.cancel()
 	<-s.done
 }

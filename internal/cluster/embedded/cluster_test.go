@@ -134,3 +134,17 @@ func TestCreateSaysWhatItCannotDo(t *testing.T) {
 	err := new(Cluster).Create(t.Context())
 	assert.ErrorContains(t, err, "TMPDIR")
 }
+
+func TestAServiceGetsItsAddressAndPortRightAfterTheStart(t *testing.T) {
+	controlPlane := &Cluster{}
+	require.NoError(t, controlPlane.Create(t.Context()))
+	t.Cleanup(func() { assert.NoError(t, controlPlane.Destroy(context.Background())) })
+	service, err := controlPlane.server.client.CoreV1().Services(metav1.NamespaceDefault).Create(t.Context(), &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: "a"},
+		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Port: 80}}},
+	}, metav1.CreateOptions{})
+	require.NoError(t, err)
+	assert.Regexp(t, `^10\.96\.`, service.Spec.ClusterIP)
+	assert.NotZero(t, service.Spec.Ports[0].NodePort)
+	assert.NoError(t, controlPlane.server.hooksAreDone()(t.Context()), "the Service came before the repair's first pass")
+}

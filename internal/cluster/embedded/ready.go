@@ -8,21 +8,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/kubernetes/pkg/apis/core"
 	schedulingv1 "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 )
 
-// repairHook ends a whole poll period after the others. All that a case needs of it is that Services can be made.
+// repairHook ends a whole poll period after the others, so only what needs it waits for it: see afterRepair.
 const repairHook = "poststarthook/start-service-ip-repair-controllers"
 
 func (s *apiServer) awaitReady(ctx context.Context) error {
 	if err := s.await(ctx, s.hooksAreDone(repairHook)); err != nil {
 		return err
 	}
-	if err := createSystemObjects(ctx, s.client); err != nil {
-		return err
-	}
-	return s.await(ctx, s.tryService)
+	return createSystemObjects(ctx, s.client)
 }
 
 // await repeats a check until it has no error.
@@ -53,17 +52,20 @@ func (s *apiServer) hooksAreDone(except ...string) func(context.Context) error {
 	}
 }
 
-// tryService shows that cluster IPs and node ports are handed out, which a dry run would not.
-func (s *apiServer) tryService(ctx context.Context) error {
-	services := s.client.CoreV1().Services(metav1.NamespaceSystem)
-	trial, err := services.Create(ctx, &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "trial-"},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Port: 1}}},
-	}, metav1.CreateOptions{})
-	if err != nil {
-		return err
+// afterRepair is an admission step that holds a Service until repairHook has ended, unless it is headless. No port is
+// handed out before, and the hook's first pass fails for good if it meets a Service whose address it has not yet seen.
+type afterRepair func() error
+
+func (afterRepair) Handles(operation admission.Operation) bool {
+	return operation == admission.Create || operation == admission.Update
+}
+
+func (await afterRepair) Admit(_ context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
+	service, isService := request.GetObject().(*core.Service)
+	if isService && service.Spec.ClusterIP != core.ClusterIPNone {
+		return await()
 	}
-	return services.Delete(ctx, trial.Name, metav1.DeleteOptions{})
+	return nil
 }
 
 func createSystemObjects(ctx context.Context, client kubernetes.Interface) error {
