@@ -151,6 +151,8 @@ func TestARepositoryThatIsDownIsNotBadInput(t *testing.T) {
 					outcome := outcomeOf(t, "check", path, "pod.yaml", "--fetch")
 					assert.Contains(t, outcome, c.want+", 1 workloads", "%s from %s", path, address)
 					assert.Contains(t, outcome, "chart app 1.0.0 (")
+					outcome = outcomeOf(t, "diff", path, "pod.yaml", "--fetch")
+					assert.Equal(t, c.want == "status 3", strings.HasPrefix(outcome, "status 3"), "on the old side: %s", outcome)
 				}
 			}
 		})

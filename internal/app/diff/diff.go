@@ -67,7 +67,7 @@ func (c *comparison) startReport() {
 			return (known.Line == bad.Line || known.Message == bad.Message) &&
 				c.before.key(bad.File) == c.after.key(known.File)
 		}):
-		case c.before.isAbsent():
+		case bad.Outage || c.before.isAbsent():
 			c.report.Errors = append(c.report.Errors, named)
 		default: // the change may be the repair
 			c.report.Skipped = append(c.report.Skipped,

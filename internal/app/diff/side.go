@@ -160,9 +160,9 @@ func (s *side) name(bad result.InputError) result.InputError {
 	case s.Ref == "":
 		return bad
 	case strings.HasPrefix(named, s.Ref+":"):
-		return result.InputError{Message: named}
+		return result.InputError{Message: named, Outage: bad.Outage}
 	default:
-		return result.InputError{Message: "at " + s.Ref + ": " + named}
+		return result.InputError{Message: "at " + s.Ref + ": " + named, Outage: bad.Outage}
 	}
 }
 
