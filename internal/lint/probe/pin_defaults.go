@@ -128,8 +128,14 @@ func (p *pinner) dropLabels(k *key, names []string) {
 }
 
 // hasOwnDefault reports whether the innermost chart that holds a path has a default for it. Helm renders a null that is
-// set anywhere else, as over a value of the user or of a parent chart.
+// set anywhere else, as over a value of the user or of a parent chart. Every chart holds a global.
 func (c *chart) hasOwnDefault(path keypath.Path) bool {
+	if path.Within(keypath.Global) {
+		return slices.ContainsFunc(c.parts, func(p *part) bool {
+			_, found := path.Get(p.Defaults)
+			return found
+		})
+	}
 	holders := slices.DeleteFunc(slices.Clone(c.parts), func(p *part) bool { return !path.Within(p.scope) })
 	inner := slices.MaxFunc(holders, func(a, b *part) int { return len(a.scope) - len(b.scope) })
 	_, found := path[len(inner.scope):].Get(inner.Defaults)

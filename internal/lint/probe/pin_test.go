@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"cmp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -134,4 +135,17 @@ func TestPinSetsNoNullThatHelmWouldRender(t *testing.T) {
 	require.NoError(t, err)
 	assert.YAMLEq(t, "sub: {nodeSelector: {team: db, pool: null}}", string(got))
 	assert.Equal(t, []probe.PinnedPod{{Workload: "Job/a", Missed: "no value was found that drops what it asks of the node label tier"}}, pinning.Pods)
+}
+
+func TestPinDropsASubchartsGlobalDefault(t *testing.T) {
+	pinning, err := probeFiles(t, map[string]string{
+		"values.yaml": "", "mine.yaml": "", "charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}",
+		"charts/sub/values.yaml":      "global: {nodeSelector: {pool: a}}",
+		"charts/sub/templates/a.yaml": strings.ReplaceAll(sound, ".Values.nodeSelector", ".Values.global.nodeSelector"),
+	}).Pin(t.Context(), probe.Pool{Labels: map[string]string{"team": "db"}}, true)
+	require.NoError(t, err)
+	got, err := yaml.Marshal(pinning.Values)
+	require.NoError(t, err)
+	assert.YAMLEq(t, "global: {nodeSelector: {team: db, pool: null}}", string(got))
+	assert.Equal(t, []probe.PinnedPod{{Workload: "Job/a"}}, pinning.Pods)
 }
