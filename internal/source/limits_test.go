@@ -149,9 +149,9 @@ func TestRunawayTemplatesAreNamedAndLeaveTheNextSourceAlone(t *testing.T) {
 func TestAKustomizationWithTooManyDocumentsIsRefusedBeforeItIsBuilt(t *testing.T) {
 	inFolder(t, map[string]string{
 		"large/kustomization.yaml": "resources: [a.yaml, b.yaml]", "large/a.yaml": configMap("a"),
-		"large/b.yaml":             strings.Repeat("---\n"+configMap("b")+"\n", 5000),
-		"small/kustomization.yaml": "configMapGenerator: [{name: a, files: [a.json]}]",
-		"small/a.json":             strings.Repeat("{}\n", 5001),
+		"large/b.yaml":             strings.Repeat("---\n{kind: ConfigMap}\n", 5000),
+		"small/kustomization.yaml": "configMapGenerator: [{name: a, files: [log=a.json]}]",
+		"small/a.json":             strings.Repeat(`{"apiVersion": "v1"}`+"\n", 5001),
 	})
 	docs, err := renderPaths(t, "large", "small")
 	require.ErrorContains(t, err, "large/kustomization.yaml: its resources and patches are past the limit of 5000 documents")

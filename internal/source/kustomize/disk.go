@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -38,7 +39,9 @@ type offlineDisk struct {
 	// namespaces holds what each folder inherits from the kustomization that named it last.
 	namespaces map[string]string
 	wanted     []ChartUser
-	documents  int
+	// documents counts those of the files that were read, but for the generators' data.
+	documents int
+	data      map[string]bool
 }
 
 // top is the kustomization file that the build starts from.
@@ -105,11 +108,18 @@ func (d *offlineDisk) ReadFile(path string) ([]byte, error) {
 	if IsFileName(filepath.Base(path)) {
 		return d.complete(path, text)
 	}
-	if fspath.HasExtension(path, ".yaml", ".yml", ".json") {
-		isData := func(doc yamldoc.Document) bool { return !bytes.Contains(doc.YAML, []byte("apiVersion")) }
-		return text, d.count(len(slices.DeleteFunc(yamldoc.Split(path, text), isData)))
+	if d.data[path] {
+		return text, nil
 	}
-	return text, nil
+	return text, d.count(len(yamldoc.Split(path, text)))
+}
+
+// noteData records the files that a generator takes as text.
+func (d *offlineDisk) noteData(dir string, sources types.KvPairSources) {
+	for _, source := range slices.Concat(sources.FileSources, sources.EnvSources) {
+		file := source[strings.LastIndex(source, "=")+1:]
+		d.data[filepath.Join(dir, file)] = true
+	}
 }
 
 func (d *offlineDisk) count(documents int) error {
@@ -146,6 +156,12 @@ func (d *offlineDisk) complete(path string, text []byte) ([]byte, error) {
 	user := ChartUser{path, cmp.Or(k.Namespace, d.namespaces[dir])}
 	for _, name := range slices.Concat(k.Resources, k.Components) {
 		d.namespaces[filepath.Join(dir, name)] = user.Namespace
+	}
+	for _, generator := range k.ConfigMapGenerator {
+		d.noteData(dir, generator.KvPairSources)
+	}
+	for _, generator := range k.SecretGenerator {
+		d.noteData(dir, generator.KvPairSources)
 	}
 	if len(k.HelmCharts) == 0 && !isTop {
 		return text, nil

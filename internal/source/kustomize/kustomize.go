@@ -112,7 +112,7 @@ func Build(ctx context.Context, job Job) (Built, error) {
 func build(job Job) (answer, error) {
 	disk := &offlineDisk{
 		FileSystem: filesys.MakeFsOnDisk(), Job: job,
-		added: map[string]yamldoc.Document{}, namespaces: map[string]string{},
+		added: map[string]yamldoc.Document{}, namespaces: map[string]string{}, data: map[string]bool{},
 	}
 	options := krusty.MakeDefaultOptions()
 	if job.AnyFile {
