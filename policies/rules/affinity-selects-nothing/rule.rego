@@ -62,19 +62,19 @@ _selects_a_pod(term) if {
 # The namespaces that have a pod with the labels. If the term looks beyond its own this reads all, so it is asked last.
 _namespaces_with_match(term) := {workload.namespace(pod.object) |
 	wanted := terms.label_selector(term, review.pod)
-	some pod in _candidates(term)
+	some pod in array.concat(_own_pods, _candidates(term, review.namespace))
 	workload.maybe_selected(wanted, pod)
 }
 
-_candidates(term) := array.concat(_own_pods, _others(review.namespace, term)) if {
+_candidates(term, own) := _others(own, term) if {
 	not term.namespaceSelector
 	every namespace in object.get(term, "namespaces", []) {
-		namespace == review.namespace
+		namespace == own
 	}
-} else := array.concat(_own_pods, [pod |
+} else := [pod |
 	some namespace in inventory.namespaces
 	some pod in _others(namespace, term)
-])
+]
 
 _own_pods := array.concat([review.pod], inventory.variants_of(review.pod.object))
 
