@@ -97,7 +97,7 @@ func startAPIServer(dir string, etcd *store, failure *failure) (*apiServer, erro
 		return nil, fmt.Errorf("listening on loopback: %w", err)
 	}
 	server := &apiServer{failure: failure, cancel: cancel, done: make(chan struct{})}
-	server.repaired = sync.OnceValue(func() error { return server.await(ctx, server.hooksAreDone()) })
+	server.repaired = sync.OnceValue(func() error { return server.awaitHooks(ctx) })
 	if err := server.launch(ctx, dir, listener, etcd); err != nil {
 		cancel()
 		return nil, errors.Join(err, listener.Close())

@@ -146,5 +146,5 @@ func TestAServiceGetsItsAddressAndPortRightAfterTheStart(t *testing.T) {
 	require.NoError(t, err)
 	assert.Regexp(t, `^10\.96\.`, service.Spec.ClusterIP)
 	assert.NotZero(t, service.Spec.Ports[0].NodePort)
-	assert.NoError(t, controlPlane.server.hooksAreDone()(t.Context()), "the Service came before the repair's first pass")
+	assert.NoError(t, controlPlane.server.checkHooks(t.Context()), "the Service came before the repair's first pass")
 }

@@ -18,14 +18,13 @@ import (
 const repairHook = "poststarthook/start-service-ip-repair-controllers"
 
 func (s *apiServer) awaitReady(ctx context.Context) error {
-	if err := s.await(ctx, s.hooksAreDone(repairHook)); err != nil {
+	if err := s.awaitHooks(ctx, repairHook); err != nil {
 		return err
 	}
 	return createSystemObjects(ctx, s.client)
 }
 
-// await repeats a check until it has no error.
-func (s *apiServer) await(ctx context.Context, check func(context.Context) error) error {
+func (s *apiServer) awaitHooks(ctx context.Context, except ...string) error {
 	var unready error
 	err := wait.PollUntilContextTimeout(ctx, 2*pollInterval, startTimeout,
 		true, func(ctx context.Context) (bool, error) {
@@ -36,20 +35,18 @@ func (s *apiServer) await(ctx context.Context, check func(context.Context) error
 				return false, s.failure.err()
 			default:
 			}
-			unready = check(ctx)
+			unready = s.checkHooks(ctx, except...)
 			return unready == nil, nil
 		})
 	return errors.Join(err, unready)
 }
 
-func (s *apiServer) hooksAreDone(except ...string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		request := s.client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
-		for _, hook := range except {
-			request.Param("exclude", hook)
-		}
-		return request.Do(ctx).Error()
+func (s *apiServer) checkHooks(ctx context.Context, except ...string) error {
+	request := s.client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
+	for _, hook := range except {
+		request.Param("exclude", hook)
 	}
+	return request.Do(ctx).Error()
 }
 
 // afterRepair is an admission step that holds a Service until repairHook has ended, unless it is headless. No port is
