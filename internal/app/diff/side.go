@@ -156,14 +156,14 @@ func (s *side) text(text string) string {
 }
 
 func (s *side) name(bad result.InputError) result.InputError {
-	switch named := s.text(bad.Error()); {
-	case s.Ref == "":
+	if s.Ref == "" {
 		return bad
-	case strings.HasPrefix(named, s.Ref+":"):
-		return result.InputError{Message: named, Outage: bad.Outage}
-	default:
-		return result.InputError{Message: "at " + s.Ref + ": " + named, Outage: bad.Outage}
 	}
+	named := s.text(bad.Error())
+	if !strings.HasPrefix(named, s.Ref+":") {
+		named = "at " + s.Ref + ": " + named
+	}
+	return result.InputError{Message: named, Outage: bad.Outage}
 }
 
 func (s *side) named(err error) error {
